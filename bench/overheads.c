@@ -1,0 +1,139 @@
+/* What the library costs beside moving bytes, and what its buffer pool saves. */
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { SMALL_VALUES = 1024, SMALL_BYTES = SMALL_VALUES * sizeof(cl_uint), REPEATS = 2001 };
+
+struct launcher {
+    const struct connection *connection;
+    cl_kernel kernel;
+    cl_mem total;
+    cl_uint launches;
+};
+
+static void launch_on(struct launcher *launcher, cl_mem buffer)
+{
+    cl_command_queue queue = launcher->connection->queue;
+    OK(clSetKernelArg(launcher->kernel, 0, sizeof(cl_mem), &buffer));
+    OK(clEnqueueNDRangeKernel(queue, launcher->kernel, 1, NULL, &(size_t){SMALL_VALUES}, NULL, 0,
+                              NULL, NULL));
+    OK(clFinish(queue));
+    launcher->launches++;
+}
+
+static void launch_on_new_buffer(void *state)
+{
+    struct launcher *launcher = state;
+    cl_mem buffer = bench_buffer(launcher->connection, SMALL_BYTES);
+    launch_on(launcher, buffer);
+    OK(clReleaseMemObject(buffer));
+}
+
+static void launch_on_pooled_buffer(void *state)
+{
+    struct launcher *launcher = state;
+    cl_mem buffer;
+    OK(ferry_mem_alloc(launcher->connection->link, SMALL_BYTES, &buffer));
+    launch_on(launcher, buffer);
+    OK(ferry_mem_free(launcher->connection->link, buffer, 0, NULL));
+}
+
+void bench_pool(struct bench *bench)
+{
+    struct launcher launcher = {
+        .connection = &bench->connection,
+        .kernel = bench_kernel(&bench->connection,
+                               "kernel void k(global volatile uint *scratch, global uint *total) {"
+                               "    size_t i = get_global_id(0);"
+                               "    scratch[i] = i + 1;"
+                               "    if (i == 0) *total += scratch[0];"
+                               "}"),
+        .total = bench_buffer(&bench->connection, sizeof(cl_uint)),
+    };
+    cl_uint total = 0;
+    plain_transfer(&bench->connection, FY_WRITE, launcher.total, sizeof total, &total);
+    OK(clSetKernelArg(launcher.kernel, 1, sizeof(cl_mem), &launcher.total));
+    struct entrant entrants[] = {{"clCreateBuffer", &launcher, NULL, launch_on_new_buffer},
+                                 {"ferry_mem_alloc", &launcher, NULL, launch_on_pooled_buffer}};
+    contest(entrants, FY_COUNT(entrants), REPEATS);
+    plain_transfer(&bench->connection, FY_READ, launcher.total, sizeof total, &total);
+    VERIFY(total == launcher.launches);
+
+    puts("\nGet a 4 KiB buffer, launch, finish, release");
+    print_entrant(&entrants[0], 0);
+    print_entrant(&entrants[1], 0);
+    print_ratio(&entrants[1], &entrants[0], 3);
+    OK(clReleaseKernel(launcher.kernel));
+    OK(clReleaseMemObject(launcher.total));
+}
+
+/* A kernel that keeps the queue busy for a while, so that a call that waits for it shows. */
+static void occupy_queue(const struct connection *connection, cl_kernel kernel, cl_mem buffer)
+{
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+    OK(clEnqueueNDRangeKernel(connection->queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL,
+                              NULL));
+    OK(clFlush(connection->queue));
+}
+
+static void time_returns(const struct connection *connection, cl_mem buffer, void *host)
+{
+    cl_mem sink = bench_buffer(connection, sizeof(cl_uint));
+    cl_kernel slow =
+        bench_kernel(connection, "kernel void k(global uint *out) {"
+                                 "    uint x = 1;"
+                                 "    for (uint i = 0; i < 20000000; i++) x = x * x + i;"
+                                 "    *out = x;"
+                                 "}");
+    for (enum fy_direction direction = 0; direction < FY_DIRECTIONS; direction++) {
+        struct timing returned[5];
+        struct timing finished[FY_COUNT(returned)];
+        for (size_t i = 0; i < FY_COUNT(returned); i++) {
+            occupy_queue(connection, slow, sink);
+            struct timing start = stopwatch_start();
+            if (direction == FY_WRITE)
+                OK(ferry_write(connection->link, buffer, CL_FALSE, 0, HEADLINE_BYTES, host, 0, NULL,
+                               NULL));
+            else
+                OK(ferry_read(connection->link, buffer, CL_FALSE, 0, HEADLINE_BYTES, host, 0, NULL,
+                              NULL));
+            returned[i] = stopwatch_stop(start);
+            OK(ferry_link_finish(connection->link));
+            finished[i] = stopwatch_stop(start);
+        }
+        printf("  a non-blocking %s behind a kernel returns after %.3f of %.1f ms\n",
+               fy_direction_name(direction),
+               timing_median(returned, FY_COUNT(returned)).seconds * 1e3,
+               timing_median(finished, FY_COUNT(finished)).seconds * 1e3);
+    }
+    OK(clReleaseKernel(slow));
+    OK(clReleaseMemObject(sink));
+}
+
+void bench_overheads(struct bench *bench)
+{
+    const struct connection *connection = &bench->connection;
+    cl_mem buffer = bench_buffer(connection, HEADLINE_BYTES);
+    void *host = bench_allocate(HEADLINE_BYTES);
+    pattern_fill(host, HEADLINE_BYTES, 1);
+    OK(ferry_write(connection->link, buffer, CL_TRUE, 0, HEADLINE_BYTES, host, 0, NULL, NULL));
+
+    ferry_link_stats stats = {.struct_size = sizeof stats};
+    OK(ferry_link_get_stats(connection->link, &stats));
+    printf("\nOverheads\n  tuning on first use: %.0f ms (target 300: %s)\n",
+           (double)stats.tuning_ns / 1e6, stats.tuning_ns < 300 * FY_NS_PER_MS ? "met" : "not met");
+    time_returns(connection, buffer, host);
+    VERIFY(pattern_matches(host, HEADLINE_BYTES, 1));
+    OK(ferry_link_get_stats(connection->link, &stats));
+    printf("  staging memory after 256 MiB transfers: %s\n", size_text(stats.staging_bytes).text);
+
+    struct timing start = stopwatch_start();
+    sleep(1);
+    printf("  CPU time of the whole process in an idle second: %.2f ms\n",
+           stopwatch_stop(start).cpu_seconds * 1e3);
+    free(host);
+    OK(clReleaseMemObject(buffer));
+}

@@ -1,0 +1,10 @@
+/* libclferry: memory shared between a host and OpenCL devices, legally and at link speed. */
+#ifndef CLFERRY_H
+#define CLFERRY_H
+
+#include <clferry/base.h>
+#include <clferry/link.h>
+#include <clferry/memory.h>
+#include <clferry/transfer.h>
+
+#endif

@@ -1,0 +1,57 @@
+/* Transfers. Each call stands in for its OpenCL namesake on the link's queue: the arguments,
+ * ordering, events, error codes and the rules for the host memory's lifetime are the same.
+ *
+ * A transfer that fails after the call has returned gives its event a negative status.
+ */
+#ifndef CLFERRY_TRANSFER_H
+#define CLFERRY_TRANSFER_H
+
+#include <clferry/link.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* clEnqueueWriteBuffer */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_write(ferry_link *link, cl_mem buffer, cl_bool blocking,
+                                              size_t offset, size_t size, const void *ptr,
+                                              cl_uint wait_count, const cl_event *waits,
+                                              cl_event *event);
+
+/* clEnqueueReadBuffer */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_read(ferry_link *link, cl_mem buffer, cl_bool blocking,
+                                             size_t offset, size_t size, void *ptr,
+                                             cl_uint wait_count, const cl_event *waits,
+                                             cl_event *event);
+
+/* clEnqueueWriteBufferRect */
+FERRY_API FERRY_MUST_CHECK cl_int
+ferry_write_rect(ferry_link *link, cl_mem buffer, cl_bool blocking, const size_t *buffer_origin,
+                 const size_t *host_origin, const size_t *region, size_t buffer_row_pitch,
+                 size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch,
+                 const void *ptr, cl_uint wait_count, const cl_event *waits, cl_event *event);
+
+/* clEnqueueReadBufferRect */
+FERRY_API FERRY_MUST_CHECK cl_int
+ferry_read_rect(ferry_link *link, cl_mem buffer, cl_bool blocking, const size_t *buffer_origin,
+                const size_t *host_origin, const size_t *region, size_t buffer_row_pitch,
+                size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch,
+                void *ptr, cl_uint wait_count, const cl_event *waits, cl_event *event);
+
+/* clEnqueueCopyBuffer between buffers of any two links, of any contexts and platforms.
+ *
+ * The copy takes its turn on both queues. `waits` may mix events of the two contexts; `event`
+ * belongs to the destination's queue. Between contexts the bytes pass through the host, so a
+ * CL_MEM_HOST_* flag that forbids this gives CL_INVALID_OPERATION. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_copy(ferry_link *source_link, cl_mem source,
+                                             ferry_link *destination_link, cl_mem destination,
+                                             cl_bool blocking, size_t source_offset,
+                                             size_t destination_offset, size_t size,
+                                             cl_uint wait_count, const cl_event *waits,
+                                             cl_event *event);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,83 @@
+clferry_require(XXHASH_INCLUDE_DIR HEADER xxhash.h libxxhash-dev)
+
+add_library(clferry_objects OBJECT
+    base/claims.c
+    base/error.c
+    base/region.c
+    base/settings.c
+    base/sized_struct.c
+    base/system.c
+    base/version.c
+    transfer/config.c
+    transfer/copy.c
+    transfer/costs.c
+    transfer/device.c
+    transfer/events.c
+    transfer/host_pool.c
+    transfer/job.c
+    transfer/link.c
+    transfer/loader.c
+    transfer/mem_pool.c
+    transfer/paths.c
+    transfer/pinning.c
+    transfer/relay.c
+    transfer/request.c
+    transfer/route.c
+    transfer/scheduler.c
+    transfer/staged.c
+    transfer/staging.c
+    transfer/transfer.c
+    transfer/tuner.c
+    transfer/tuning_cache.c
+    transfer/waiting.c
+    transfer/workers.c)
+set_target_properties(clferry_objects PROPERTIES
+    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+target_include_directories(clferry_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(clferry_objects SYSTEM PRIVATE
+    ${OpenCL_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR})
+
+add_library(clferry SHARED $<TARGET_OBJECTS:clferry_objects>)
+add_library(clferry_static STATIC $<TARGET_OBJECTS:clferry_objects>)
+foreach(library clferry clferry_static)
+    add_library(clferry::${library} ALIAS ${library})
+    set_target_properties(${library} PROPERTIES
+        OUTPUT_NAME clferry
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_include_directories(${library} PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${library} PUBLIC OpenCL::OpenCL PRIVATE Threads::Threads)
+endforeach()
+set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/libclferry.map)
+set_target_properties(clferry PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${version_script})
+# nodelete: a link that outlives dlclose still has threads in the library's code.
+target_link_options(clferry PRIVATE LINKER:--version-script=${version_script} LINKER:-z,nodelete)
+
+if(NOT CLFERRY_TOOLS)
+    return()
+endif()
+
+# Finding devices, timing and checkable data, for the probe, the benchmarks and the tests.
+add_library(clferry_harness STATIC probe/devices.c probe/pattern.c probe/stopwatch.c)
+target_include_directories(clferry_harness PUBLIC .)
+target_include_directories(clferry_harness SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
+target_link_libraries(clferry_harness PUBLIC clferry_static Threads::Threads)
+
+clferry_require(JANSSON_INCLUDE_DIR HEADER jansson.h libjansson-dev)
+clferry_require(JANSSON_LIBRARY LIBRARY jansson libjansson-dev)
+add_executable(clferry_tool
+    cli/main.c
+    cli/probe_command.c
+    cli/settings_command.c
+    probe/advice.c
+    probe/methods.c
+    probe/report_json.c
+    probe/report_text.c
+    probe/survey.c)
+set_target_properties(clferry_tool PROPERTIES
+    OUTPUT_NAME clferry RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(clferry_tool SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
+target_link_libraries(clferry_tool PRIVATE clferry_harness ${JANSSON_LIBRARY})

@@ -1,0 +1,114 @@
+#include "base/settings.h"
+
+#include "base/error.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+const struct fy_setting_row fy_settings[FY_SETTING_COUNT] = {
+    [FY_SETTING_PATH] = {"CLFERRY_PATH", "auto",
+                         "Force a path: plain, map, zero-copy, pinned, in-place or staged"},
+    [FY_SETTING_THREADS] = {"CLFERRY_THREADS", "12",
+                            "Threads that copy for one transfer, at most one per usable core"},
+    [FY_SETTING_GATING] = {"CLFERRY_GATING", "on",
+                           "Whether a transfer may hold the caller's queue on a user event"},
+    [FY_SETTING_CACHE] = {"CLFERRY_CACHE", "on",
+                          "The tuning cache: on (the user's cache directory), off, or a directory"},
+    [FY_SETTING_STAGING_BUDGET] = {"CLFERRY_STAGING_BUDGET", "128M",
+                                   "Pinned staging memory, per device"},
+    [FY_SETTING_PINNED_BUDGET] = {"CLFERRY_PINNED_BUDGET", "4G",
+                                  "Pooled plus registered host memory, per link"},
+    [FY_SETTING_POOL_BUDGET] = {"CLFERRY_POOL_BUDGET", "1G",
+                                "Idle device buffers kept for reuse, per link"},
+};
+
+static const char *skip_spaces(const char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    return text;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    text = skip_spaces(text);
+    return strncasecmp(text, word, strlen(word)) == 0 && !*skip_spaces(text + strlen(word));
+}
+
+/* Returns what follows the number, or NULL. */
+static const char *parse_number(const char *text, unsigned long long *number)
+{
+    text = skip_spaces(text);
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    char *rest;
+    errno = 0;
+    *number = strtoull(text, &rest, 10);
+    return errno ? NULL : skip_spaces(rest);
+}
+
+bool fy_parse_bytes(const char *text, size_t *bytes)
+{
+    static const char units[] = "KMGT";
+    unsigned long long number;
+    const char *rest = parse_number(text, &number);
+    if (!rest)
+        return false;
+    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    size_t scale = 1;
+    if (unit) {
+        scale <<= 10 * (unit - units + 1);
+        rest++;
+    }
+    bool ends_well = is_word(rest, "") || is_word(rest, "B") || (unit && is_word(rest, "iB"));
+    return ends_well && !__builtin_mul_overflow(number, scale, bytes);
+}
+
+const char *fy_setting_text(enum fy_setting setting)
+{
+    const char *text = secure_getenv(fy_settings[setting].name);
+    return text && *skip_spaces(text) ? text : fy_settings[setting].default_text;
+}
+
+bool fy_setting_is(enum fy_setting setting, const char *word)
+{
+    return is_word(fy_setting_text(setting), word);
+}
+
+cl_int fy_setting_reject(enum fy_setting setting, const char *expected)
+{
+    return FY_FAIL(CL_INVALID_VALUE, "%s is \"%s\"; expected %s", fy_settings[setting].name,
+                   fy_setting_text(setting), expected);
+}
+
+cl_int fy_setting_switch(enum fy_setting setting, bool *on)
+{
+    static const char *const words[] = {"off", "on", "0", "1", "no", "yes", "false", "true"};
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
+        if (fy_setting_is(setting, words[i])) {
+            *on = i % 2;
+            return CL_SUCCESS;
+        }
+    }
+    return fy_setting_reject(setting, "on or off");
+}
+
+cl_int fy_setting_count(enum fy_setting setting, uint32_t *count)
+{
+    unsigned long long number;
+    const char *rest = parse_number(fy_setting_text(setting), &number);
+    if (!rest || *rest || number == 0 || number > UINT32_MAX)
+        return fy_setting_reject(setting, "a whole number from 1 up");
+    *count = (uint32_t)number;
+    return CL_SUCCESS;
+}
+
+cl_int fy_setting_bytes(enum fy_setting setting, size_t *bytes)
+{
+    if (!fy_parse_bytes(fy_setting_text(setting), bytes))
+        return fy_setting_reject(setting, "a whole number of bytes, such as 4096, 64M or 2G");
+    return CL_SUCCESS;
+}

@@ -1,0 +1,24 @@
+/* A link's settings: the caller's parameters, then the environment, then the defaults. */
+#ifndef FY_CONFIG_H
+#define FY_CONFIG_H
+
+#include <clferry/link.h>
+#include <limits.h>
+#include <stdbool.h>
+
+struct fy_config {
+    ferry_path path;
+    unsigned threads;
+    bool gating;
+    bool allow_in_place;
+    size_t staging_budget_bytes;
+    size_t pinned_budget_bytes;
+    size_t pool_budget_bytes;
+    char cache_directory[PATH_MAX]; /* empty: no cache */
+};
+
+cl_int fy_config_load(const ferry_link_params *params, struct fy_config *config);
+
+cl_int fy_check_path(ferry_path path);
+
+#endif

@@ -1,0 +1,84 @@
+#include "transfer/device.h"
+
+#include "base/error.h"
+#include "transfer/scheduler.h"
+#include "transfer/workers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, fy_device) devices;
+
+#define QUERY(device, name, value)                                                                 \
+    FY_CALL((device)->cl, clGetDeviceInfo, (device)->id, name, sizeof(__typeof__(value)),          \
+            &(value), NULL)
+
+static cl_int describe(struct fy_device *device)
+{
+    cl_ulong max_buffer_bytes;
+    cl_bool unified = CL_FALSE;
+    FY_TRY(QUERY(device, CL_DEVICE_PLATFORM, device->platform));
+    FY_TRY(QUERY(device, CL_DEVICE_NAME, device->name));
+    FY_TRY(QUERY(device, CL_DEVICE_VERSION, device->version));
+    FY_TRY(QUERY(device, CL_DRIVER_VERSION, device->driver_version));
+    FY_TRY(QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_buffer_bytes));
+    device->max_buffer_bytes = max_buffer_bytes < SIZE_MAX ? (size_t)max_buffer_bytes : SIZE_MAX;
+
+    /* Deprecated since OpenCL 2.0, so a refusal just means no. PoCL 7.1's remote devices repeat
+     * their server's answer, though their memory is on another machine. */
+    device->cl->clGetDeviceInfo(device->id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified,
+                                NULL);
+    device->shares_host_memory = unified && !strstr(device->version, "pocl-remote");
+    return CL_SUCCESS;
+}
+
+static cl_int find_or_add(const struct fy_driver *cl, cl_device_id id, struct fy_device **out)
+{
+    LIST_FOREACH (*out, &devices, entry) {
+        if ((*out)->cl == cl && (*out)->id == id)
+            return CL_SUCCESS;
+    }
+    struct fy_device *device = calloc(1, sizeof *device);
+    if (!device)
+        return FY_OUT_OF_MEMORY();
+    device->cl = cl;
+    device->id = id;
+    cl_int status = describe(device);
+    if (status != CL_SUCCESS) {
+        free(device);
+        return status;
+    }
+    fy_staging_init(&device->staging);
+    LIST_INSERT_HEAD(&devices, device, entry);
+    *out = device;
+    return CL_SUCCESS;
+}
+
+cl_int fy_device_acquire(const struct fy_driver *cl, cl_device_id id, struct fy_device **out)
+{
+    struct fy_device *device;
+    pthread_mutex_lock(&devices_lock);
+    cl_int status = find_or_add(cl, id, &device);
+    if (status == CL_SUCCESS) {
+        device->links++;
+        *out = device;
+    }
+    pthread_mutex_unlock(&devices_lock);
+    return status;
+}
+
+void fy_device_release(struct fy_device *device)
+{
+    pthread_mutex_lock(&devices_lock);
+    if (--device->links == 0) {
+        LIST_REMOVE(device, entry);
+        fy_staging_finish(&device->staging);
+        free(device);
+    }
+    if (LIST_EMPTY(&devices)) {
+        fy_scheduler_stop();
+        fy_workers_stop();
+    }
+    pthread_mutex_unlock(&devices_lock);
+}

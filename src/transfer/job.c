@@ -1,0 +1,150 @@
+#include "transfer/job.h"
+
+#include "transfer/link.h"
+
+#include <stdlib.h>
+
+static pthread_mutex_t turns = PTHREAD_MUTEX_INITIALIZER;
+
+void fy_turns_lock(void)
+{
+    pthread_mutex_lock(&turns);
+}
+
+void fy_turns_unlock(void)
+{
+    pthread_mutex_unlock(&turns);
+}
+
+cl_int fy_job_keep(struct fy_job *job, cl_mem buffer)
+{
+    FY_TRY(FY_CALL(job->cl, clRetainMemObject, buffer));
+    job->kept[job->kept[0] ? 1 : 0] = buffer;
+    return CL_SUCCESS;
+}
+
+cl_int fy_enqueue_ready_marker(ferry_link *link, struct fy_waits waits, cl_event *event)
+{
+    const struct fy_driver *cl = link->cl;
+    cl_int status = CL_SUCCESS;
+    cl_event nothing = NULL;
+    /* With no wait list, a marker waits for every earlier command even out of order. */
+    if (!link->in_order && waits.count == 0) {
+        nothing = cl->clCreateUserEvent(link->context, &status);
+        FY_TRY(fy_check(status, "clCreateUserEvent"));
+        status = FY_CALL(cl, clSetUserEventStatus, nothing, CL_COMPLETE);
+        waits = (struct fy_waits){1, &nothing};
+    }
+    if (status == CL_SUCCESS)
+        status =
+            FY_CALL(cl, clEnqueueMarkerWithWaitList, link->queue, waits.count, waits.events, event);
+    if (nothing)
+        cl->clReleaseEvent(nothing);
+    fy_queue_flush(cl, link->queue);
+    return status;
+}
+
+/* Where it can be, the head is a read of one byte and not a marker. PoCL 3.1 makes any marker wait
+ * for its whole queue, and PoCL brings a buffer's initial contents to the device only for a
+ * command that uses it. The byte goes to pinned memory, so that no driver needs to block. */
+cl_int fy_job_await_turn(struct fy_job *job, ferry_link *link, cl_mem buffer, size_t offset,
+                         struct fy_waits waits)
+{
+    const struct fy_driver *cl = job->cl;
+    for (cl_uint i = 0; i < waits.count; i++) {
+        /* PoCL 3.1 never starts or fails a command whose wait list has already failed. */
+        cl_int status = fy_event_status(cl, waits.events[i]);
+        if (status < 0)
+            return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                           "an event of the wait list has failed with %s (%d)",
+                           fy_status_name(status), status);
+    }
+    cl_mem_flags flags;
+    FY_TRY(FY_CALL(cl, clGetMemObjectInfo, buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL));
+    cl_event head;
+    FY_TRY(fy_events_reserve(&job->prerequisites));
+    if (!link->scratch.buffer || flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS)) {
+        FY_TRY(fy_enqueue_ready_marker(link, waits, &head));
+    } else {
+        char *byte = link->scratch.bytes + link->scratch_uses++ % link->scratch.size;
+        FY_TRY(FY_CALL(cl, clEnqueueReadBuffer, link->queue, buffer, CL_FALSE, offset, 1, byte,
+                       waits.count, waits.events, &head));
+        fy_queue_flush(cl, link->queue);
+    }
+    fy_events_push(&job->prerequisites, head);
+    return CL_SUCCESS;
+}
+
+cl_int fy_job_add_gate(struct fy_job *job, ferry_link *link, cl_event *gate)
+{
+    FY_TRY(fy_events_reserve(&job->gates));
+    FY_TRY(fy_events_reserve(&job->tails));
+    cl_int status;
+    *gate = job->cl->clCreateUserEvent(link->context, &status);
+    FY_TRY(fy_check(status, "clCreateUserEvent"));
+    fy_events_push(&job->gates, *gate);
+    return CL_SUCCESS;
+}
+
+cl_int fy_job_hold_queue(struct fy_job *job, ferry_link *link, bool hold_later_commands,
+                         cl_event *tail)
+{
+    cl_event gate;
+    cl_event held;
+    FY_TRY(fy_job_add_gate(job, link, &gate));
+    if (hold_later_commands)
+        FY_TRY(FY_CALL(job->cl, clEnqueueBarrierWithWaitList, link->queue, 1, &gate, &held));
+    else
+        FY_TRY(FY_CALL(job->cl, clEnqueueMarkerWithWaitList, link->queue, 1, &gate, &held));
+    fy_events_push(&job->tails, held);
+    if (tail)
+        *tail = held;
+    return CL_SUCCESS;
+}
+
+cl_int fy_job_perform(struct fy_job *job)
+{
+    cl_int status = fy_events_wait(job->cl, &job->prerequisites);
+    if (status == CL_SUCCESS)
+        status = job->run(job);
+    if (status != CL_SUCCESS)
+        job->links[0]->counters.failures++;
+    return status;
+}
+
+void fy_job_open_gates(struct fy_job *job, cl_int status)
+{
+    for (cl_uint i = 0; i < job->gates.count; i++)
+        job->cl->clSetUserEventStatus(job->gates.items[i], status);
+}
+
+void fy_job_release_objects(struct fy_job *job)
+{
+    fy_events_release(job->cl, &job->prerequisites);
+    fy_events_release(job->cl, &job->gates);
+    fy_events_release(job->cl, &job->tails);
+    for (size_t i = 0; i < FY_JOB_LINKS; i++) {
+        if (job->kept[i])
+            job->cl->clReleaseMemObject(job->kept[i]);
+    }
+}
+
+cl_int fy_job_complete_here(struct fy_job *job)
+{
+    struct fy_failure failure = {CL_SUCCESS};
+    fy_failure_keep(&failure, fy_job_perform(job));
+    fy_job_open_gates(job, failure.status);
+    /* With the gates open, the tails can be waited for in the ordinary way, which flushes them. */
+    for (cl_uint i = 0; i < job->tails.count; i++)
+        fy_failure_keep(&failure, FY_CALL(job->cl, clWaitForEvents, 1, &job->tails.items[i]));
+    fy_job_release_objects(job);
+    free(job);
+    return fy_failure_report(&failure);
+}
+
+void fy_job_abandon(struct fy_job *job)
+{
+    fy_job_open_gates(job, CL_COMPLETE);
+    fy_job_release_objects(job);
+    free(job);
+}

@@ -1,0 +1,74 @@
+/* A link: the caller's queue, and what the engine keeps for it.
+ *
+ * Bulk data never travels on the caller's queue, which may be held by anything, but on the link's
+ * two side queues. Nothing on those waits for a user event, so waiting for them always ends. */
+#ifndef FY_LINK_H
+#define FY_LINK_H
+
+#include "base/error.h"
+#include "transfer/config.h"
+#include "transfer/device.h"
+#include "transfer/host_pool.h"
+#include "transfer/mem_pool.h"
+#include "transfer/path.h"
+#include "transfer/pinning.h"
+
+#include <stdatomic.h>
+
+struct fy_counters {
+    _Atomic uint64_t transfers[FY_PATH_COUNT];
+    _Atomic uint64_t bytes[FY_PATH_COUNT];
+    _Atomic uint64_t copies, copied_bytes, fallbacks, failures, tuning_ns;
+};
+
+struct ferry_link {
+    const struct fy_driver *cl;
+    cl_command_queue queue;
+    cl_context context;
+    struct fy_device *device;
+    bool in_order;
+    bool context_has_one_device;
+    struct fy_config config;
+    cl_command_queue side_queues[FY_DIRECTIONS];
+
+    /* Where the one-byte reads of fy_job_await_turn land. Absent if pinning failed. */
+    struct fy_pinned scratch;
+    _Atomic size_t scratch_uses;
+
+    _Atomic ferry_path forced_path;
+    _Atomic ferry_path last_path;
+    struct fy_counters counters;
+
+    struct fy_host_pool host_pool;
+    struct fy_mem_pool mem_pool;
+
+    pthread_mutex_t lock; /* innermost; guards the fields below */
+    bool tuned;
+    struct fy_costs costs;
+    struct fy_failure background_failure;
+};
+
+cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
+                      const ferry_link_params *params, ferry_link **out);
+
+static inline cl_int fy_check_link(const ferry_link *link)
+{
+    return link ? CL_SUCCESS : FY_FAIL(CL_INVALID_COMMAND_QUEUE, "the link is NULL");
+}
+
+/* Whether a transfer of the caller's buffers may hold the caller's queue on a user event.
+ *
+ * A held transfer runs after commands that were enqueued before its body was. PoCL (3.1 to 7.1,
+ * pocl_create_migration_commands) decides at enqueue time which device of a context has a buffer's
+ * newest bytes, so with several devices the body could wait for a command that waits for it. */
+static inline bool fy_link_may_gate(const ferry_link *link)
+{
+    return link->config.gating && link->context_has_one_device;
+}
+
+void fy_link_count_transfer(ferry_link *link, ferry_path path, size_t bytes);
+
+/* Keeps the calling thread's error for ferry_link_finish. */
+void fy_link_keep_failure(ferry_link *link, cl_int status);
+
+#endif

@@ -1,0 +1,186 @@
+#include "transfer/request.h"
+
+#include "transfer/link.h"
+
+struct fy_request fy_request_linear(ferry_link *link, enum fy_direction direction, cl_mem buffer,
+                                    size_t offset, size_t size, const void *host)
+{
+    return (struct fy_request){
+        .link = link,
+        .direction = direction,
+        .buffer = buffer,
+        .host = (char *)host,
+        .buffer_region = fy_region_linear(offset, size),
+        .host_region = fy_region_linear(0, size),
+    };
+}
+
+static cl_int shape_side(struct fy_request *request, const char *side, const size_t origin[3],
+                         size_t row_pitch, size_t slice_pitch, struct fy_region *region)
+{
+    const size_t *extent = request->rect.extent;
+    if (row_pitch != 0 && row_pitch < extent[0])
+        return FY_FAIL(CL_INVALID_VALUE, "%s_row_pitch is %zu, less than a row of %zu bytes", side,
+                       row_pitch, extent[0]);
+    size_t row = row_pitch ? row_pitch : extent[0];
+    bool too_small = slice_pitch != 0 && slice_pitch / row < extent[1];
+    bool uneven = slice_pitch % row != 0;
+    if (too_small && uneven)
+        return FY_FAIL(CL_INVALID_VALUE,
+                       "%s_slice_pitch is %zu, less than %zu rows of %zu bytes and not whole rows",
+                       side, slice_pitch, extent[1], row);
+    /* The specification forbids the two together; some drivers refuse either. */
+    request->plain_only |= too_small || uneven;
+    if (!fy_region_from_rect(origin, extent, row_pitch, slice_pitch, region))
+        return FY_FAIL(CL_INVALID_VALUE, "the %s region at (%zu, %zu, %zu) overflows size_t", side,
+                       origin[0], origin[1], origin[2]);
+    return CL_SUCCESS;
+}
+
+cl_int fy_request_shape_rect(struct fy_request *request)
+{
+    const struct fy_rect *rect = &request->rect;
+    if (rect->extent[0] == 0 || rect->extent[1] == 0 || rect->extent[2] == 0)
+        return FY_FAIL(CL_INVALID_VALUE, "the region (%zu, %zu, %zu) has a zero side",
+                       rect->extent[0], rect->extent[1], rect->extent[2]);
+    request->is_rect = true;
+    FY_TRY(shape_side(request, "buffer", rect->buffer_origin, rect->buffer_row_pitch,
+                      rect->buffer_slice_pitch, &request->buffer_region));
+    return shape_side(request, "host", rect->host_origin, rect->host_row_pitch,
+                      rect->host_slice_pitch, &request->host_region);
+}
+
+#define QUERY(cl, buffer, name, value)                                                             \
+    FY_CALL(cl, clGetMemObjectInfo, buffer, name, sizeof(__typeof__(value)), &(value), NULL)
+
+cl_int fy_check_range(ferry_link *link, cl_mem buffer, size_t offset, size_t size,
+                      struct fy_mem_info *info)
+{
+    if (!buffer)
+        return FY_FAIL(CL_INVALID_MEM_OBJECT, "the buffer is NULL");
+    cl_mem_object_type type;
+    cl_context context;
+    FY_TRY(QUERY(link->cl, buffer, CL_MEM_TYPE, type));
+    if (type != CL_MEM_OBJECT_BUFFER)
+        return FY_FAIL(CL_INVALID_MEM_OBJECT, "%p is not a buffer: its type is 0x%x",
+                       (void *)buffer, type);
+    FY_TRY(QUERY(link->cl, buffer, CL_MEM_CONTEXT, context));
+    if (context != link->context)
+        return FY_FAIL(CL_INVALID_CONTEXT, "buffer %p is of context %p, but the link is of %p",
+                       (void *)buffer, (void *)context, (void *)link->context);
+    FY_TRY(QUERY(link->cl, buffer, CL_MEM_SIZE, info->size));
+    if (!fy_fits(offset, size, info->size))
+        return FY_FAIL(CL_INVALID_VALUE,
+                       "%zu bytes at offset %zu pass the end of the buffer, which has %zu", size,
+                       offset, info->size);
+    FY_TRY(QUERY(link->cl, buffer, CL_MEM_FLAGS, info->flags));
+    info->storage = NULL;
+    if (info->flags & CL_MEM_USE_HOST_PTR)
+        FY_TRY(QUERY(link->cl, buffer, CL_MEM_HOST_PTR, info->storage));
+    return CL_SUCCESS;
+}
+
+cl_int fy_check_host_access(const struct fy_mem_info *info, enum fy_direction direction)
+{
+    const char *flag = NULL;
+    if (info->flags & CL_MEM_HOST_NO_ACCESS)
+        flag = "CL_MEM_HOST_NO_ACCESS";
+    else if (direction == FY_WRITE && info->flags & CL_MEM_HOST_READ_ONLY)
+        flag = "CL_MEM_HOST_READ_ONLY";
+    else if (direction == FY_READ && info->flags & CL_MEM_HOST_WRITE_ONLY)
+        flag = "CL_MEM_HOST_WRITE_ONLY";
+    if (flag)
+        return FY_FAIL(CL_INVALID_OPERATION, "the host may not %s a buffer created with %s",
+                       fy_direction_name(direction), flag);
+    return CL_SUCCESS;
+}
+
+cl_int fy_check_waits(const struct fy_driver *cl, struct fy_waits waits, cl_context context,
+                      cl_context other_context)
+{
+    if ((waits.count == 0) != (waits.events == NULL))
+        return FY_FAIL(CL_INVALID_EVENT_WAIT_LIST, "wait_count is %u, but the wait list is %s",
+                       waits.count, waits.events ? "not NULL" : "NULL");
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_context own = fy_event_context(cl, waits.events[i]);
+        if (!own)
+            return FY_FAIL(CL_INVALID_EVENT_WAIT_LIST, "entry %u of the wait list is not an event",
+                           i);
+        if (own != context && own != other_context)
+            return FY_FAIL(CL_INVALID_CONTEXT,
+                           "entry %u of the wait list is of context %p, but the link is of %p", i,
+                           (void *)own, (void *)context);
+    }
+    return CL_SUCCESS;
+}
+
+cl_int fy_request_check(struct fy_request *request, struct fy_waits waits)
+{
+    ferry_link *link = request->link;
+    FY_TRY(fy_check_link(link));
+    struct fy_mem_info info;
+    FY_TRY(fy_check_range(link, request->buffer, request->buffer_region.offset,
+                          fy_region_span(&request->buffer_region), &info));
+    if (!request->host)
+        return FY_FAIL(CL_INVALID_VALUE, "the host pointer is NULL");
+    FY_TRY(fy_check_host_access(&info, request->direction));
+    FY_TRY(fy_check_waits(link->cl, waits, link->context, NULL));
+
+    size_t bytes = fy_request_bytes(request);
+    /* An empty transfer is an error in OpenCL 1.2, and allowed later. */
+    request->plain_only |= bytes == 0;
+    request->may_map = bytes == info.size;
+    if (info.storage) {
+        uintptr_t host = (uintptr_t)request->host + request->host_region.offset;
+        uintptr_t storage = (uintptr_t)info.storage;
+        request->host_is_storage =
+            host < storage + info.size && storage < host + fy_region_span(&request->host_region);
+    }
+    return CL_SUCCESS;
+}
+
+cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
+                          cl_bool blocking, struct fy_waits waits, cl_event *event)
+{
+    const struct fy_driver *cl = request->link->cl;
+    const struct fy_region *region = &request->buffer_region;
+    const struct fy_rect *rect = &request->rect;
+#define LINEAR_CALL(name)                                                                          \
+    FY_CALL(cl, name, queue, request->buffer, blocking, region->offset, region->width,             \
+            request->host, waits.count, waits.events, event)
+#define RECT_CALL(name)                                                                            \
+    FY_CALL(cl, name, queue, request->buffer, blocking, rect->buffer_origin, rect->host_origin,    \
+            rect->extent, rect->buffer_row_pitch, rect->buffer_slice_pitch, rect->host_row_pitch,  \
+            rect->host_slice_pitch, request->host, waits.count, waits.events, event)
+    if (request->direction == FY_WRITE)
+        return request->is_rect ? RECT_CALL(clEnqueueWriteBufferRect)
+                                : LINEAR_CALL(clEnqueueWriteBuffer);
+    return request->is_rect ? RECT_CALL(clEnqueueReadBufferRect) : LINEAR_CALL(clEnqueueReadBuffer);
+}
+
+struct fy_request fy_request_first_byte(const struct fy_request *request)
+{
+    size_t offset = request->buffer_region.offset;
+    struct fy_request byte =
+        fy_request_linear(request->link, request->direction, request->buffer, offset, 1,
+                          request->host + request->host_region.offset);
+    if (request->is_rect)
+        fy_request_set_box(&byte, &byte.buffer_region);
+    return byte;
+}
+
+void fy_request_set_box(struct fy_request *request, const struct fy_region *box)
+{
+    /* Drivers differ on origins that lie past their pitch, so keep within it. */
+    size_t row_pitch = box->row_pitch;
+    size_t slice_pitch = box->depth > 1 ? box->slice_pitch : 0;
+    size_t in_slice = slice_pitch ? box->offset % slice_pitch : box->offset;
+    request->is_rect = true;
+    request->rect = (struct fy_rect){
+        .buffer_origin = {in_slice % row_pitch, in_slice / row_pitch,
+                          slice_pitch ? box->offset / slice_pitch : 0},
+        .extent = {box->width, box->height, box->depth},
+        .buffer_row_pitch = row_pitch,
+        .buffer_slice_pitch = slice_pitch,
+    };
+}

@@ -1,0 +1,202 @@
+/* The staged path: the CPU and the device work on a ring of pinned memory at the same time.
+ *
+ * The CPU copies small pieces, so that all threads are busy from the start. The device moves
+ * batches of many pieces, since each command has a fixed cost. Four positions advance:
+ *
+ *   write:  landed <= sent <= copied <= claimed <= landed + ring
+ *   read:   copied <= claimed <= landed <= sent <= copied + ring
+ *
+ * Every thread runs the same loop and does whichever step is due, so one thread is enough. All
+ * batches go to one in-order queue. That is also the fastest (H100: 49 GB/s, against 41 with two
+ * queues), and leaves no doubt about concurrent commands on one buffer. */
+#include "transfer/staged.h"
+
+#include "transfer/link.h"
+#include "transfer/workers.h"
+
+enum {
+    MOST_BATCHES = 64,
+    RING_PIECES = FY_RING_BYTES / FY_PIECE_BYTES,
+    /* From this many threads on, one can be spared to watch the device. */
+    THREADS_WITH_WATCHER = 4,
+};
+
+#define SMALLEST_BATCH_BYTES (2 * FY_PIECE_BYTES)
+
+struct batch {
+    cl_event event;
+    size_t end;
+};
+
+struct pipeline {
+    const struct fy_request *request;
+    cl_command_queue queue;
+    struct fy_ring *ring;
+    size_t bytes;
+    unsigned threads;
+    bool writing;
+
+    pthread_mutex_t lock;
+    pthread_cond_t progress;
+    size_t claimed, copied; /* by the CPU: begun, and finished without a gap */
+    size_t sent, landed;    /* by the device: enqueued, and known complete */
+    bool piece_copied[RING_PIECES];
+    struct batch batches[MOST_BATCHES];
+    size_t batches_sent, batches_landed;
+    bool sending, watching; /* a thread is doing so, outside the lock */
+    struct fy_failure failure;
+};
+
+static size_t ring_offset(const struct pipeline *pipeline, size_t position)
+{
+    return (pipeline->ring->start + position) % pipeline->ring->memory.size;
+}
+
+/* Batches start small, and a read's end small, so that neither side idles at the edges. */
+static size_t next_batch_bytes(const struct pipeline *pipeline)
+{
+    size_t ring_bytes = pipeline->ring->memory.size;
+    size_t left = pipeline->bytes - pipeline->sent;
+    size_t in_flight = pipeline->batches_sent - pipeline->batches_landed;
+    if (pipeline->sending || left == 0 || in_flight == MOST_BATCHES)
+        return 0;
+
+    size_t from_edge = pipeline->writing ? pipeline->sent : fy_min(pipeline->sent, left);
+    size_t wanted = fy_clamp(from_edge / 2 / FY_PIECE_BYTES * FY_PIECE_BYTES, SMALLEST_BATCH_BYTES,
+                             ring_bytes / (pipeline->writing ? 4 : 8));
+    wanted = fy_min(wanted, fy_min(left, ring_bytes - ring_offset(pipeline, pipeline->sent)));
+    size_t ready = pipeline->copied + (pipeline->writing ? 0 : ring_bytes) - pipeline->sent;
+    return ready >= wanted || in_flight == 0 ? fy_min(ready, wanted) : 0;
+}
+
+static void send_batch(struct pipeline *pipeline, size_t most_bytes)
+{
+    const struct fy_request *whole = pipeline->request;
+    struct fy_region box = fy_region_box(&whole->buffer_region, pipeline->sent, most_bytes);
+    size_t bytes = fy_region_bytes(&box);
+    char *staged = pipeline->ring->memory.bytes + ring_offset(pipeline, pipeline->sent);
+    struct fy_request part =
+        fy_request_linear(whole->link, whole->direction, whole->buffer, box.offset, bytes, staged);
+    if (!fy_region_is_linear(&box))
+        fy_request_set_box(&part, &box);
+
+    pipeline->sending = true;
+    pthread_mutex_unlock(&pipeline->lock);
+    cl_event event;
+    cl_int status = fy_request_enqueue(&part, pipeline->queue, CL_FALSE, FY_NO_WAITS, &event);
+    /* A failed flush only delays the batch: waiting for it flushes again. */
+    whole->link->cl->clFlush(pipeline->queue);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->sending = false;
+
+    fy_failure_keep(&pipeline->failure, status);
+    if (status != CL_SUCCESS)
+        return;
+    pipeline->sent += bytes;
+    pipeline->batches[pipeline->batches_sent++ % MOST_BATCHES] =
+        (struct batch){event, pipeline->sent};
+    if (!pipeline->watching)
+        pthread_cond_signal(&pipeline->progress);
+}
+
+static void watch_batch(struct pipeline *pipeline)
+{
+    struct batch batch = pipeline->batches[pipeline->batches_landed % MOST_BATCHES];
+    pipeline->watching = true;
+    pthread_mutex_unlock(&pipeline->lock);
+    cl_int status = fy_event_finish(pipeline->request->link->cl, batch.event);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->watching = false;
+
+    fy_failure_keep(&pipeline->failure, status);
+    pipeline->batches_landed++;
+    pipeline->landed = batch.end;
+    pthread_cond_broadcast(&pipeline->progress);
+}
+
+static size_t next_piece_bytes(const struct pipeline *pipeline)
+{
+    size_t bytes = fy_min(FY_PIECE_BYTES, pipeline->bytes - pipeline->claimed);
+    size_t limit = pipeline->landed + (pipeline->writing ? pipeline->ring->memory.size : 0);
+    return pipeline->claimed + bytes <= limit ? bytes : 0;
+}
+
+static bool *piece_flag(struct pipeline *pipeline, size_t position)
+{
+    return &pipeline->piece_copied[position / FY_PIECE_BYTES % RING_PIECES];
+}
+
+static void copy_piece(struct pipeline *pipeline, size_t bytes)
+{
+    size_t position = pipeline->claimed;
+    struct fy_cursor host = {pipeline->request->host, pipeline->request->host_region, position};
+    struct fy_cursor staged = {pipeline->ring->memory.bytes,
+                               fy_region_linear(ring_offset(pipeline, position), bytes), 0};
+    pipeline->claimed += bytes;
+    pthread_mutex_unlock(&pipeline->lock);
+    if (pipeline->writing)
+        fy_region_copy(staged, host, bytes, false);
+    else
+        fy_region_copy(host, staged, bytes, fy_outgrows_cache(pipeline->bytes));
+    pthread_mutex_lock(&pipeline->lock);
+
+    *piece_flag(pipeline, position) = true;
+    while (pipeline->copied < pipeline->claimed && *piece_flag(pipeline, pipeline->copied)) {
+        *piece_flag(pipeline, pipeline->copied) = false;
+        pipeline->copied = fy_min(pipeline->copied + FY_PIECE_BYTES, pipeline->bytes);
+    }
+}
+
+static void work(void *argument)
+{
+    struct pipeline *pipeline = argument;
+    pthread_mutex_lock(&pipeline->lock);
+    while (pipeline->failure.status == CL_SUCCESS &&
+           fy_min(pipeline->copied, pipeline->landed) < pipeline->bytes) {
+        size_t batch_bytes = next_batch_bytes(pipeline);
+        size_t piece_bytes = next_piece_bytes(pipeline);
+        bool unwatched = !pipeline->watching && pipeline->batches_landed < pipeline->batches_sent;
+        if (batch_bytes > 0)
+            send_batch(pipeline, batch_bytes);
+        else if (unwatched && (piece_bytes == 0 || pipeline->threads >= THREADS_WITH_WATCHER))
+            watch_batch(pipeline);
+        else if (piece_bytes > 0)
+            copy_piece(pipeline, piece_bytes);
+        else if (pipeline->claimed == pipeline->bytes)
+            break; /* threads still at work will take the remaining steps */
+        else
+            pthread_cond_wait(&pipeline->progress, &pipeline->lock);
+    }
+    pthread_cond_broadcast(&pipeline->progress);
+    pthread_mutex_unlock(&pipeline->lock);
+}
+
+cl_int fy_staged_run(const struct fy_request *request)
+{
+    ferry_link *link = request->link;
+    size_t bytes = fy_request_bytes(request);
+    struct pipeline pipeline = {
+        .request = request,
+        .queue = link->side_queues[request->direction],
+        .ring = fy_staging_borrow(link),
+        .bytes = bytes,
+        .threads = fy_workers_for(bytes, link->config.threads),
+        .writing = request->direction == FY_WRITE,
+        .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+        .progress = PTHREAD_COND_INITIALIZER,
+    };
+    if (!pipeline.ring)
+        return FY_UNAVAILABLE;
+    fy_workers_run(pipeline.threads, work, &pipeline);
+
+    /* After a failure the device may still be using the ring. */
+    if (pipeline.failure.status != CL_SUCCESS)
+        fy_queue_finish(link->cl, pipeline.queue);
+    while (pipeline.batches_landed < pipeline.batches_sent)
+        link->cl->clReleaseEvent(pipeline.batches[pipeline.batches_landed++ % MOST_BATCHES].event);
+    pipeline.ring->start = ring_offset(&pipeline, fy_round_up(bytes, FY_PIECE_BYTES));
+    fy_staging_return(link, pipeline.ring);
+    pthread_cond_destroy(&pipeline.progress);
+    pthread_mutex_destroy(&pipeline.lock);
+    return fy_failure_report(&pipeline.failure);
+}

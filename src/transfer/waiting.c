@@ -1,0 +1,87 @@
+/* rusticl 22.3 needs two workarounds. Its clFinish and blocking calls keep the queue locked while
+ * they wait, and its clWaitForEvents takes that lock to flush. And its clFinish waits only for
+ * commands that were not flushed before. */
+#include "transfer/waiting.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+enum { PAUSES_PER_WAIT = 32, MOST_CONTEXT_DEVICES = 64 };
+
+static bool is_rusticl(const struct fy_driver *cl, cl_context context)
+{
+    cl_device_id devices[MOST_CONTEXT_DEVICES];
+    cl_platform_id platform;
+    char name[256];
+    return cl->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL) == 0 &&
+           cl->clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                               NULL) == 0 &&
+           cl->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) == 0 &&
+           strcmp(name, "rusticl") == 0;
+}
+
+uint64_t fy_poll_pause_ns(uint64_t waited_ns)
+{
+    return fy_clamp(waited_ns / PAUSES_PER_WAIT, 10 * FY_NS_PER_US, 2 * FY_NS_PER_MS);
+}
+
+cl_int fy_event_status(const struct fy_driver *cl, cl_event event)
+{
+    cl_int status;
+    cl_int query =
+        cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    return query == CL_SUCCESS ? status : query;
+}
+
+cl_context fy_event_context(const struct fy_driver *cl, cl_event event)
+{
+    cl_context context = NULL;
+    if (event)
+        cl->clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
+    return context;
+}
+
+cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
+{
+    cl_int waited = CL_SUCCESS;
+    if (is_rusticl(cl, fy_event_context(cl, event))) {
+        for (uint64_t began = fy_now_ns(); fy_event_status(cl, event) > CL_COMPLETE;)
+            nanosleep(&(struct timespec){0, (long)fy_poll_pause_ns(fy_now_ns() - began)}, NULL);
+    } else {
+        waited = cl->clWaitForEvents(1, &event);
+    }
+    cl_int status = fy_event_status(cl, event);
+    if (status < 0)
+        return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                       "a command that had to come first ended with %s (%d)",
+                       fy_status_name(status), status);
+    return fy_check(waited, "clWaitForEvents");
+}
+
+cl_int fy_event_finish(const struct fy_driver *cl, cl_event event)
+{
+    cl_int waited = cl->clWaitForEvents(1, &event);
+    cl_int status = fy_event_status(cl, event);
+    cl->clReleaseEvent(event);
+    if (status < 0)
+        return FY_FAIL(status, "a transfer command ended with %s (%d)", fy_status_name(status),
+                       status);
+    return fy_check(waited, "clWaitForEvents");
+}
+
+void fy_queue_flush(const struct fy_driver *cl, cl_command_queue queue)
+{
+    cl_context context = NULL;
+    cl->clFlush(queue);
+    cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (context && is_rusticl(cl, context))
+        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+}
+
+cl_int fy_queue_finish(const struct fy_driver *cl, cl_command_queue queue)
+{
+    fy_queue_flush(cl, queue);
+    return FY_CALL(cl, clFinish, queue);
+}

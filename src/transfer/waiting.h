@@ -1,0 +1,30 @@
+/* Flushing and waiting, in ways that are safe on queues which the caller uses too. */
+#ifndef FY_WAITING_H
+#define FY_WAITING_H
+
+#include "transfer/driver.h"
+
+/* Positive while the command is unfinished, zero on success, negative on failure. Polling is no
+ * synchronisation point: wait for the event before relying on its command's effects. */
+cl_int fy_event_status(const struct fy_driver *cl, cl_event event);
+
+/* NULL if the handle is not an event. */
+cl_context fy_event_context(const struct fy_driver *cl, cl_event event);
+
+/* Waits for an event whose queue is flushed, though other threads may be waiting on that queue
+ * for something that this thread has yet to do. */
+cl_int fy_event_wait(const struct fy_driver *cl, cl_event event);
+
+/* Waits for a command on a side queue and releases its event. Returns the command's own status. */
+cl_int fy_event_finish(const struct fy_driver *cl, cl_event event);
+
+/* A failed flush only delays work, so there is no status. Never call this between enqueuing a
+ * job's tail and submitting the job: it may wait for a thread that waits for the tail. */
+void fy_queue_flush(const struct fy_driver *cl, cl_command_queue queue);
+
+cl_int fy_queue_finish(const struct fy_driver *cl, cl_command_queue queue);
+
+/* How long to sleep between polls after waiting so long: a small share of it. */
+uint64_t fy_poll_pause_ns(uint64_t waited_ns);
+
+#endif

@@ -1,0 +1,55 @@
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+    message(STATUS "The tests are not built: cmocka (libcmocka-dev) was not found")
+    return()
+endif()
+
+add_library(test_support STATIC support/faulty_driver.c support/support.c)
+target_include_directories(test_support PUBLIC support)
+target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_support PUBLIC clferry_harness ${CMOCKA_LIBRARY})
+
+set(CLFERRY_TEST_SECONDS 300 CACHE STRING "Time limit of each test program")
+set(environment RUSTICL_ENABLE=llvmpipe CLFERRY_CACHE=off
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-leaks.supp:print_suppressions=0
+    TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-races.supp)
+
+function(clferry_test name label)
+    add_test(NAME ${name} COMMAND ${ARGN})
+    set_tests_properties(${name} PROPERTIES
+        TIMEOUT ${CLFERRY_TEST_SECONDS} SKIP_RETURN_CODE 77 LABELS ${label} ENVIRONMENT "${environment}")
+endfunction()
+
+function(clferry_test_program name)
+    add_executable(test_${name} test_${name}.c)
+    target_link_libraries(test_${name} PRIVATE test_support)
+endfunction()
+
+foreach(suite region settings tuning_cache)
+    clferry_test_program(${suite})
+    clferry_test(${suite} unit test_${suite})
+endforeach()
+
+# One behaviour suite runs on every driver. Where a test needs two contexts, the second is on the
+# second device named.
+foreach(suite arguments copy faults memory ordering threads transfers tuner)
+    clferry_test_program(${suite})
+    clferry_test(${suite}.pocl pocl test_${suite} pocl pocl)
+    clferry_test(${suite}.rusticl rusticl test_${suite} rusticl pocl)
+    clferry_test(${suite}.gpu gpu test_${suite} gpu gpu)
+endforeach()
+clferry_test(ordering.pocl-two-devices pocl
+    env "POCL_DEVICES=pthread pthread" $<TARGET_FILE:test_ordering> pocl pocl)
+foreach(suite copy)
+    clferry_test(${suite}.gpu-and-pocl gpu test_${suite} gpu pocl)
+endforeach()
+
+clferry_test(example.pinned_loop programs pinned_loop)
+clferry_test(example.file_histogram programs
+    ${CMAKE_CURRENT_SOURCE_DIR}/file_histogram.sh $<TARGET_FILE:file_histogram>)
+clferry_test(cli programs
+    ${CMAKE_CURRENT_SOURCE_DIR}/cli.sh $<TARGET_FILE:clferry_tool> ${PROJECT_SOURCE_DIR})
+if(NOT CLFERRY_SANITIZE)
+    clferry_test(install programs ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})
+endif()

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# usage: cli.sh CLFERRY SOURCE_DIRECTORY
+# shellcheck source=tests/support/script.sh
+. "$(dirname "$0")/support/script.sh"
+clferry=$1
+source_directory=$2
+
+json_holds() {
+    jq -e "$1" "$scratch/out" >/dev/null || fail "the JSON does not satisfy: $1"
+}
+
+run 0 "$clferry" --version
+says out 'clferry 0.'
+run 2 "$clferry" prob
+says err 'no command "prob"'
+run 0 "$clferry" probe --help
+run 2 "$clferry" probe --seconds soon
+says err '"soon"'
+run 2 "$clferry" probe --colour
+run 2 "$clferry" probe --device '%s no such'
+says err 'no device matches "%s no such"'
+says err '  0  '
+
+run 0 "$clferry" settings
+missing=$(grep -vxFf "$source_directory/docs/settings.md" "$scratch/out" || true)
+[ -z "$missing" ] || fail "docs/settings.md lacks: $missing"
+
+CLFERRY_CACHE=$scratch/cache run 0 "$clferry" probe --device 0 --seconds 1
+says out 'Device 0: '
+says out 'SVM '
+says out '####'
+says out 'Recommendation'
+says err '%] '
+[ -n "$(find "$scratch/cache" -name '*.tuning')" ] || fail 'the probe left no tuning cache'
+
+CLFERRY_THREADS=many run 1 "$clferry" probe --device 0
+says out 'CLFERRY_THREADS is "many"'
+
+command -v jq >/dev/null || {
+    echo 'skipped: the JSON checks need jq'
+    exit 77
+}
+run 0 "$clferry" probe --json --device 0 --seconds 1
+json_holds '.version == 1 and (.devices | length) == 1 and .devices[0].problems == []'
+json_holds '["in-place", "map", "pinned", "plain", "registered", "staged", "tuned", "zero-copy"]
+            - [.devices[0].transfers[].method] == []'
+json_holds 'all(.devices[0].transfers[]; .gb_per_s > 0 and .cpu_seconds > 0)'
+name=$(jq -r '.devices[0].name' "$scratch/out")
+run 0 "$clferry" probe --json --device "${name^^}" --seconds 0.1
+json_holds '.devices[0].index == 0'
+
+mkdir "$scratch/no-drivers"
+OCL_ICD_VENDORS=$scratch/no-drivers run 1 env -u OCL_ICD_FILENAMES "$clferry" probe --json
+says err 'apt install pocl-opencl-icd'
+json_holds '. == {"version": 1, "devices": []}'

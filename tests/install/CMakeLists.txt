@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.16)
+project(client C)
+find_package(clferry 0.1 REQUIRED)
+add_executable(shared_client client.c)
+target_link_libraries(shared_client PRIVATE clferry::clferry)
+add_executable(static_client client.c)
+target_link_libraries(static_client PRIVATE clferry::clferry_static)

@@ -1,0 +1,32 @@
+/* The real driver, with faults put in its way and its objects counted. */
+#ifndef TEST_FAULTY_DRIVER_H
+#define TEST_FAULTY_DRIVER_H
+
+#include "support.h"
+#include "transfer/driver.h"
+
+#include <stdatomic.h>
+
+struct faults {
+    /* Counts down over calls that create or enqueue; the one that reaches zero is refused. */
+    atomic_long refuse_call;
+    /* Counts down over transfers of more than one byte that have an event; the one that reaches
+     * zero is accepted, moves nothing, and ends with a negative status. */
+    atomic_long fail_command;
+    atomic_bool refuse_pinning;
+    /* Buffers other than pinned ones are refused when they would pass this total. Zero: never. */
+    atomic_size_t device_memory_bytes;
+
+    atomic_long references; /* that the library holds on buffers, events and queues */
+};
+
+extern struct faults faults;
+
+/* Also clears the faults, but not the count of references. */
+const struct fy_driver *faulty_driver(void);
+
+/* open_on, with a link that uses `driver`. */
+struct connection open_with(const struct fy_driver *driver, const struct device *device,
+                            const ferry_link_params *params);
+
+#endif

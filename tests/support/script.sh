@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# What the shell tests share: a scratch directory, and checks that say what went wrong.
+set -euo pipefail
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+fail() {
+    echo "FAILED: $*" >&2
+    cat "$scratch/out" "$scratch/err" >&2
+    exit 1
+}
+
+# run STATUS COMMAND...: leaves the output in $scratch/out and $scratch/err.
+run() {
+    local wanted=$1 status=0
+    shift
+    "$@" >"$scratch/out" 2>"$scratch/err" || status=$?
+    [ "$status" = "$wanted" ] || fail "$* exited with $status, not $wanted"
+}
+
+# says out|err TEXT
+says() {
+    grep -qF -- "$2" "$scratch/$1" || fail "std$1 lacks: $2"
+}

@@ -1,0 +1,157 @@
+/* Every driver call of a transfer fails in turn. The result is the right bytes or an error that
+ * reaches the caller, with no hang and no leak. */
+#include "faulty_driver.h"
+#include "transfer/link.h"
+
+#define SIZE (2 * FY_MIB + 3)
+
+enum operation { WRITE, READ, COPY, OPERATIONS };
+
+struct attempt {
+    struct connection near, far;
+    cl_mem buffer, far_buffer;
+    unsigned char *host;
+};
+
+static cl_int start(struct attempt *attempt, enum operation operation, cl_bool blocking,
+                    cl_event *event)
+{
+    ferry_link *link = attempt->near.link;
+    if (operation == WRITE)
+        return ferry_write(link, attempt->buffer, blocking, 0, SIZE, attempt->host, 0, NULL, event);
+    if (operation == READ)
+        return ferry_read(link, attempt->buffer, blocking, 0, SIZE, attempt->host, 0, NULL, event);
+    return ferry_copy(attempt->far.link, attempt->far_buffer, link, attempt->buffer, blocking, 0, 0,
+                      SIZE, 0, NULL, event);
+}
+
+static void assert_arrived(struct attempt *attempt, enum operation operation)
+{
+    if (operation == READ)
+        assert_true(pattern_matches(attempt->host, SIZE, 1));
+    else
+        assert_buffer_has_pattern(&attempt->near, attempt->buffer, SIZE,
+                                  operation == WRITE ? 2 : 3);
+}
+
+/* Returns whether the operation failed. */
+static bool try_once(struct attempt *attempt, enum operation operation, cl_bool blocking)
+{
+    cl_event event = NULL;
+    cl_int status = start(attempt, operation, blocking, &event);
+    assert_true((status == CL_SUCCESS) == (event != NULL));
+    if (event) {
+        clWaitForEvents(1, &event);
+        status = ferry_link_finish(attempt->near.link);
+        assert_int_equal(event_status(event) < 0, status < 0);
+        attempt->near.link->cl->clReleaseEvent(event);
+    }
+    if (status != CL_SUCCESS) {
+        FAILS(status, CL_OUT_OF_RESOURCES, "CL_OUT_OF_RESOURCES");
+        clFinish(attempt->near.queue);
+    }
+    clFinish(attempt->far.queue);
+    return status != CL_SUCCESS;
+}
+
+/* Returns how many of the faults were failures for the caller. */
+static size_t walk(atomic_long *countdown, ferry_path path, enum operation operation,
+                   cl_bool blocking)
+{
+    const struct fy_driver *driver = faulty_driver();
+    ferry_link_params params = {.path = path, .staging_budget_bytes = FY_MIB};
+    struct attempt attempt = {open_with(driver, first_device, &params),
+                              open_with(driver, second_device, &params)};
+    attempt.far_buffer = new_buffer(&attempt.far, SIZE, 3);
+    size_t failures = 0;
+    for (long nth = 1, struck = true; struck; nth++) {
+        attempt.buffer = new_buffer(&attempt.near, SIZE, 1);
+        attempt.host = new_pattern(SIZE, 2);
+        OK(ferry_link_trim(attempt.near.link));
+        *countdown = nth;
+        bool failed = try_once(&attempt, operation, blocking);
+        struck = atomic_exchange(countdown, 0) <= 0;
+        if (failed) {
+            failures++;
+            assert_true(struck);
+            assert_false(try_once(&attempt, operation, blocking));
+        }
+        assert_arrived(&attempt, operation);
+        OK(clReleaseMemObject(attempt.buffer));
+        free(attempt.host);
+    }
+    OK(clReleaseMemObject(attempt.far_buffer));
+    connection_close(&attempt.near);
+    connection_close(&attempt.far);
+    assert_int_equal(faults.references, 0);
+    return failures;
+}
+
+static void refused_calls_end_in_success_or_an_error(void **state)
+{
+    (void)state;
+    for (enum operation operation = 0; operation < OPERATIONS; operation++) {
+        for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
+            assert_true(walk(&faults.refuse_call, FERRY_PATH_STAGED, operation, blocking) > 0);
+            /* A map that is refused has moved nothing, so the plain call takes over. */
+            size_t failures = walk(&faults.refuse_call, FERRY_PATH_MAP, operation, blocking);
+            assert_true(failures == 0 || operation == COPY);
+        }
+    }
+}
+
+static void failed_commands_reach_the_callers_event(void **state)
+{
+    (void)state;
+    for (enum operation operation = 0; operation < OPERATIONS; operation++) {
+        for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++)
+            assert_true(walk(&faults.fail_command, FERRY_PATH_STAGED, operation, blocking) > 1);
+    }
+}
+
+static void a_link_that_cannot_be_made_leaks_nothing(void **state)
+{
+    (void)state;
+    struct connection connection = open_on(first_device, 0, NULL);
+    size_t failures = 0;
+    for (long nth = 1, struck = true; struck; nth++) {
+        const struct fy_driver *driver = faulty_driver();
+        ferry_link *link = NULL;
+        faults.refuse_call = nth;
+        failures += fy_link_create(driver, connection.queue, NULL, &link) != CL_SUCCESS;
+        struck = atomic_exchange(&faults.refuse_call, 0) <= 0;
+        ferry_link_destroy(link);
+        assert_int_equal(faults.references, 0);
+    }
+    assert_true(failures > 0);
+    connection_close(&connection);
+}
+
+static void a_failed_measurement_leaves_the_plain_call(void **state)
+{
+    (void)state;
+    struct connection connection = open_with(faulty_driver(), first_device, NULL);
+    cl_mem buffer = new_buffer(&connection, SIZE, 1);
+    unsigned char *host = new_pattern(SIZE, 2);
+    faults.device_memory_bytes = 1;
+    OK(ferry_write(connection.link, buffer, CL_TRUE, 0, SIZE, host, 0, NULL, NULL));
+    assert_int_equal(ferry_link_last_path(connection.link), FERRY_PATH_PLAIN);
+    assert_buffer_has_pattern(&connection, buffer, SIZE, 2);
+    FAILS(ferry_link_tune(connection.link), CL_MEM_OBJECT_ALLOCATION_FAILURE, "clCreateBuffer");
+    OK(clReleaseMemObject(buffer));
+    connection_close(&connection);
+    assert_int_equal(faults.references, 0);
+    free(host);
+}
+
+int main(int argc, char **argv)
+{
+    select_devices(argc, argv);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(refused_calls_end_in_success_or_an_error),
+        cmocka_unit_test(failed_commands_reach_the_callers_event),
+        cmocka_unit_test(a_link_that_cannot_be_made_leaks_nothing),
+        cmocka_unit_test(a_failed_measurement_leaves_the_plain_call),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

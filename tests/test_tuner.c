@@ -1,0 +1,225 @@
+/* The tuner on simulated drivers. The real driver moves the bytes; only the clock is made up, so
+ * the outcome does not depend on this machine. */
+#include "faulty_driver.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+
+#define LARGE (40 * FY_MIB)
+
+/* In GB/s, which is bytes per nanosecond. */
+struct speeds {
+    double pageable, pinned, mapped, in_place;
+};
+
+/* Pins the caller's memory by itself, as AMD's driver does, so that staging only adds a copy. */
+static const struct speeds plain_wins = {50, 40, 10, 30};
+static const struct speeds staging_wins = {8, 50, 8, 10};
+static const struct speeds in_place_wins = {8, 20, 8, 50};
+static const struct speeds slow_network = {0.1, 0.1, 0.1, 0.1};
+
+static struct speeds speeds;
+static _Atomic uint64_t clock_ns;
+static _Atomic uintptr_t ring_begin, ring_end;
+
+static uint64_t read_clock(void)
+{
+    return clock_ns;
+}
+
+static void spend(size_t bytes, double speed)
+{
+    clock_ns += 10 * FY_NS_PER_US + (uint64_t)((double)bytes / speed);
+}
+
+static void spend_on_transfer(size_t bytes, const void *host)
+{
+    bool pinned = ring_begin <= (uintptr_t)host && (uintptr_t)host < ring_end;
+    spend(bytes, pinned ? speeds.pinned : speeds.pageable);
+}
+
+static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, const void *host, cl_uint count, const cl_event *waits,
+                           cl_event *event)
+{
+    spend_on_transfer(size, host);
+    return clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, count, waits, event);
+}
+
+static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                          size_t size, void *host, cl_uint count, const cl_event *waits,
+                          cl_event *event)
+{
+    spend_on_transfer(size, host);
+    return clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, count, waits, event);
+}
+
+static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                          size_t to_offset, size_t size, cl_uint count, const cl_event *waits,
+                          cl_event *event)
+{
+    spend(size, speeds.in_place);
+    return clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, waits, event);
+}
+
+static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                        size_t offset, size_t size, cl_uint count, const cl_event *waits,
+                        cl_event *event, cl_int *status)
+{
+    void *mapped = clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, count, waits,
+                                      event, status);
+    cl_mem_flags kind;
+    clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof kind, &kind, NULL);
+    if (kind & CL_MEM_ALLOC_HOST_PTR && size >= FY_MIB) {
+        ring_begin = (uintptr_t)mapped;
+        ring_end = ring_begin + size;
+    } else if (!(kind & CL_MEM_USE_HOST_PTR)) {
+        spend(size, speeds.mapped);
+    }
+    return mapped;
+}
+
+static struct connection simulate(struct speeds simulated, const ferry_link_params *params)
+{
+    static struct fy_driver driver;
+    speeds = simulated;
+    ring_begin = ring_end = 0;
+    driver = fy_loader;
+    driver.now_ns = read_clock;
+    driver.clEnqueueWriteBuffer = write_buffer;
+    driver.clEnqueueReadBuffer = read_buffer;
+    driver.clEnqueueCopyBuffer = copy_buffer;
+    driver.clEnqueueMapBuffer = map_buffer;
+    return open_with(&driver, first_device, params);
+}
+
+static ferry_path path_for(const struct connection *connection, size_t size, cl_bool blocking)
+{
+    cl_mem buffer = new_buffer(connection, size, 1);
+    unsigned char *host = new_pattern(size, 2);
+    OK(ferry_write(connection->link, buffer, blocking, 0, size, host, 0, NULL, NULL));
+    assert_buffer_has_pattern(connection, buffer, size, 2);
+    OK(clReleaseMemObject(buffer));
+    free(host);
+    return ferry_link_last_path(connection->link);
+}
+
+static void the_plain_call_is_kept_where_it_wins(void **state)
+{
+    (void)state;
+    struct connection connection = simulate(plain_wins, NULL);
+    for (size_t size = FY_MIB; size <= LARGE; size = 3 * size + 1)
+        assert_int_equal(path_for(&connection, size, size % 2), FERRY_PATH_PLAIN);
+    ferry_link_stats stats = stats_of(connection.link);
+    assert_true(stats.tuning_ns > 0);
+    assert_int_equal(stats.staging_bytes, 0);
+    connection_close(&connection);
+}
+
+static void staging_is_chosen_where_it_wins_and_small_transfers_never_tune(void **state)
+{
+    (void)state;
+    struct connection connection = simulate(staging_wins, NULL);
+    assert_int_equal(path_for(&connection, FY_MIB - 1, CL_TRUE), FERRY_PATH_PLAIN);
+    assert_int_equal(stats_of(connection.link).tuning_ns, 0);
+    assert_int_equal(path_for(&connection, LARGE, CL_FALSE), FERRY_PATH_STAGED);
+    uint64_t tuning_ns = stats_of(connection.link).tuning_ns;
+    assert_int_equal(path_for(&connection, LARGE, CL_TRUE), FERRY_PATH_STAGED);
+    assert_int_equal(stats_of(connection.link).tuning_ns, tuning_ns);
+    connection_close(&connection);
+}
+
+static void pinning_in_place_needs_permission(void **state)
+{
+    (void)state;
+    struct connection connection = simulate(in_place_wins, NULL);
+    assert_int_equal(path_for(&connection, LARGE, CL_TRUE), FERRY_PATH_STAGED);
+    connection_close(&connection);
+    connection = simulate(in_place_wins, &(ferry_link_params){.flags = FERRY_LINK_ALLOW_IN_PLACE});
+    assert_int_equal(path_for(&connection, LARGE, CL_TRUE), FERRY_PATH_IN_PLACE);
+    connection_close(&connection);
+}
+
+static void only_whole_buffers_are_mapped_by_choice(void **state)
+{
+    (void)state;
+    struct connection connection = simulate((struct speeds){8, 8, 50, 8}, NULL);
+    assert_int_equal(path_for(&connection, LARGE, CL_TRUE), FERRY_PATH_MAP);
+    cl_mem buffer = new_buffer(&connection, LARGE, 1);
+    unsigned char *host = allocate(LARGE);
+    OK(ferry_read(connection.link, buffer, CL_TRUE, 0, LARGE - 1, host, 0, NULL, NULL));
+    assert_int_equal(ferry_link_last_path(connection.link), FERRY_PATH_PLAIN);
+    OK(clReleaseMemObject(buffer));
+    connection_close(&connection);
+    free(host);
+}
+
+static void a_slow_device_is_measured_within_the_time_limit(void **state)
+{
+    (void)state;
+    struct connection connection = simulate(slow_network, NULL);
+    OK(ferry_link_tune(connection.link));
+    assert_in_range(stats_of(connection.link).tuning_ns, 1, 300 * FY_NS_PER_MS);
+    connection_close(&connection);
+}
+
+static bool tunes_with_cache(const char *directory)
+{
+    struct connection connection =
+        simulate(staging_wins, &(ferry_link_params){.cache_directory = directory});
+    assert_int_equal(path_for(&connection, 8 * FY_MIB, CL_TRUE), FERRY_PATH_STAGED);
+    bool tuned = stats_of(connection.link).tuning_ns > 0;
+    connection_close(&connection);
+    return tuned;
+}
+
+static void a_damaged_or_unwritable_cache_costs_only_a_measurement(void **state)
+{
+    (void)state;
+    char *directory = make_directory();
+    assert_true(tunes_with_cache(directory));
+    assert_false(tunes_with_cache(directory));
+
+    char pattern[PATH_MAX];
+    glob_t files;
+    snprintf(pattern, sizeof pattern, "%s/*", directory);
+    assert_int_equal(glob(pattern, 0, NULL, &files), 0);
+    write_text("", files.gl_pathv[0], "clferry-tuning 1\nkey \ncommand 1");
+    assert_true(tunes_with_cache(directory));
+    assert_false(tunes_with_cache(directory));
+
+    /* Not even root can use a file as a directory. */
+    assert_true(tunes_with_cache(files.gl_pathv[0]));
+    assert_true(tunes_with_cache(files.gl_pathv[0]));
+    globfree(&files);
+    remove_directory(directory);
+}
+
+static void links_of_one_device_measure_once(void **state)
+{
+    (void)state;
+    struct connection first = simulate(staging_wins, NULL);
+    struct connection second = simulate(staging_wins, NULL);
+    assert_int_equal(path_for(&first, LARGE, CL_TRUE), FERRY_PATH_STAGED);
+    assert_int_equal(path_for(&second, LARGE, CL_TRUE), FERRY_PATH_STAGED);
+    assert_int_equal(stats_of(second.link).tuning_ns, 0);
+    connection_close(&first);
+    connection_close(&second);
+}
+
+int main(int argc, char **argv)
+{
+    setenv("CLFERRY_CACHE", "off", 1);
+    select_devices(argc, argv);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_plain_call_is_kept_where_it_wins),
+        cmocka_unit_test(staging_is_chosen_where_it_wins_and_small_transfers_never_tune),
+        cmocka_unit_test(pinning_in_place_needs_permission),
+        cmocka_unit_test(only_whole_buffers_are_mapped_by_choice),
+        cmocka_unit_test(a_slow_device_is_measured_within_the_time_limit),
+        cmocka_unit_test(a_damaged_or_unwritable_cache_costs_only_a_measurement),
+        cmocka_unit_test(links_of_one_device_measure_once),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
