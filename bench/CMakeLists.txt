@@ -3,5 +3,6 @@ add_executable(clferry_bench
     link_speed.c
     main.c
     overheads.c
+    pool.c
     sizes.c)
 target_link_libraries(clferry_bench PRIVATE clferry_harness)

@@ -36,8 +36,9 @@ struct entrant {
 /* Runs the entrants in turn, once to warm up and then `repeats` times, rotating their order. */
 void contest(struct entrant *entrants, size_t count, size_t repeats);
 
-/* A row with the entrant's speed, or with its time if `bytes` is zero. */
+/* A row with the entrant's speed, or with the time of each of its operations. */
 void print_entrant(const struct entrant *entrant, size_t bytes);
+void print_per_operation(const struct entrant *entrant, size_t operations);
 
 /* `target` is the least ratio aimed for on a discrete GPU, or zero. */
 void print_ratio(const struct entrant *entrant, const struct entrant *baseline, double target);

@@ -78,12 +78,15 @@ void contest(struct entrant *entrants, size_t count, size_t repeats)
 
 void print_entrant(const struct entrant *entrant, size_t bytes)
 {
-    if (bytes > 0)
-        printf("  %-40s %8.1f GB/s   CPU %8.1f ms\n", entrant->name,
-               timing_gb_per_s(entrant->median, bytes), entrant->median.cpu_seconds * 1e3);
-    else
-        printf("  %-40s %8.1f us     CPU %8.1f us\n", entrant->name, entrant->median.seconds * 1e6,
-               entrant->median.cpu_seconds * 1e6);
+    printf("  %-40s %9.1f GB/s   CPU %9.1f ms\n", entrant->name,
+           timing_gb_per_s(entrant->median, bytes), entrant->median.cpu_seconds * 1e3);
+}
+
+void print_per_operation(const struct entrant *entrant, size_t operations)
+{
+    printf("  %-40s %9.3f us     CPU %9.3f us\n", entrant->name,
+           entrant->median.seconds * 1e6 / (double)operations,
+           entrant->median.cpu_seconds * 1e6 / (double)operations);
 }
 
 void print_ratio(const struct entrant *entrant, const struct entrant *baseline, double target)

@@ -1,74 +1,9 @@
-/* What the library costs beside moving bytes, and what its buffer pool saves. */
+/* What the library costs beside moving bytes. */
 #include "bench.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-enum { SMALL_VALUES = 1024, SMALL_BYTES = SMALL_VALUES * sizeof(cl_uint), REPEATS = 2001 };
-
-struct launcher {
-    const struct connection *connection;
-    cl_kernel kernel;
-    cl_mem total;
-    cl_uint launches;
-};
-
-static void launch_on(struct launcher *launcher, cl_mem buffer)
-{
-    cl_command_queue queue = launcher->connection->queue;
-    OK(clSetKernelArg(launcher->kernel, 0, sizeof(cl_mem), &buffer));
-    OK(clEnqueueNDRangeKernel(queue, launcher->kernel, 1, NULL, &(size_t){SMALL_VALUES}, NULL, 0,
-                              NULL, NULL));
-    OK(clFinish(queue));
-    launcher->launches++;
-}
-
-static void launch_on_new_buffer(void *state)
-{
-    struct launcher *launcher = state;
-    cl_mem buffer = bench_buffer(launcher->connection, SMALL_BYTES);
-    launch_on(launcher, buffer);
-    OK(clReleaseMemObject(buffer));
-}
-
-static void launch_on_pooled_buffer(void *state)
-{
-    struct launcher *launcher = state;
-    cl_mem buffer;
-    OK(ferry_mem_alloc(launcher->connection->link, SMALL_BYTES, &buffer));
-    launch_on(launcher, buffer);
-    OK(ferry_mem_free(launcher->connection->link, buffer, 0, NULL));
-}
-
-void bench_pool(struct bench *bench)
-{
-    struct launcher launcher = {
-        .connection = &bench->connection,
-        .kernel = bench_kernel(&bench->connection,
-                               "kernel void k(global volatile uint *scratch, global uint *total) {"
-                               "    size_t i = get_global_id(0);"
-                               "    scratch[i] = i + 1;"
-                               "    if (i == 0) *total += scratch[0];"
-                               "}"),
-        .total = bench_buffer(&bench->connection, sizeof(cl_uint)),
-    };
-    cl_uint total = 0;
-    plain_transfer(&bench->connection, FY_WRITE, launcher.total, sizeof total, &total);
-    OK(clSetKernelArg(launcher.kernel, 1, sizeof(cl_mem), &launcher.total));
-    struct entrant entrants[] = {{"clCreateBuffer", &launcher, NULL, launch_on_new_buffer},
-                                 {"ferry_mem_alloc", &launcher, NULL, launch_on_pooled_buffer}};
-    contest(entrants, FY_COUNT(entrants), REPEATS);
-    plain_transfer(&bench->connection, FY_READ, launcher.total, sizeof total, &total);
-    VERIFY(total == launcher.launches);
-
-    puts("\nGet a 4 KiB buffer, launch, finish, release");
-    print_entrant(&entrants[0], 0);
-    print_entrant(&entrants[1], 0);
-    print_ratio(&entrants[1], &entrants[0], 3);
-    OK(clReleaseKernel(launcher.kernel));
-    OK(clReleaseMemObject(launcher.total));
-}
 
 /* A kernel that keeps the queue busy for a while, so that a call that waits for it shows. */
 static void occupy_queue(const struct connection *connection, cl_kernel kernel, cl_mem buffer)
@@ -130,10 +65,13 @@ void bench_overheads(struct bench *bench)
     OK(ferry_link_get_stats(connection->link, &stats));
     printf("  staging memory after 256 MiB transfers: %s\n", size_text(stats.staging_bytes).text);
 
-    struct timing start = stopwatch_start();
-    sleep(1);
-    printf("  CPU time of the whole process in an idle second: %.2f ms\n",
-           stopwatch_stop(start).cpu_seconds * 1e3);
+    /* A driver's own thread may spin for a while after a user event. */
+    for (int second = 1; second <= 2; second++) {
+        struct timing start = stopwatch_start();
+        sleep(1);
+        printf("  CPU time of the whole process in idle second %d: %.1f ms\n", second,
+               stopwatch_stop(start).cpu_seconds * 1e3);
+    }
     free(host);
     OK(clReleaseMemObject(buffer));
 }

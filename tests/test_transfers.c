@@ -19,6 +19,7 @@ struct world {
     cl_event gate;   /* unset, and holding up the steps since it was made; or NULL */
     cl_event latest; /* of the previous step */
     size_t transfers;
+    bool writes_must_wait;
 };
 
 struct waits {
@@ -135,11 +136,15 @@ static void move_linear(struct world *world, bool writing, cl_bool blocking, str
 static void step(struct world *world, bool with_rectangles)
 {
     struct random *random = &world->random;
+    bool writing = random_below(random, 2);
+    if (writing && world->writes_must_wait) {
+        open_gate(world);
+        OK(ferry_link_finish(world->connection.link));
+    }
     struct waits waits = next_waits(world);
     cl_event event = NULL;
     cl_event *wanted = !world->in_order || random_below(random, 2) ? &event : NULL;
     cl_bool blocking = !world->gate && random_below(random, 3) == 0;
-    bool writing = random_below(random, 2);
     size_t kind = random_below(random, 5);
     if (kind == 0) {
         size_t size = random_size(random, SPACE / 4);
@@ -161,6 +166,28 @@ static void step(struct world *world, bool with_rectangles)
         open_gate(world);
 }
 
+/* NVIDIA 580 takes the source of a small write when it is enqueued, even if an earlier read has
+ * yet to fill it. Transfers that go to the driver's own call inherit that. */
+static bool driver_takes_sources_early(const struct connection *connection)
+{
+    enum { SMALL = 4096 };
+    bool early = false;
+    cl_mem from = new_buffer(connection, SMALL, 1);
+    cl_mem to = new_buffer(connection, SMALL, 2);
+    cl_command_queue queue = clCreateCommandQueue(connection->context, first_device->id, 0, NULL);
+    for (int i = 0; i < 5; i++) {
+        unsigned char bytes[SMALL] = {0};
+        OK(clEnqueueReadBuffer(queue, from, CL_FALSE, 0, SMALL, bytes, 0, NULL, NULL));
+        OK(clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, SMALL, bytes, 0, NULL, NULL));
+        OK(clEnqueueReadBuffer(queue, to, CL_TRUE, 0, SMALL, bytes, 0, NULL, NULL));
+        early |= !pattern_matches(bytes, SMALL, 1);
+    }
+    OK(clReleaseCommandQueue(queue));
+    OK(clReleaseMemObject(from));
+    OK(clReleaseMemObject(to));
+    return early;
+}
+
 static void run_program(ferry_link_params params, cl_command_queue_properties properties)
 {
     params.staging_budget_bytes = properties ? 3 * FY_MIB : FY_MIB; /* so that the ring wraps */
@@ -175,6 +202,8 @@ static void run_program(ferry_link_params params, cl_command_queue_properties pr
     ferry_link *link = world.connection.link;
     world.kernel = new_increment_kernel(&world.connection);
     world.buffer = new_buffer(&world.connection, SPACE, 2);
+    if (params.path <= FERRY_PATH_PLAIN || params.flags & FERRY_LINK_NO_GATING)
+        world.writes_must_wait = driver_takes_sources_early(&world.connection);
     if (params.path == FERRY_PATH_PINNED)
         OK(ferry_host_register(link, world.host, SPACE));
     for (size_t i = 0; i < STEPS; i++)

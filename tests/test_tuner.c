@@ -17,7 +17,7 @@ struct speeds {
 static const struct speeds plain_wins = {50, 40, 10, 30};
 static const struct speeds staging_wins = {8, 50, 8, 10};
 static const struct speeds in_place_wins = {8, 20, 8, 50};
-static const struct speeds slow_network = {0.1, 0.1, 0.1, 0.1};
+static const struct speeds slow_network = {0.12, 0.12, 0.12, 0.12};
 
 static struct speeds speeds;
 static _Atomic uint64_t clock_ns;
@@ -109,7 +109,7 @@ static void the_plain_call_is_kept_where_it_wins(void **state)
 {
     (void)state;
     struct connection connection = simulate(plain_wins, NULL);
-    for (size_t size = FY_MIB; size <= LARGE; size = 3 * size + 1)
+    for (size_t size = 2 * FY_MIB; size <= LARGE; size = 3 * size + 1)
         assert_int_equal(path_for(&connection, size, size % 2), FERRY_PATH_PLAIN);
     ferry_link_stats stats = stats_of(connection.link);
     assert_true(stats.tuning_ns > 0);
@@ -121,7 +121,7 @@ static void staging_is_chosen_where_it_wins_and_small_transfers_never_tune(void 
 {
     (void)state;
     struct connection connection = simulate(staging_wins, NULL);
-    assert_int_equal(path_for(&connection, FY_MIB - 1, CL_TRUE), FERRY_PATH_PLAIN);
+    assert_int_equal(path_for(&connection, 2 * FY_MIB - 1, CL_TRUE), FERRY_PATH_PLAIN);
     assert_int_equal(stats_of(connection.link).tuning_ns, 0);
     assert_int_equal(path_for(&connection, LARGE, CL_FALSE), FERRY_PATH_STAGED);
     uint64_t tuning_ns = stats_of(connection.link).tuning_ns;

@@ -16,20 +16,20 @@ static const char version_1[] =
     "clferry-tuning 1\n"
     "key Some GPU 9000 | OpenCL 3.0 | driver 1.2 | threads 12 | ring 1 | in-place 0\n"
     "command 10000\n"
-    "write plain 100000 200000 800000 3200000\n"
+    "write plain 200000 400000 800000 3200000\n"
     "write map 0 0 0 0\n"
     "write in-place 0 0 0 0\n"
-    "write staged 150000 170000 290000 770000\n"
+    "write staged 250000 270000 290000 770000\n"
     "read plain 100000 200000 0 0\n"
     "read map 90000 180000 0 0\n"
     "read in-place 0 0 0 0\n"
     "read staged 0 0 0 0\n"
-    "checksum a00b02596387e26d\n";
+    "checksum 647657fe1839a5a8\n";
 
 static const struct fy_costs costs = {
     .command_ns = 10000,
-    .ns[FY_WRITE][FERRY_PATH_PLAIN] = {100000, 200000, 800000, 3200000},
-    .ns[FY_WRITE][FERRY_PATH_STAGED] = {150000, 170000, 290000, 770000},
+    .ns[FY_WRITE][FERRY_PATH_PLAIN] = {200000, 400000, 800000, 3200000},
+    .ns[FY_WRITE][FERRY_PATH_STAGED] = {250000, 270000, 290000, 770000},
     .ns[FY_READ][FERRY_PATH_PLAIN] = {100000, 200000},
     .ns[FY_READ][FERRY_PATH_MAP] = {90000, 180000},
 };
@@ -37,10 +37,10 @@ static const struct fy_costs costs = {
 static void estimates_follow_the_measured_points(void **state)
 {
     (void)state;
-    assert_int_equal(fy_costs_estimate(&costs, FY_WRITE, FERRY_PATH_STAGED, 2 * FY_MIB), 170000);
-    assert_int_equal(fy_costs_estimate(&costs, FY_WRITE, FERRY_PATH_STAGED, 5 * FY_MIB), 230000);
+    assert_int_equal(fy_costs_estimate(&costs, FY_WRITE, FERRY_PATH_STAGED, 4 * FY_MIB), 270000);
+    assert_int_equal(fy_costs_estimate(&costs, FY_WRITE, FERRY_PATH_STAGED, 5 * FY_MIB), 275000);
     assert_int_equal(fy_costs_estimate(&costs, FY_WRITE, FERRY_PATH_STAGED, 64 * FY_MIB), 1540000);
-    assert_int_equal(fy_costs_estimate(&costs, FY_READ, FERRY_PATH_PLAIN, 20 * FY_MIB), 2000000);
+    assert_int_equal(fy_costs_estimate(&costs, FY_READ, FERRY_PATH_PLAIN, 20 * FY_MIB), 1000000);
     assert_true(isinf(fy_costs_estimate(&costs, FY_READ, FERRY_PATH_STAGED, FY_GIB)));
 }
 
@@ -48,9 +48,9 @@ static void only_a_clear_gain_beats_the_plain_call(void **state)
 {
     (void)state;
     const unsigned all = ~0U;
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 2 * FY_MIB, all, true), FERRY_PATH_PLAIN);
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 3 * FY_MIB, all, true), FERRY_PATH_STAGED);
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 3 * FY_MIB, all, false), FERRY_PATH_PLAIN);
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 4 * FY_MIB, all, true), FERRY_PATH_PLAIN);
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 5 * FY_MIB, all, true), FERRY_PATH_STAGED);
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 5 * FY_MIB, all, false), FERRY_PATH_PLAIN);
     assert_int_equal(fy_costs_choose(&costs, FY_WRITE, FY_GIB, all, false), FERRY_PATH_STAGED);
     assert_int_equal(fy_costs_choose(&costs, FY_WRITE, FY_GIB, 0, true), FERRY_PATH_PLAIN);
     assert_int_equal(fy_costs_choose(&costs, FY_READ, FY_GIB, all, true), FERRY_PATH_PLAIN);

@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-const size_t fy_tuned_bytes[FY_TUNED_SIZES] = {FY_SMALLEST_TUNED_BYTES, 2 * FY_MIB, 8 * FY_MIB,
+const size_t fy_tuned_bytes[FY_TUNED_SIZES] = {FY_SMALLEST_TUNED_BYTES, 4 * FY_MIB, 8 * FY_MIB,
                                                32 * FY_MIB};
 
 /* A brief measurement is noisy, and the other paths use more cores, so a near tie is a loss. */
-static const double required_gain = 1.25;
-/* Taking a turn on the caller's queue: a head, a gate and a tail. */
-static const double commands_per_turn = 3;
+static const double required_gain = 1.3;
+/* What a head, a gate and a tail add, measured on NVIDIA 580 and PoCL 3.1. */
+static const double commands_per_turn = 5;
 /* Waking a runner, and its waking the caller. */
 static const double background_ns = 100e3;
 

@@ -12,7 +12,7 @@
 enum { FY_TUNED_SIZES = 4 };
 
 /* Below this the plain call is taken without asking. */
-#define FY_SMALLEST_TUNED_BYTES FY_MIB
+#define FY_SMALLEST_TUNED_BYTES (2 * FY_MIB)
 
 extern const size_t fy_tuned_bytes[FY_TUNED_SIZES];
 

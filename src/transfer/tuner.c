@@ -11,7 +11,7 @@
 enum { MOST_REPEATS = 5, REPEATS_WHEN_LARGE = 3, COMMAND_BYTES = 64 };
 
 /* No step starts that is expected to end later than this. */
-#define TIME_LIMIT_NS (220 * FY_NS_PER_MS)
+#define TIME_LIMIT_NS (240 * FY_NS_PER_MS)
 
 /* Measurements would disturb each other, so there is one at a time. */
 static pthread_mutex_t measuring_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -106,45 +106,35 @@ static cl_int time_once(struct trial *trial, enum fy_direction direction, ferry_
     return CL_SUCCESS;
 }
 
-typedef uint64_t round_times[FY_DIRECTIONS][FY_PATH_COUNT][MOST_REPEATS];
-
-static cl_int time_round(struct trial *trial, size_t bytes, size_t round, round_times times)
-{
-    for (enum fy_direction direction = 0; direction < FY_DIRECTIONS; direction++) {
-        for (ferry_path path = 0; path < (ferry_path)FY_PATH_COUNT; path++) {
-            if (trial->paths & fy_path_bit(path))
-                FY_TRY(time_once(trial, direction, path, bytes, &times[direction][path][round]));
-        }
-    }
-    return CL_SUCCESS;
-}
-
 static bool has_time_for(const struct trial *trial, uint64_t ns)
 {
     return trial->link->cl->now_ns() + ns < trial->deadline_ns;
 }
 
-/* `round_ns` receives the length of a round, in which every path runs once each way. */
-static cl_int measure_size(struct trial *trial, size_t size_index, uint64_t *round_ns)
+/* In a round every path runs once. Adds the length of the last round to `round_ns`. */
+static cl_int measure_point(struct trial *trial, enum fy_direction direction, size_t size_index,
+                            uint64_t *round_ns)
 {
     size_t bytes = fy_tuned_bytes[size_index];
-    size_t repeats = bytes < 8 * FY_MIB ? MOST_REPEATS : REPEATS_WHEN_LARGE;
-    round_times times = {0};
+    size_t repeats = size_index + 1 < FY_TUNED_SIZES ? MOST_REPEATS : REPEATS_WHEN_LARGE;
+    uint64_t times[FY_PATH_COUNT][MOST_REPEATS] = {0};
+    uint64_t last_ns;
     size_t rounds = 0;
-    memset(trial->host, 0xa5, bytes);
     do {
-        uint64_t began = trial->link->cl->now_ns();
-        FY_TRY(time_round(trial, bytes, rounds++, times));
-        *round_ns = trial->link->cl->now_ns() - began;
-    } while (rounds < repeats && has_time_for(trial, *round_ns));
-
-    for (size_t direction = 0; direction < FY_DIRECTIONS; direction++) {
+        last_ns = 0;
         for (ferry_path path = 0; path < (ferry_path)FY_PATH_COUNT; path++) {
             if (trial->paths & fy_path_bit(path))
-                trial->costs.ns[direction][path][size_index] =
-                    typical(times[direction][path], rounds);
+                FY_TRY(time_once(trial, direction, path, bytes, &times[path][rounds]));
+            last_ns += times[path][rounds];
         }
+        /* Leave time for a round in the other direction. */
+    } while (++rounds < repeats && has_time_for(trial, 2 * last_ns));
+
+    for (ferry_path path = 0; path < (ferry_path)FY_PATH_COUNT; path++) {
+        if (trial->paths & fy_path_bit(path))
+            trial->costs.ns[direction][path][size_index] = typical(times[path], rounds);
     }
+    *round_ns += last_ns;
     return CL_SUCCESS;
 }
 
@@ -158,10 +148,13 @@ static cl_int measure_paths(struct trial *trial, size_t largest_bytes)
 
     uint64_t round_ns = 0;
     for (size_t i = 0; i < FY_TUNED_SIZES && fy_tuned_bytes[i] <= largest_bytes; i++) {
-        /* A size counts only with two rounds, since its first touches new pages. */
+        /* A size needs a few rounds, since its first touches new pages. */
         if (i > 0 && !has_time_for(trial, 3 * round_ns * fy_tuned_bytes[i] / fy_tuned_bytes[i - 1]))
             break;
-        FY_TRY(measure_size(trial, i, &round_ns));
+        memset(trial->host, 0xa5, fy_tuned_bytes[i]);
+        round_ns = 0;
+        FY_TRY(measure_point(trial, FY_WRITE, i, &round_ns));
+        FY_TRY(measure_point(trial, FY_READ, i, &round_ns));
     }
     return CL_SUCCESS;
 }
