@@ -1,5 +1,7 @@
 /* Large transfers against the ceiling. */
 #include "bench.h"
+#include "transfer/link.h"
+#include "transfer/workers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,6 +93,22 @@ static struct entrant enter(const char *name, struct mover *mover)
     return (struct entrant){name, mover, prepare_move, run_move, verify_move};
 }
 
+/* The CPU's half of a staged write by itself, to show when the host's memory is the limit. */
+static void run_host_copy(void *state)
+{
+    struct mover *mover = state;
+    struct fy_region all = fy_region_linear(0, HEADLINE_BYTES);
+    fy_workers_copy(mover->connection->link->config.threads,
+                    (struct fy_cursor){mover->witness, all}, (struct fy_cursor){mover->host, all},
+                    HEADLINE_BYTES);
+}
+
+static void verify_host_copy(void *state)
+{
+    struct mover *mover = state;
+    VERIFY(pattern_matches(mover->witness, HEADLINE_BYTES, mover->seed));
+}
+
 static void compare_memories(struct mover plain, void *pooled_host, void *registered_host)
 {
     struct mover tuned = plain;
@@ -107,12 +125,14 @@ static void compare_memories(struct mover plain, void *pooled_host, void *regist
         enter("library, malloc memory", &tuned),
         enter("library, pooled memory", &pooled),
         enter("library, registered memory", &registered),
+        {"host to host on the same threads", &plain, prepare_move, run_host_copy, verify_host_copy},
     };
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    size_t count = FY_COUNT(entrants) - (plain.direction == FY_READ);
+    contest(entrants, count, REPEATS);
     ceiling_close(&ceiling);
 
     printf("\n256 MiB, %s\n", plain.direction == FY_WRITE ? "host to device" : "device to host");
-    for (size_t i = 0; i < FY_COUNT(entrants); i++)
+    for (size_t i = 0; i < count; i++)
         print_entrant(&entrants[i], HEADLINE_BYTES);
     print_ratio(&entrants[2], &entrants[0], 0.80);
     print_ratio(&entrants[3], &entrants[0], 0.97);

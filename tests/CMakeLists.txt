@@ -45,6 +45,14 @@ foreach(suite copy)
     clferry_test(${suite}.gpu-and-pocl gpu test_${suite} gpu pocl)
 endforeach()
 
+# The only CPU driver whose device has memory of its own, so that a missing copy shows. Its
+# platform lists the local device as 0 and the remote one as 1.
+set(CLFERRY_POCL_REMOTE ${PROJECT_SOURCE_DIR}/build-pocl-remote CACHE PATH "Prefix of PoCL remote")
+foreach(suite copy ordering transfers)
+    clferry_test(${suite}.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
+        ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)
+endforeach()
+
 clferry_test(example.pinned_loop programs pinned_loop)
 clferry_test(example.file_histogram programs
     ${CMAKE_CURRENT_SOURCE_DIR}/file_histogram.sh $<TARGET_FILE:file_histogram>)

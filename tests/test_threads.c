@@ -119,10 +119,10 @@ static struct connection open_and_work(void)
     struct connection connection =
         open_on(first_device, 0, &(ferry_link_params){.path = FERRY_PATH_STAGED});
     cl_mem buffer = new_buffer(&connection, size, 1);
-    unsigned char *host = allocate(size);
-    OK(ferry_read(connection.link, buffer, CL_FALSE, 0, size, host, 0, NULL, NULL));
+    unsigned char *host = new_pattern(size, 2);
+    OK(ferry_write(connection.link, buffer, CL_FALSE, 0, size, host, 0, NULL, NULL));
     OK(ferry_link_finish(connection.link));
-    assert_true(pattern_matches(host, size, 1));
+    assert_buffer_has_pattern(&connection, buffer, size, 2);
     OK(clReleaseMemObject(buffer));
     free(host);
     return connection;
@@ -141,7 +141,7 @@ static void idle_threads_sleep_and_end_with_the_last_link(void **state)
         after = take_census();
     } while (after.wakeups != before.wakeups && ++tries < 100);
     assert_int_equal(after.wakeups, before.wakeups);
-    assert_int_equal(after.copiers, fy_min(fy_usable_cores(), 12) - 1);
+    assert_int_equal(after.copiers, fy_min(fy_usable_cores(), 15) - 1);
     assert_in_range(after.runners, 1, fy_usable_cores());
 
     connection_close(&connection);

@@ -20,6 +20,7 @@ struct world {
     cl_event latest; /* of the previous step */
     size_t transfers;
     bool writes_must_wait;
+    bool with_rectangles;
 };
 
 struct waits {
@@ -133,7 +134,7 @@ static void move_linear(struct world *world, bool writing, cl_bool blocking, str
     move_in_model(world, writing, offset, host_offset, size);
 }
 
-static void step(struct world *world, bool with_rectangles)
+static void step(struct world *world)
 {
     struct random *random = &world->random;
     bool writing = random_below(random, 2);
@@ -154,8 +155,8 @@ static void step(struct world *world, bool with_rectangles)
         for (size_t i = 0; i < size; i++)
             world->buffer_model[offset + i]++;
     } else {
-        (kind > 2 && with_rectangles ? move_rect : move_linear)(world, writing, blocking, &waits,
-                                                                wanted);
+        (kind > 2 && world->with_rectangles ? move_rect : move_linear)(world, writing, blocking,
+                                                                       &waits, wanted);
         world->transfers++;
         /* Every step depends on the one before, so a blocking call has finished them all. */
         if (blocking)
@@ -167,7 +168,7 @@ static void step(struct world *world, bool with_rectangles)
 }
 
 /* NVIDIA 580 takes the source of a small write when it is enqueued, even if an earlier read has
- * yet to fill it. Transfers that go to the driver's own call inherit that. */
+ * yet to fill it. */
 static bool driver_takes_sources_early(const struct connection *connection)
 {
     enum { SMALL = 4096 };
@@ -188,6 +189,30 @@ static bool driver_takes_sources_early(const struct connection *connection)
     return early;
 }
 
+/* PoCL remote 7.1 takes the host side of every rectangle to be packed. */
+static bool driver_ignores_host_pitch(const struct connection *connection)
+{
+    const size_t origin[3] = {0};
+    unsigned char rows[4] = {0};
+    cl_mem buffer = new_buffer(connection, sizeof rows, 1);
+    OK(clEnqueueReadBufferRect(connection->queue, buffer, CL_TRUE, origin, origin,
+                               (size_t[]){1, 2, 1}, 0, 0, 2, 0, rows, 0, NULL, NULL));
+    OK(clReleaseMemObject(buffer));
+    return rows[1] != 0 || rows[2] == 0;
+}
+
+/* Transfers that go to the driver's own call inherit its faults, which are not ours to test. */
+static void avoid_driver_faults(struct world *world, bool host_is_pinned)
+{
+    world->writes_must_wait = !host_is_pinned && driver_takes_sources_early(&world->connection);
+    if (world->writes_must_wait)
+        print_message("skipping writes from memory that a read has yet to fill: a driver fault\n");
+    if (driver_ignores_host_pitch(&world->connection)) {
+        world->with_rectangles = false;
+        print_message("skipping rectangles: the driver ignores the host's pitch\n");
+    }
+}
+
 static void run_program(ferry_link_params params, cl_command_queue_properties properties)
 {
     params.staging_budget_bytes = properties ? 3 * FY_MIB : FY_MIB; /* so that the ring wraps */
@@ -195,6 +220,7 @@ static void run_program(ferry_link_params params, cl_command_queue_properties pr
         .connection = open_on(first_device, properties, &params),
         .random = random_start((uint64_t)params.path * 16 + properties * 8 + params.flags),
         .in_order = !properties,
+        .with_rectangles = params.path != FERRY_PATH_IN_PLACE,
         .host = new_pattern(SPACE, 1),
         .host_model = new_pattern(SPACE, 1),
         .buffer_model = new_pattern(SPACE, 2),
@@ -202,12 +228,13 @@ static void run_program(ferry_link_params params, cl_command_queue_properties pr
     ferry_link *link = world.connection.link;
     world.kernel = new_increment_kernel(&world.connection);
     world.buffer = new_buffer(&world.connection, SPACE, 2);
-    if (params.path <= FERRY_PATH_PLAIN || params.flags & FERRY_LINK_NO_GATING)
-        world.writes_must_wait = driver_takes_sources_early(&world.connection);
-    if (params.path == FERRY_PATH_PINNED)
+    bool pinned = params.path == FERRY_PATH_PINNED;
+    if (params.path <= FERRY_PATH_PLAIN || pinned || params.flags & FERRY_LINK_NO_GATING)
+        avoid_driver_faults(&world, pinned);
+    if (pinned)
         OK(ferry_host_register(link, world.host, SPACE));
     for (size_t i = 0; i < STEPS; i++)
-        step(&world, params.path != FERRY_PATH_IN_PLACE);
+        step(&world);
     open_gate(&world);
     set_latest(&world, NULL);
     OK(ferry_link_finish(link));

@@ -26,12 +26,12 @@ typedef enum ferry_path {
 
 /* Never hold the caller's queue on a user event. Non-blocking reads and writes of ordinary memory
  * then take the plain call, and a ferry_copy between contexts always blocks. */
-#define FERRY_LINK_NO_GATING 0x1u
+#define FERRY_LINK_NO_GATING 0x1U
 /* Neither read nor write the tuning cache. */
-#define FERRY_LINK_NO_CACHE 0x2u
+#define FERRY_LINK_NO_CACHE 0x2U
 /* Let the tuner choose FERRY_PATH_IN_PLACE. The caller promises that no memory it transfers backs
  * a CL_MEM_USE_HOST_PTR buffer, since OpenCL forbids two such buffers to overlap. */
-#define FERRY_LINK_ALLOW_IN_PLACE 0x4u
+#define FERRY_LINK_ALLOW_IN_PLACE 0x4U
 
 /* A zero field takes its value from the environment variable named, or else the default. */
 typedef struct ferry_link_params {

@@ -19,6 +19,9 @@ enum {
     RING_PIECES = FY_RING_BYTES / FY_PIECE_BYTES,
     /* From this many threads on, one can be spared to watch the device. */
     THREADS_WITH_WATCHER = 4,
+    /* More only slow a read down. */
+    MOST_READING_THREADS = 12,
+    THREADS_THAT_OUTRUN_DEVICE = 12,
 };
 
 #define SMALLEST_BATCH_BYTES (2 * FY_PIECE_BYTES)
@@ -126,6 +129,16 @@ static bool *piece_flag(struct pipeline *pipeline, size_t position)
     return &pipeline->piece_copied[position / FY_PIECE_BYTES % RING_PIECES];
 }
 
+/* A device reads fastest from the shared cache, more slowly from memory, and at 40% of the link's
+ * speed from a core's own cache (H100 on a Xeon). So a piece is best left in the cache only when
+ * so many others follow it before the device comes that they push it out of the core. That is not
+ * so at either end of a write, nor when the device keeps up with the threads. */
+static bool should_stay_cached(const struct pipeline *pipeline, size_t position)
+{
+    return pipeline->threads >= THREADS_THAT_OUTRUN_DEVICE && pipeline->bytes > 2 * FY_RING_BYTES &&
+           position >= FY_RING_BYTES / 2 && pipeline->bytes - position >= FY_RING_BYTES * 3 / 4;
+}
+
 static void copy_piece(struct pipeline *pipeline, size_t bytes)
 {
     size_t position = pipeline->claimed;
@@ -135,7 +148,7 @@ static void copy_piece(struct pipeline *pipeline, size_t bytes)
     pipeline->claimed += bytes;
     pthread_mutex_unlock(&pipeline->lock);
     if (pipeline->writing)
-        fy_region_copy(staged, host, bytes, false);
+        fy_region_copy(staged, host, bytes, !should_stay_cached(pipeline, position));
     else
         fy_region_copy(host, staged, bytes, fy_outgrows_cache(pipeline->bytes));
     pthread_mutex_lock(&pipeline->lock);
@@ -175,13 +188,15 @@ cl_int fy_staged_run(const struct fy_request *request)
 {
     ferry_link *link = request->link;
     size_t bytes = fy_request_bytes(request);
+    bool writing = request->direction == FY_WRITE;
+    unsigned threads = fy_workers_for(bytes, link->config.threads);
     struct pipeline pipeline = {
         .request = request,
         .queue = link->side_queues[request->direction],
         .ring = fy_staging_borrow(link),
         .bytes = bytes,
-        .threads = fy_workers_for(bytes, link->config.threads),
-        .writing = request->direction == FY_WRITE,
+        .threads = writing ? threads : fy_min(threads, MOST_READING_THREADS),
+        .writing = writing,
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .progress = PTHREAD_COND_INITIALIZER,
     };

@@ -47,13 +47,7 @@ static void *serve(void *unused)
         team->working++;
         if (--team->vacancies == 0)
             TAILQ_REMOVE(&pool.teams, team, entry);
-        bool more_wanted = !TAILQ_EMPTY(&pool.teams);
         pthread_mutex_unlock(&pool.lock);
-        /* Waking is slow, so each worker wakes two more and the caller gets on with its copy. */
-        if (more_wanted) {
-            pthread_cond_signal(&pool.hiring);
-            pthread_cond_signal(&pool.hiring);
-        }
         team->work(team->argument);
         pthread_mutex_lock(&pool.lock);
         if (--team->working == 0)
@@ -84,9 +78,12 @@ void fy_workers_run(unsigned threads, void (*work)(void *), void *argument)
     pool.wanted += threads - 1;
     grow();
     TAILQ_INSERT_TAIL(&pool.teams, &team, entry);
+    bool wake_all = threads > pool.count;
     pthread_mutex_unlock(&pool.lock);
-    pthread_cond_signal(&pool.hiring);
-    pthread_cond_signal(&pool.hiring);
+    if (wake_all)
+        pthread_cond_broadcast(&pool.hiring);
+    for (unsigned i = 1; i < threads && !wake_all; i++)
+        pthread_cond_signal(&pool.hiring);
 
     work(argument);
 
