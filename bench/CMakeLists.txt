@@ -1,8 +1,22 @@
 add_executable(clferry_bench
+    bookkeeping.c
+    coherent.c
     contest.c
     link_speed.c
     main.c
     overheads.c
     pool.c
-    sizes.c)
+    sizes.c
+    starpu.c
+    stream.c
+    words.c)
 target_link_libraries(clferry_bench PRIVATE clferry_harness)
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    pkg_check_modules(STARPU QUIET IMPORTED_TARGET starpu-1.3)
+endif()
+if(STARPU_FOUND)
+    target_compile_definitions(clferry_bench PRIVATE HAVE_STARPU)
+    target_link_libraries(clferry_bench PRIVATE PkgConfig::STARPU)
+endif()

@@ -43,6 +43,9 @@ void print_per_operation(const struct entrant *entrant, size_t operations);
 /* `target` is the least ratio aimed for on a discrete GPU, or zero. */
 void print_ratio(const struct entrant *entrant, const struct entrant *baseline, double target);
 
+/* A figure that should not pass `most`. */
+void print_limit(const char *unit, double figure, double most);
+
 void bench_require(cl_int status, const char *what);
 void *bench_allocate(size_t bytes);
 cl_mem bench_buffer(const struct connection *connection, size_t bytes);
@@ -51,6 +54,20 @@ cl_kernel bench_kernel(const struct connection *connection, const char *source);
 /* The driver's own call, to completion. */
 void plain_transfer(const struct connection *connection, enum fy_direction direction, cl_mem buffer,
                     size_t bytes, void *host);
+
+/* A light kernel that adds 1 to every 32-bit word, four words to a work-item. */
+#define ADD_ONE_SOURCE "kernel void k(global uint4 *words) { words[get_global_id(0)] += 1; }"
+#define ADD_ONE_ITEMS(bytes) ((bytes) / sizeof(cl_uint4))
+
+void enqueue_add_one(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, size_t bytes);
+
+/* Word i is i * i + 1 + `added`. */
+void words_fill(void *words, size_t bytes);
+bool words_match(const void *words, size_t bytes, cl_uint added);
+
+/* A coherent buffer with words_fill's data on the host, and a check of it there. */
+ferry_buffer *coherent_words(size_t bytes, uint64_t flags);
+void verify_coherent_words(ferry_buffer *buffer, size_t bytes, cl_uint added);
 
 /* The two-buffer pinned pattern, written by hand: the ceiling. */
 struct ceiling {
@@ -70,5 +87,10 @@ void bench_context_copy(struct bench *bench);
 void bench_sizes(struct bench *bench);
 void bench_pool(struct bench *bench);
 void bench_overheads(struct bench *bench);
+void bench_ping_pong(struct bench *bench);
+void bench_small_change(struct bench *bench);
+void bench_stream(struct bench *bench);
+void bench_bookkeeping(struct bench *bench);
+void bench_starpu(struct bench *bench);
 
 #endif

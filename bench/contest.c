@@ -98,6 +98,12 @@ void print_ratio(const struct entrant *entrant, const struct entrant *baseline, 
     putchar('\n');
 }
 
+void print_limit(const char *unit, double figure, double most)
+{
+    printf("  => %.2f %s (target at most %g: %s)\n", figure, unit, most,
+           figure <= most ? "met" : "not met");
+}
+
 static void run_ceiling(void *state)
 {
     struct ceiling *ceiling = state;

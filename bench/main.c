@@ -14,6 +14,11 @@ static const struct {
     {"copy", bench_context_copy},
     {"pool", bench_pool},
     {"sizes", bench_sizes},
+    {"ping-pong", bench_ping_pong},
+    {"small-change", bench_small_change},
+    {"stream", bench_stream},
+    {"bookkeeping", bench_bookkeeping},
+    {"starpu", bench_starpu},
 };
 
 static int usage(void)

@@ -58,8 +58,8 @@ void bench_overheads(struct bench *bench)
 
     ferry_link_stats stats = {.struct_size = sizeof stats};
     OK(ferry_link_get_stats(connection->link, &stats));
-    printf("\nOverheads\n  tuning on first use: %.0f ms (target 300: %s)\n",
-           (double)stats.tuning_ns / 1e6, stats.tuning_ns < 300 * FY_NS_PER_MS ? "met" : "not met");
+    puts("\nOverheads");
+    print_limit("ms of tuning on first use", (double)stats.tuning_ns / 1e6, 300);
     time_returns(connection, buffer, host);
     VERIFY(pattern_matches(host, HEADLINE_BYTES, 1));
     OK(ferry_link_get_stats(connection->link, &stats));

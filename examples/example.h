@@ -58,8 +58,11 @@ static inline struct gpu open_gpu(unsigned which)
     unsigned count = 0;
     clGetPlatformIDs(MOST, platforms, &platform_count);
     for (size_t t = 0; t < 2; t++) {
-        for (cl_uint p = 0; p < platform_count && p < MOST; p++)
-            count += clGetDeviceIDs(platforms[p], types[t], 1, &devices[count], NULL) == CL_SUCCESS;
+        for (cl_uint p = 0; p < platform_count && p < MOST && count < MOST; p++) {
+            cl_uint found = 0;
+            if (clGetDeviceIDs(platforms[p], types[t], MOST, &devices[count], &found) == CL_SUCCESS)
+                count += found < MOST ? found : MOST;
+        }
     }
     if (count == 0) {
         fputs("no OpenCL device was found; `clferry probe` says how to get a driver\n", stderr);

@@ -3,8 +3,11 @@
 #define CLFERRY_H
 
 #include <clferry/base.h>
+#include <clferry/buffer.h>
+#include <clferry/launch.h>
 #include <clferry/link.h>
 #include <clferry/memory.h>
+#include <clferry/stream.h>
 #include <clferry/transfer.h>
 
 #endif

@@ -1,13 +1,29 @@
 clferry_require(XXHASH_INCLUDE_DIR HEADER xxhash.h libxxhash-dev)
+clferry_require(BSD_INCLUDE_DIR HEADER bsd/sys/tree.h libbsd-dev)
 
 add_library(clferry_objects OBJECT
     base/claims.c
     base/error.c
+    base/range_map.c
     base/region.c
     base/settings.c
     base/sized_struct.c
     base/system.c
     base/version.c
+    buffer/acquire.c
+    buffer/budget.c
+    buffer/buffer.c
+    buffer/carry.c
+    buffer/coherence.c
+    buffer/copies.c
+    buffer/holds.c
+    buffer/launch.c
+    buffer/move.c
+    buffer/outcomes.c
+    buffer/residency.c
+    buffer/stream.c
+    buffer/traffic.c
+    buffer/uses.c
     transfer/config.c
     transfer/copy.c
     transfer/costs.c
@@ -35,7 +51,7 @@ set_target_properties(clferry_objects PROPERTIES
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_include_directories(clferry_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(clferry_objects SYSTEM PRIVATE
-    ${OpenCL_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR})
+    ${OpenCL_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${BSD_INCLUDE_DIR})
 
 add_library(clferry SHARED $<TARGET_OBJECTS:clferry_objects>)
 add_library(clferry_static STATIC $<TARGET_OBJECTS:clferry_objects>)
@@ -63,7 +79,7 @@ endif()
 # Finding devices, timing and checkable data, for the probe, the benchmarks and the tests.
 add_library(clferry_harness STATIC probe/devices.c probe/pattern.c probe/stopwatch.c)
 target_include_directories(clferry_harness PUBLIC .)
-target_include_directories(clferry_harness SYSTEM PUBLIC ${XXHASH_INCLUDE_DIR})
+target_include_directories(clferry_harness SYSTEM PUBLIC ${BSD_INCLUDE_DIR})
 target_link_libraries(clferry_harness PUBLIC clferry_static Threads::Threads)
 
 clferry_require(JANSSON_INCLUDE_DIR HEADER jansson.h libjansson-dev)

@@ -5,7 +5,7 @@ if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
     return()
 endif()
 
-add_library(test_support STATIC support/faulty_driver.c support/support.c)
+add_library(test_support STATIC support/buffers.c support/faulty_driver.c support/support.c)
 target_include_directories(test_support PUBLIC support)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC clferry_harness ${CMOCKA_LIBRARY})
@@ -26,14 +26,15 @@ function(clferry_test_program name)
     target_link_libraries(test_${name} PRIVATE test_support)
 endfunction()
 
-foreach(suite region settings tuning_cache)
+foreach(suite coherence region settings tuning_cache)
     clferry_test_program(${suite})
     clferry_test(${suite} unit test_${suite})
 endforeach()
 
 # One behaviour suite runs on every driver. Where a test needs two contexts, the second is on the
 # second device named.
-foreach(suite arguments copy faults memory ordering threads transfers tuner)
+foreach(suite arguments buffer buffer_faults buffer_random copy faults launch memory ordering
+        stream threads transfers tuner)
     clferry_test_program(${suite})
     clferry_test(${suite}.pocl pocl test_${suite} pocl pocl)
     clferry_test(${suite}.rusticl rusticl test_${suite} rusticl pocl)
@@ -41,19 +42,23 @@ foreach(suite arguments copy faults memory ordering threads transfers tuner)
 endforeach()
 clferry_test(ordering.pocl-two-devices pocl
     env "POCL_DEVICES=pthread pthread" $<TARGET_FILE:test_ordering> pocl pocl)
-foreach(suite copy)
+foreach(suite buffer_random copy stream)
     clferry_test(${suite}.gpu-and-pocl gpu test_${suite} gpu pocl)
 endforeach()
 
 # The only CPU driver whose device has memory of its own, so that a missing copy shows. Its
 # platform lists the local device as 0 and the remote one as 1.
 set(CLFERRY_POCL_REMOTE ${PROJECT_SOURCE_DIR}/build-pocl-remote CACHE PATH "Prefix of PoCL remote")
-foreach(suite copy ordering transfers)
+foreach(suite buffer buffer_random copy launch ordering stream transfers)
     clferry_test(${suite}.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)
 endforeach()
 
-clferry_test(example.pinned_loop programs pinned_loop)
+foreach(example host_data pinned_loop stencil two_contexts)
+    clferry_test(example.${example} programs ${example})
+endforeach()
+clferry_test(example.two_contexts.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
+    ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:two_contexts>)
 clferry_test(example.file_histogram programs
     ${CMAKE_CURRENT_SOURCE_DIR}/file_histogram.sh $<TARGET_FILE:file_histogram>)
 clferry_test(cli programs

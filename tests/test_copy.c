@@ -62,8 +62,8 @@ static void run_program(struct side sides[2], struct random random)
         copied += size;
 
         size = fy_min(size, FY_MIB);
-        enqueue_increment(from->connection.queue, from->kernel, from->buffer, from_offset, size, 0,
-                          NULL, NULL);
+        OK(enqueue_increment(from->connection.queue, from->kernel, from->buffer, from_offset, size,
+                             0, NULL, NULL));
         for (size_t i = 0; i < size; i++)
             from->model[from_offset + i]++;
         if (event)
@@ -89,11 +89,7 @@ static void between_queues_of_one_context(void **state)
 {
     (void)state;
     struct side sides[2] = {{open_on(first_device, 0, NULL)}};
-    struct connection *second = &sides[1].connection;
-    second->context = sides[0].connection.context;
-    OK(clRetainContext(second->context));
-    second->queue = clCreateCommandQueue(second->context, first_device->id, 0, NULL);
-    OK(ferry_link_create(second->queue, NULL, &second->link));
+    sides[1].connection = open_beside(&sides[0].connection, 0);
     fill_side(&sides[0], 1);
     fill_side(&sides[1], 2);
     run_program(sides, random_start(100));

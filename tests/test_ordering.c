@@ -28,12 +28,6 @@ static void close_scene(struct scene *scene)
     free(scene->host);
 }
 
-static void set_and_release(cl_event user_event, cl_int status)
-{
-    OK(clSetUserEventStatus(user_event, status));
-    OK(clReleaseEvent(user_event));
-}
-
 static void nothing_moves_before_the_wait_list_is_complete(void **state)
 {
     (void)state;

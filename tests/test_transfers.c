@@ -150,8 +150,8 @@ static void step(struct world *world)
     if (kind == 0) {
         size_t size = random_size(random, SPACE / 4);
         size_t offset = random_below(random, SPACE - size + 1);
-        enqueue_increment(world->connection.queue, world->kernel, world->buffer, offset, size,
-                          waits.count, waits.count ? waits.events : NULL, wanted);
+        OK(enqueue_increment(world->connection.queue, world->kernel, world->buffer, offset, size,
+                             waits.count, waits.count ? waits.events : NULL, wanted));
         for (size_t i = 0; i < size; i++)
             world->buffer_model[offset + i]++;
     } else {
@@ -285,7 +285,7 @@ static void a_buffers_own_storage_takes_the_zero_copy_path(void **state)
             model[offset + i]++;
         OK(ferry_write(connection.link, buffer, round % 2, offset, size, storage + offset, 0, NULL,
                        NULL));
-        enqueue_increment(connection.queue, kernel, buffer, offset, size, 0, NULL, NULL);
+        OK(enqueue_increment(connection.queue, kernel, buffer, offset, size, 0, NULL, NULL));
         OK(ferry_read(connection.link, buffer, CL_TRUE, offset, size, storage + offset, 0, NULL,
                       NULL));
         assert_same_bytes(storage, model, SPACE);

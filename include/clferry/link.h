@@ -25,7 +25,7 @@ typedef enum ferry_path {
 #define FERRY_PATH_SLOTS 16
 
 /* Never hold the caller's queue on a user event. Non-blocking reads and writes of ordinary memory
- * then take the plain call, and a ferry_copy between contexts always blocks. */
+ * then take the plain call; ferry_copy between contexts and acquires that move data block. */
 #define FERRY_LINK_NO_GATING 0x1U
 /* Neither read nor write the tuning cache. */
 #define FERRY_LINK_NO_CACHE 0x2U
@@ -43,6 +43,9 @@ typedef struct ferry_link_params {
     size_t pinned_budget_bytes;  /* CLFERRY_PINNED_BUDGET: pooled plus registered host memory */
     size_t pool_budget_bytes;    /* CLFERRY_POOL_BUDGET: idle device buffers kept for reuse */
     const char *cache_directory; /* CLFERRY_CACHE: where measurements are kept; copied */
+    size_t
+        device_budget_bytes; /* CLFERRY_DEVICE_BUDGET: coherent buffers and streams, per device */
+    const char *name;        /* for error messages; copied */
 } ferry_link_params;
 
 typedef struct ferry_link_stats {
@@ -62,6 +65,7 @@ typedef struct ferry_link_stats {
     uint64_t pool_idle_bytes;
     uint64_t pool_hits; /* ferry_mem_alloc calls served by reuse */
     uint64_t pool_misses;
+    uint64_t resident_bytes; /* of coherent buffers and streams, on the link's device */
 } ferry_link_stats;
 
 /* The queue may be in-order or out-of-order. It stays the caller's, who can go on using it; the
@@ -71,8 +75,13 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_link_create(cl_command_queue queue,
                                                     const ferry_link_params *params,
                                                     ferry_link **out);
 
-/* Waits for the link's transfers, so any user event that they wait for must be set. Then frees the
- * link with all that it handed out or registered. NULL does nothing. */
+/* Waits for the link's transfers, so any user event that they wait for must be set, and saves the
+ * bytes of coherent buffers that only it holds. Then frees the link with all that it handed out or
+ * registered. If it still holds a coherent buffer, or saving fails, the link stays open so that
+ * nothing is lost. NULL does nothing. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_link_close(ferry_link *link);
+
+/* ferry_link_close, for callers who do not need its status. */
 FERRY_API void ferry_link_destroy(ferry_link *link);
 
 /* clFinish on the link's queue. Returns the code of the first non-blocking transfer that failed on

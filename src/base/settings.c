@@ -23,6 +23,8 @@ const struct fy_setting_row fy_settings[FY_SETTING_COUNT] = {
                                   "Pooled plus registered host memory, per link"},
     [FY_SETTING_POOL_BUDGET] = {"CLFERRY_POOL_BUDGET", "1G",
                                 "Idle device buffers kept for reuse, per link"},
+    [FY_SETTING_DEVICE_BUDGET] = {"CLFERRY_DEVICE_BUDGET", "all",
+                                  "Device memory for coherent buffers and streams, per device"},
 };
 
 static const char *skip_spaces(const char *text)
@@ -108,7 +110,10 @@ cl_int fy_setting_count(enum fy_setting setting, uint32_t *count)
 
 cl_int fy_setting_bytes(enum fy_setting setting, size_t *bytes)
 {
-    if (!fy_parse_bytes(fy_setting_text(setting), bytes))
-        return fy_setting_reject(setting, "a whole number of bytes, such as 4096, 64M or 2G");
+    if (fy_setting_is(setting, "all"))
+        *bytes = SIZE_MAX;
+    else if (!fy_parse_bytes(fy_setting_text(setting), bytes))
+        return fy_setting_reject(setting,
+                                 "a whole number of bytes, such as 4096, 64M or 2G, or all");
     return CL_SUCCESS;
 }

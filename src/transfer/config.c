@@ -75,8 +75,8 @@ static cl_int load_cache_directory(const ferry_link_params *params, char directo
 cl_int fy_config_load(const ferry_link_params *params, struct fy_config *config)
 {
     ferry_link_params given;
-    FY_TRY(fy_struct_import(&given, sizeof given,
-                            FY_SIZE_THROUGH(ferry_link_params, cache_directory), params));
+    FY_TRY(
+        fy_struct_import(&given, sizeof given, FY_SIZE_THROUGH(ferry_link_params, name), params));
     if (given.flags & ~(uint64_t)KNOWN_FLAGS)
         return FY_FAIL(CL_INVALID_VALUE, "flags 0x%" PRIx64 " include one that is not FERRY_LINK_*",
                        given.flags);
@@ -95,5 +95,8 @@ cl_int fy_config_load(const ferry_link_params *params, struct fy_config *config)
                        &config->pinned_budget_bytes));
     FY_TRY(
         load_budget(given.pool_budget_bytes, FY_SETTING_POOL_BUDGET, &config->pool_budget_bytes));
+    FY_TRY(load_budget(given.device_budget_bytes, FY_SETTING_DEVICE_BUDGET,
+                       &config->device_budget_bytes));
+    snprintf(config->name, sizeof config->name, "%s", given.name ? given.name : "");
     return load_cache_directory(&given, config->cache_directory);
 }

@@ -6,6 +6,8 @@
 #include <limits.h>
 #include <stdbool.h>
 
+enum { FY_NAME_BYTES = 64 };
+
 struct fy_config {
     ferry_path path;
     unsigned threads;
@@ -14,6 +16,8 @@ struct fy_config {
     size_t staging_budget_bytes;
     size_t pinned_budget_bytes;
     size_t pool_budget_bytes;
+    size_t device_budget_bytes;
+    char name[FY_NAME_BYTES];       /* empty: none was given */
     char cache_directory[PATH_MAX]; /* empty: no cache */
 };
 

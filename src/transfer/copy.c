@@ -50,8 +50,13 @@ static cl_int take_turns(struct copy_job *copy, bool gated, struct fy_waits wait
     FY_TRY(await_end(job, &copy->destination, waits));
     if (!gated)
         return CL_SUCCESS;
-    FY_TRY(fy_job_hold_queue(job, copy->source.link, false, NULL));
-    FY_TRY(fy_job_hold_queue(job, copy->destination.link, false, tail));
+    ferry_link *from = copy->source.link;
+    ferry_link *to = copy->destination.link;
+    cl_event gate;
+    FY_TRY(fy_job_add_gate(job, from->context, FY_GATE_PAUSE, &gate));
+    FY_TRY(fy_job_add_tail(job, from, gate, false, NULL));
+    FY_TRY(fy_job_add_gate(job, to->context, FY_GATE_RESULT, &gate));
+    FY_TRY(fy_job_add_tail(job, to, gate, false, tail));
     return FY_CALL(job->cl, clRetainEvent, *tail);
 }
 

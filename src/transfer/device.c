@@ -17,13 +17,19 @@ static LIST_HEAD(, fy_device) devices;
 static cl_int describe(struct fy_device *device)
 {
     cl_ulong max_buffer_bytes;
+    cl_ulong global_bytes;
+    cl_uint alignment_bits;
     cl_bool unified = CL_FALSE;
     FY_TRY(QUERY(device, CL_DEVICE_PLATFORM, device->platform));
     FY_TRY(QUERY(device, CL_DEVICE_NAME, device->name));
     FY_TRY(QUERY(device, CL_DEVICE_VERSION, device->version));
     FY_TRY(QUERY(device, CL_DRIVER_VERSION, device->driver_version));
     FY_TRY(QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, max_buffer_bytes));
+    FY_TRY(QUERY(device, CL_DEVICE_GLOBAL_MEM_SIZE, global_bytes));
+    FY_TRY(QUERY(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits));
     device->max_buffer_bytes = max_buffer_bytes < SIZE_MAX ? (size_t)max_buffer_bytes : SIZE_MAX;
+    device->global_bytes = global_bytes < SIZE_MAX ? (size_t)global_bytes : SIZE_MAX;
+    device->base_alignment_bytes = fy_max(alignment_bits / 8, 1);
 
     /* Deprecated since OpenCL 2.0, so a refusal just means no. PoCL 7.1's remote devices repeat
      * their server's answer, though their memory is on another machine. */

@@ -18,7 +18,11 @@ struct fy_device {
     char version[FY_DEVICE_NAME_BYTES];
     char driver_version[FY_DEVICE_NAME_BYTES];
     size_t max_buffer_bytes;
+    size_t global_bytes;
+    size_t base_alignment_bytes;
     bool shares_host_memory;
+
+    _Atomic size_t resident_bytes; /* counted against the device budget */
 
     struct fy_staging staging;
 

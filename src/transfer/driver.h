@@ -13,6 +13,7 @@
     X(clEnqueueCopyBuffer)                                                                         \
     X(clEnqueueMapBuffer)                                                                          \
     X(clEnqueueMarkerWithWaitList)                                                                 \
+    X(clEnqueueNDRangeKernel)                                                                      \
     X(clEnqueueReadBuffer)                                                                         \
     X(clEnqueueReadBufferRect)                                                                     \
     X(clEnqueueUnmapMemObject)                                                                     \
@@ -24,6 +25,7 @@
     X(clGetContextInfo)                                                                            \
     X(clGetDeviceInfo)                                                                             \
     X(clGetEventInfo)                                                                              \
+    X(clGetKernelInfo)                                                                             \
     X(clGetMemObjectInfo)                                                                          \
     X(clGetPlatformInfo)                                                                           \
     X(clReleaseCommandQueue)                                                                       \
@@ -32,6 +34,7 @@
     X(clRetainCommandQueue)                                                                        \
     X(clRetainEvent)                                                                               \
     X(clRetainMemObject)                                                                           \
+    X(clSetKernelArg)                                                                              \
     X(clSetUserEventStatus)                                                                        \
     X(clWaitForEvents)
 

@@ -56,6 +56,18 @@ bool fy_events_ended(const struct fy_driver *cl, const struct fy_events *events)
     return true;
 }
 
+cl_int fy_check_unfailed(const struct fy_driver *cl, struct fy_waits waits)
+{
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_int status = fy_event_status(cl, waits.events[i]);
+        if (status < 0)
+            return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                           "an event that had to be waited for has failed with %s (%d)",
+                           fy_status_name(status), status);
+    }
+    return CL_SUCCESS;
+}
+
 void fy_events_release(const struct fy_driver *cl, struct fy_events *events)
 {
     for (cl_uint i = 0; i < events->count; i++)

@@ -46,6 +46,9 @@ cl_int fy_events_wait(const struct fy_driver *cl, const struct fy_events *events
 /* Whether fy_events_wait would return at once. */
 bool fy_events_ended(const struct fy_driver *cl, const struct fy_events *events);
 
+/* PoCL 3.1 never starts or fails a command whose wait list has already failed. */
+cl_int fy_check_unfailed(const struct fy_driver *cl, struct fy_waits waits);
+
 /* Leaves an empty list. */
 void fy_events_release(const struct fy_driver *cl, struct fy_events *events);
 

@@ -44,6 +44,24 @@ cl_int fy_enqueue_ready_marker(ferry_link *link, struct fy_waits waits, cl_event
     return status;
 }
 
+/* On an out-of-order queue of PoCL 3.1, a barrier with a wait list replaces the previous barrier
+ * without waiting for it. A marker does wait for it, so one goes in between. */
+cl_int fy_enqueue_barrier(ferry_link *link, struct fy_waits waits, cl_event *event)
+{
+    const struct fy_driver *cl = link->cl;
+    cl_event marker = NULL;
+    if (!link->in_order) {
+        FY_TRY(FY_CALL(cl, clEnqueueMarkerWithWaitList, link->queue, waits.count, waits.events,
+                       &marker));
+        waits = (struct fy_waits){1, &marker};
+    }
+    cl_int status =
+        FY_CALL(cl, clEnqueueBarrierWithWaitList, link->queue, waits.count, waits.events, event);
+    if (marker)
+        cl->clReleaseEvent(marker);
+    return status;
+}
+
 /* Where it can be, the head is a read of one byte and not a marker. PoCL 3.1 makes any marker wait
  * for its whole queue, and PoCL brings a buffer's initial contents to the device only for a
  * command that uses it. The byte goes to pinned memory, so that no driver needs to block. */
@@ -51,14 +69,7 @@ cl_int fy_job_await_turn(struct fy_job *job, ferry_link *link, cl_mem buffer, si
                          struct fy_waits waits)
 {
     const struct fy_driver *cl = job->cl;
-    for (cl_uint i = 0; i < waits.count; i++) {
-        /* PoCL 3.1 never starts or fails a command whose wait list has already failed. */
-        cl_int status = fy_event_status(cl, waits.events[i]);
-        if (status < 0)
-            return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                           "an event of the wait list has failed with %s (%d)",
-                           fy_status_name(status), status);
-    }
+    FY_TRY(fy_check_unfailed(cl, waits));
     cl_mem_flags flags;
     FY_TRY(FY_CALL(cl, clGetMemObjectInfo, buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL));
     cl_event head;
@@ -75,25 +86,25 @@ cl_int fy_job_await_turn(struct fy_job *job, ferry_link *link, cl_mem buffer, si
     return CL_SUCCESS;
 }
 
-cl_int fy_job_add_gate(struct fy_job *job, ferry_link *link, cl_event *gate)
+cl_int fy_job_add_gate(struct fy_job *job, cl_context context, enum fy_gate_kind kind,
+                       cl_event *gate)
 {
-    FY_TRY(fy_events_reserve(&job->gates));
+    FY_TRY(fy_events_reserve(&job->gates[kind]));
     FY_TRY(fy_events_reserve(&job->tails));
     cl_int status;
-    *gate = job->cl->clCreateUserEvent(link->context, &status);
+    *gate = job->cl->clCreateUserEvent(context, &status);
     FY_TRY(fy_check(status, "clCreateUserEvent"));
-    fy_events_push(&job->gates, *gate);
+    fy_events_push(&job->gates[kind], *gate);
     return CL_SUCCESS;
 }
 
-cl_int fy_job_hold_queue(struct fy_job *job, ferry_link *link, bool hold_later_commands,
-                         cl_event *tail)
+cl_int fy_job_add_tail(struct fy_job *job, ferry_link *link, cl_event gate, bool barrier,
+                       cl_event *tail)
 {
-    cl_event gate;
     cl_event held;
-    FY_TRY(fy_job_add_gate(job, link, &gate));
-    if (hold_later_commands)
-        FY_TRY(FY_CALL(job->cl, clEnqueueBarrierWithWaitList, link->queue, 1, &gate, &held));
+    FY_TRY(fy_events_reserve(&job->tails));
+    if (barrier)
+        FY_TRY(fy_enqueue_barrier(link, (struct fy_waits){1, &gate}, &held));
     else
         FY_TRY(FY_CALL(job->cl, clEnqueueMarkerWithWaitList, link->queue, 1, &gate, &held));
     fy_events_push(&job->tails, held);
@@ -109,19 +120,25 @@ cl_int fy_job_perform(struct fy_job *job)
         status = job->run(job);
     if (status != CL_SUCCESS)
         job->links[0]->counters.failures++;
+    if (job->ended)
+        job->ended(job, status);
     return status;
 }
 
 void fy_job_open_gates(struct fy_job *job, cl_int status)
 {
-    for (cl_uint i = 0; i < job->gates.count; i++)
-        job->cl->clSetUserEventStatus(job->gates.items[i], status);
+    for (size_t kind = 0; kind < FY_GATE_KINDS; kind++) {
+        for (cl_uint i = 0; i < job->gates[kind].count; i++)
+            job->cl->clSetUserEventStatus(job->gates[kind].items[i],
+                                          kind == FY_GATE_RESULT ? status : CL_COMPLETE);
+    }
 }
 
 void fy_job_release_objects(struct fy_job *job)
 {
     fy_events_release(job->cl, &job->prerequisites);
-    fy_events_release(job->cl, &job->gates);
+    for (size_t kind = 0; kind < FY_GATE_KINDS; kind++)
+        fy_events_release(job->cl, &job->gates[kind]);
     fy_events_release(job->cl, &job->tails);
     for (size_t i = 0; i < FY_JOB_LINKS; i++) {
         if (job->kept[i])

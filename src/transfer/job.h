@@ -13,14 +13,22 @@
 
 enum { FY_JOB_LINKS = 2 };
 
+enum fy_gate_kind {
+    FY_GATE_RESULT, /* for those who need what the job makes: fails with it */
+    FY_GATE_PAUSE,  /* for those who only must not run beside it: never fails */
+    FY_GATE_KINDS
+};
+
 /* The first member of a malloc block, which is freed when the job ends. */
 struct fy_job {
     const struct fy_driver *cl;
     cl_int (*run)(struct fy_job *job);
+    void (*ended)(struct fy_job *job, cl_int status); /* optional; before the gates are set */
     ferry_link *links[FY_JOB_LINKS]; /* the first is told of a failure; the second may be NULL */
+    bool is_awaited; /* whoever submitted it reports its failure, so the link need not */
 
     struct fy_events prerequisites;
-    struct fy_events gates;
+    struct fy_events gates[FY_GATE_KINDS];
     struct fy_events tails;
     cl_mem kept[FY_JOB_LINKS];
 
@@ -31,8 +39,8 @@ struct fy_job {
     TAILQ_ENTRY(fy_job) waiting_entry;
 };
 
-/* Held from a job's first head to its last tail, so that jobs take their turns in one order on
- * every queue. Otherwise two copies in opposite directions could each wait for the other. */
+/* Held from a job's first head to its last tail, so that jobs from different threads take whole
+ * turns, in one order on every queue. */
 void fy_turns_lock(void);
 void fy_turns_unlock(void);
 
@@ -43,17 +51,21 @@ cl_int fy_job_keep(struct fy_job *job, cl_mem buffer);
 /* Enqueues and flushes a marker that ends when a command with these waits could start. */
 cl_int fy_enqueue_ready_marker(ferry_link *link, struct fy_waits waits, cl_event *event);
 
+/* Makes later commands of the queue wait for these events. */
+cl_int fy_enqueue_barrier(ferry_link *link, struct fy_waits waits, cl_event *event);
+
 /* Enqueues a head, which ends when a command with these waits could touch the buffer. */
 cl_int fy_job_await_turn(struct fy_job *job, ferry_link *link, cl_mem buffer, size_t offset,
                          struct fy_waits waits);
 
-/* Adds a gate, and makes room for the tail that will wait for it. The job owns both. */
-cl_int fy_job_add_gate(struct fy_job *job, ferry_link *link, cl_event *gate);
+/* Adds a gate, and makes room for a tail that will wait for it. The job owns both. */
+cl_int fy_job_add_gate(struct fy_job *job, cl_context context, enum fy_gate_kind kind,
+                       cl_event *gate);
 
-/* Adds a gate, and a barrier as its tail. `tail`, which may be NULL, borrows the job's reference.
- * Without `hold_later_commands` the tail is a marker, which holds only an in-order queue. */
-cl_int fy_job_hold_queue(struct fy_job *job, ferry_link *link, bool hold_later_commands,
-                         cl_event *tail);
+/* Enqueues a tail that waits for the gate: a barrier, or else a marker, which holds later commands
+ * only on an in-order queue. `tail` may be NULL; it borrows the job's reference. */
+cl_int fy_job_add_tail(struct fy_job *job, ferry_link *link, cl_event gate, bool barrier,
+                       cl_event *tail);
 
 /* Waits for the prerequisites, and runs the job if they succeeded. */
 cl_int fy_job_perform(struct fy_job *job);

@@ -5,6 +5,7 @@
 #include "transfer/scheduler.h"
 #include "transfer/tuner.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static cl_int join_queue(ferry_link *link, cl_command_queue queue)
@@ -33,6 +34,17 @@ static cl_int join_queue(ferry_link *link, cl_command_queue queue)
         FY_TRY(fy_check(status, "clCreateCommandQueue"));
     }
     return CL_SUCCESS;
+}
+
+static void make_label(ferry_link *link)
+{
+    static atomic_uint links_made;
+    unsigned number = ++links_made;
+    if (link->config.name[0])
+        snprintf(link->label, sizeof link->label, "link \"%s\" (%.48s)", link->config.name,
+                 link->device->name);
+    else
+        snprintf(link->label, sizeof link->label, "link #%u (%.48s)", number, link->device->name);
 }
 
 /* Also takes a link that is only partly built. */
@@ -77,6 +89,7 @@ cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
         free_link(link);
         return status;
     }
+    make_label(link);
     link->forced_path = link->config.path;
     fy_pin(link, NULL, FY_PAGE_BYTES, &link->scratch);
     fy_tuner_recall(link);
@@ -84,12 +97,22 @@ cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
     return CL_SUCCESS;
 }
 
-void ferry_link_destroy(ferry_link *link)
+cl_int ferry_link_close(ferry_link *link)
 {
     if (!link)
-        return;
+        return CL_SUCCESS;
+    cl_int (*before_close)(ferry_link *) = link->before_close;
+    if (before_close)
+        FY_TRY(before_close(link));
     fy_scheduler_drain(link);
     free_link(link);
+    return CL_SUCCESS;
+}
+
+void ferry_link_destroy(ferry_link *link)
+{
+    cl_int status = ferry_link_close(link);
+    (void)status; /* ferry_last_error has the cause */
 }
 
 cl_int ferry_link_finish(ferry_link *link)
@@ -102,6 +125,7 @@ cl_int ferry_link_finish(ferry_link *link)
     if (link->background_failure.status != CL_SUCCESS)
         status = fy_failure_report(&link->background_failure);
     link->background_failure.status = CL_SUCCESS;
+    link->input_failed = false;
     pthread_mutex_unlock(&link->lock);
     return status;
 }
@@ -152,6 +176,7 @@ cl_int ferry_link_get_stats(ferry_link *link, ferry_link_stats *stats)
         .fallbacks = counters->fallbacks,
         .failures = counters->failures,
         .tuning_ns = counters->tuning_ns,
+        .resident_bytes = link->device->resident_bytes,
         .staging_bytes = fy_staging_bytes(&link->device->staging),
     };
     for (size_t path = 0; path < FY_PATH_COUNT; path++) {
@@ -160,6 +185,6 @@ cl_int ferry_link_get_stats(ferry_link *link, ferry_link_stats *stats)
     }
     fy_host_pool_stats(&link->host_pool, &ours);
     fy_mem_pool_stats(&link->mem_pool, &ours);
-    return fy_struct_export(&ours, sizeof ours, FY_SIZE_THROUGH(ferry_link_stats, pool_misses),
+    return fy_struct_export(&ours, sizeof ours, FY_SIZE_THROUGH(ferry_link_stats, resident_bytes),
                             stats);
 }

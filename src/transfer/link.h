@@ -15,6 +15,8 @@
 
 #include <stdatomic.h>
 
+enum { FY_LABEL_BYTES = 128 };
+
 struct fy_counters {
     _Atomic uint64_t transfers[FY_PATH_COUNT];
     _Atomic uint64_t bytes[FY_PATH_COUNT];
@@ -29,6 +31,7 @@ struct ferry_link {
     bool in_order;
     bool context_has_one_device;
     struct fy_config config;
+    char label[FY_LABEL_BYTES]; /* such as: link "left" (H100) */
     cl_command_queue side_queues[FY_DIRECTIONS];
 
     /* Where the one-byte reads of fy_job_await_turn land. Absent if pinning failed. */
@@ -41,6 +44,12 @@ struct ferry_link {
 
     struct fy_host_pool host_pool;
     struct fy_mem_pool mem_pool;
+
+    /* Set by the layer above once it keeps something here. Failing keeps the link open. */
+    cl_int (*_Atomic before_close)(ferry_link *link);
+    /* A move to this link failed, so its kernels may have used bad data. Cleared by
+     * ferry_link_finish, which reports the failure. */
+    atomic_bool input_failed;
 
     pthread_mutex_t lock; /* innermost; guards the fields below */
     bool tuned;

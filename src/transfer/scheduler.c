@@ -132,7 +132,8 @@ static void run_job(struct fy_job *job)
 {
     pthread_mutex_unlock(&state.lock);
     cl_int status = fy_job_perform(job);
-    fy_link_keep_failure(job->links[0], status);
+    if (!job->is_awaited)
+        fy_link_keep_failure(job->links[0], status);
     fy_job_open_gates(job, status);
     fy_job_release_objects(job);
     pthread_mutex_lock(&state.lock);

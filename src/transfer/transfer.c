@@ -36,7 +36,7 @@ static cl_int gate_queue(struct transfer_job *transfer, cl_event *tail)
     struct fy_job *job = &transfer->job;
     ferry_link *link = transfer->request.link;
     cl_event gate;
-    FY_TRY(fy_job_add_gate(job, link, &gate));
+    FY_TRY(fy_job_add_gate(job, link->context, FY_GATE_RESULT, &gate));
     FY_TRY(enqueue_tail(&transfer->request, CL_FALSE, (struct fy_waits){1, &gate}, tail));
     fy_events_push(&job->tails, *tail);
     link->cl->clRetainEvent(*tail);

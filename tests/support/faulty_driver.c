@@ -163,6 +163,14 @@ static cl_int barrier(cl_command_queue queue, cl_uint count, const cl_event *wai
     return ENQUEUE(clEnqueueBarrierWithWaitList(queue, count, waits, event));
 }
 
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t *offset, const size_t *global, const size_t *local, cl_uint count,
+                     const cl_event *waits, cl_event *event)
+{
+    return ENQUEUE(clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count,
+                                          waits, event));
+}
+
 #define COUNTING(wrapper, call, type, change)                                                      \
     static cl_int wrapper(type object)                                                             \
     {                                                                                              \
@@ -209,6 +217,7 @@ const struct fy_driver *faulty_driver(void)
     driver.clEnqueueCopyBuffer = copy_buffer;
     driver.clEnqueueMarkerWithWaitList = marker;
     driver.clEnqueueBarrierWithWaitList = barrier;
+    driver.clEnqueueNDRangeKernel = launch;
     driver.clRetainEvent = retain_event;
     driver.clReleaseEvent = release_event;
     driver.clRetainCommandQueue = retain_queue;

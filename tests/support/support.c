@@ -81,6 +81,20 @@ struct connection open_on(const struct device *device, cl_command_queue_properti
     return connection;
 }
 
+struct connection open_beside(const struct connection *other,
+                              cl_command_queue_properties properties)
+{
+    cl_device_id device;
+    cl_int status;
+    struct connection connection = {.context = other->context};
+    OK(clRetainContext(other->context));
+    OK(clGetCommandQueueInfo(other->queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL));
+    connection.queue = clCreateCommandQueue(other->context, device, properties, &status);
+    OK(status);
+    OK(ferry_link_create(connection.queue, NULL, &connection.link));
+    return connection;
+}
+
 unsigned char *allocate(size_t size)
 {
     unsigned char *bytes = calloc(1, size);
@@ -127,14 +141,14 @@ cl_kernel new_increment_kernel(const struct connection *connection)
     return kernel;
 }
 
-void enqueue_increment(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, size_t offset,
-                       size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event)
+cl_int enqueue_increment(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, size_t offset,
+                         size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
-    OK(clSetKernelArg(kernel, 1, sizeof(cl_ulong), &(cl_ulong){offset}));
-    OK(clSetKernelArg(kernel, 2, sizeof(cl_ulong), &(cl_ulong){size}));
-    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){4096}, NULL, wait_count, waits,
-                              event));
+    FY_TRY(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+    FY_TRY(clSetKernelArg(kernel, 1, sizeof(cl_ulong), &(cl_ulong){offset}));
+    FY_TRY(clSetKernelArg(kernel, 2, sizeof(cl_ulong), &(cl_ulong){size}));
+    return clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){INCREMENT_ITEMS}, NULL,
+                                  wait_count, waits, event);
 }
 
 void assert_same_bytes(const void *got, const void *wanted, size_t size)
@@ -177,6 +191,12 @@ void wait_and_release(cl_event event)
 {
     OK(clWaitForEvents(1, &event));
     OK(clReleaseEvent(event));
+}
+
+void set_and_release(cl_event user_event, cl_int status)
+{
+    OK(clSetUserEventStatus(user_event, status));
+    OK(clReleaseEvent(user_event));
 }
 
 void let_things_run(void)

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { EXIT_SKIPPED = 77 };
+enum { EXIT_SKIPPED = 77, INCREMENT_ITEMS = 4096 };
 
 #define OK(call) expect_status((call), CL_SUCCESS, NULL, __FILE__, __LINE__)
 
@@ -44,6 +44,10 @@ size_t random_size(struct random *random, size_t most);
 struct connection open_on(const struct device *device, cl_command_queue_properties properties,
                           const ferry_link_params *params);
 
+/* Another queue and link in the same context. */
+struct connection open_beside(const struct connection *other,
+                              cl_command_queue_properties properties);
+
 /* Never NULL. */
 unsigned char *allocate(size_t size);
 unsigned char *new_pattern(size_t size, uint64_t seed);
@@ -52,10 +56,10 @@ unsigned char *new_pattern(size_t size, uint64_t seed);
 cl_mem new_buffer(const struct connection *connection, size_t size, uint64_t seed);
 cl_event new_user_event(const struct connection *connection);
 
-/* Adds 1 to each byte of a range of its argument 0. */
+/* Adds 1 to each byte of a range: buffer, ulong offset, ulong size. Takes INCREMENT_ITEMS. */
 cl_kernel new_increment_kernel(const struct connection *connection);
-void enqueue_increment(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, size_t offset,
-                       size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event);
+cl_int enqueue_increment(cl_command_queue queue, cl_kernel kernel, cl_mem buffer, size_t offset,
+                         size_t size, cl_uint wait_count, const cl_event *waits, cl_event *event);
 
 void assert_same_bytes(const void *got, const void *wanted, size_t size);
 
@@ -67,6 +71,7 @@ void assert_buffer_has_pattern(const struct connection *connection, cl_mem buffe
 
 cl_int event_status(cl_event event);
 void wait_and_release(cl_event event);
+void set_and_release(cl_event user_event, cl_int status);
 
 /* Time for a command that is wrongly free to run to show itself. */
 void let_things_run(void);

@@ -1,0 +1,121 @@
+/* Coherent buffers: one array, usable from the host and from any number of links.
+ *
+ * The library keeps a copy wherever the array is used, and knows which bytes of each are current.
+ * Every use is bracketed: acquire a range, work on it, release it. A range has many readers or
+ * one writer. An acquire that conflicts with an open hold does not wait, but fails with
+ * CL_INVALID_OPERATION and names the holder.
+ */
+#ifndef CLFERRY_BUFFER_H
+#define CLFERRY_BUFFER_H
+
+#include <clferry/link.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct ferry_buffer ferry_buffer;
+
+typedef enum ferry_access {
+    FERRY_ACCESS_READ = 1,
+    FERRY_ACCESS_WRITE = 2,    /* read and write */
+    FERRY_ACCESS_OVERWRITE = 3 /* write every byte of the range; the old ones are not fetched */
+} ferry_access;
+
+/* As a size: from the offset to the end of the buffer. */
+#define FERRY_TO_END SIZE_MAX
+
+/* Give every device memory of its own, even one that could work in the host's. */
+#define FERRY_BUFFER_NO_ZERO_COPY 0x1U
+
+typedef struct ferry_buffer_params {
+    size_t struct_size;
+    uint64_t flags;   /* FERRY_BUFFER_* */
+    const char *name; /* for error messages; copied */
+    /* The size of the widest type that kernels access, a power of two. A device works in adopted
+     * memory only if that is aligned so. The default is the device's own widest type. */
+    size_t kernel_alignment_bytes;
+} ferry_buffer_params;
+
+/* An open use of a range. This struct will not change. */
+typedef struct ferry_hold {
+    void *host; /* of a host hold: the first byte of the range */
+    cl_mem mem; /* of a link's hold: the whole array, with every byte at its own offset */
+    ferry_buffer *buffer;
+    uint64_t id;
+} ferry_hold;
+
+/* Bytes count from when their move is scheduled. Memory that is shared moves none. */
+typedef struct ferry_buffer_stats {
+    size_t struct_size;
+    uint64_t host_to_device_bytes;
+    uint64_t device_to_host_bytes;
+    uint64_t device_to_device_bytes;
+    uint64_t device_copies; /* that exist now, not counting one that shares the host's memory */
+    uint64_t evictions;
+    uint64_t failures; /* moves and writes that failed and were undone */
+} ferry_buffer_stats;
+
+/* An array of zeros. It takes memory only where it is used. `params` may be NULL. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_create(size_t size,
+                                                      const ferry_buffer_params *params,
+                                                      ferry_buffer **out);
+
+/* The caller's memory becomes the host's copy, with its present contents. Until the buffer is
+ * destroyed, touch it only under a host hold, and lay no CL_MEM_USE_HOST_PTR buffer over it. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_adopt(void *memory, size_t size,
+                                                     const ferry_buffer_params *params,
+                                                     ferry_buffer **out);
+
+/* Waits for the buffer's commands, and brings adopted memory up to date. On failure, as with an
+ * open hold, the buffer remains. NULL does nothing. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_destroy(ferry_buffer *buffer);
+
+/* Blocks until the range is ready on the host. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_acquire_host(ferry_buffer *buffer,
+                                                            ferry_access access, size_t offset,
+                                                            size_t size, ferry_hold *hold);
+
+/* Commands that are put on the link's queue from now until the release find the range ready in
+ * hold->mem, which is not to be mapped or released, and may differ at the next acquire. `ready`
+ * may be NULL; otherwise it receives an event, which the caller releases, for that moment.
+ *
+ * Does not block, unless other copies must be evicted or a link involved forbids gating. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_acquire(ferry_buffer *buffer, ferry_link *link,
+                                                       ferry_access access, size_t offset,
+                                                       size_t size, ferry_hold *hold,
+                                                       cl_event *ready);
+
+/* Ends a hold without blocking. `done` is the event that ends the use; the caller keeps its
+ * reference. NULL stands for all that is on the link's queue, and is what a host hold takes. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_release(const ferry_hold *hold, cl_event done);
+
+/* Ends a hold that was not used after all. The range keeps its contents, even after
+ * FERRY_ACCESS_OVERWRITE. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_cancel(const ferry_hold *hold);
+
+/* Starts moving the range to the link's device, or to the host if `link` is NULL, without holding
+ * up the link's queue. Conflicts and blocks as acquiring it for reading on a link does. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_prefetch(ferry_buffer *buffer, ferry_link *link,
+                                                        size_t offset, size_t size);
+
+/* Forgets the devices' copies of the range, so that nothing is written back. Whatever the host's
+ * copy has becomes its contents. Waits for commands that use the host's copy. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_invalidate(ferry_buffer *buffer, size_t offset,
+                                                          size_t size);
+
+/* Set stats->struct_size first. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_get_stats(ferry_buffer *buffer,
+                                                         ferry_buffer_stats *stats);
+
+/* The bytes moved from one place to another. NULL is the host; links of one context and device
+ * are one place. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_bytes_moved(ferry_buffer *buffer,
+                                                           const ferry_link *from,
+                                                           const ferry_link *to, uint64_t *bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

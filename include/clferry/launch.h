@@ -1,0 +1,93 @@
+/* Launching a kernel on coherent buffers in one call. */
+#ifndef CLFERRY_LAUNCH_H
+#define CLFERRY_LAUNCH_H
+
+#include <clferry/buffer.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Later versions may add more. */
+typedef enum ferry_arg_kind {
+    FERRY_ARG_IN = FERRY_ACCESS_READ,
+    FERRY_ARG_INOUT = FERRY_ACCESS_WRITE,
+    FERRY_ARG_OUT = FERRY_ACCESS_OVERWRITE,
+    FERRY_ARG_VALUE = 4
+} ferry_arg_kind;
+
+/* Made by the functions below. This struct will not change. */
+typedef struct ferry_arg {
+    ferry_arg_kind kind;
+    const void *object;
+    size_t offset;
+    size_t size;
+} ferry_arg;
+
+/* As for clEnqueueNDRangeKernel. The dimensions end at the first zero in `global`, and a zero
+ * local[0] leaves the work-group size to the driver. This struct will not change. */
+typedef struct ferry_range {
+    size_t global[3];
+    size_t local[3];
+    size_t offset[3];
+} ferry_range;
+
+/* The most buffer arguments in one launch. */
+#define FERRY_LAUNCH_MAX_BUFFERS 128
+
+/* A buffer that the kernel only reads. */
+static inline ferry_arg ferry_in(ferry_buffer *buffer)
+{
+    ferry_arg arg = {FERRY_ARG_IN, buffer, 0, FERRY_TO_END};
+    return arg;
+}
+
+/* A buffer of which the kernel writes every byte, reading none that it has not written. */
+static inline ferry_arg ferry_out(ferry_buffer *buffer)
+{
+    ferry_arg arg = {FERRY_ARG_OUT, buffer, 0, FERRY_TO_END};
+    return arg;
+}
+
+static inline ferry_arg ferry_inout(ferry_buffer *buffer)
+{
+    ferry_arg arg = {FERRY_ARG_INOUT, buffer, 0, FERRY_TO_END};
+    return arg;
+}
+
+/* Narrows one of those three to the bytes that the kernel touches. Its pointer is still to the
+ * start of the whole array. */
+static inline ferry_arg ferry_part(ferry_arg arg, size_t offset, size_t size)
+{
+    arg.offset = offset;
+    arg.size = size;
+    return arg;
+}
+
+/* What clSetKernelArg takes: a value, a plain cl_mem, or with NULL local memory. */
+static inline ferry_arg ferry_value(const void *value, size_t size)
+{
+    ferry_arg arg = {FERRY_ARG_VALUE, value, 0, size};
+    return arg;
+}
+
+#define FERRY_VALUE(variable) ferry_value(&(variable), sizeof(variable))
+
+/* Acquires the buffers, sets all of the kernel's arguments, enqueues it and releases them. `event`
+ * may be NULL. On failure the buffers keep their contents. Blocks only as ferry_buffer_acquire
+ * does. As in OpenCL, only one thread at a time may use a kernel object. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_launch(ferry_link *link, cl_kernel kernel,
+                                               const ferry_range *range, cl_uint arg_count,
+                                               const ferry_arg *args, cl_event *event);
+
+/* For C: a launch of `items` work-items in one dimension, with the arguments written out. */
+#define FERRY_LAUNCH(link, kernel, items, ...)                                                     \
+    ferry_launch((link), (kernel), &(ferry_range){.global = {(items)}},                            \
+                 sizeof((ferry_arg[]){__VA_ARGS__}) / sizeof(ferry_arg),                           \
+                 (ferry_arg[]){__VA_ARGS__}, NULL)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
