@@ -14,38 +14,53 @@ static void occupy_queue(const struct connection *connection, cl_kernel kernel, 
     OK(clFlush(connection->queue));
 }
 
+struct busy_queue {
+    const struct connection *connection;
+    cl_kernel slow;
+    cl_mem sink, buffer;
+    void *host;
+};
+
+static void time_return(const struct busy_queue *busy, enum fy_direction direction, size_t bytes)
+{
+    ferry_link *link = busy->connection->link;
+    struct timing returned[3];
+    struct timing finished[FY_COUNT(returned)];
+    for (size_t i = 0; i < FY_COUNT(returned); i++) {
+        occupy_queue(busy->connection, busy->slow, busy->sink);
+        struct timing start = stopwatch_start();
+        if (direction == FY_WRITE)
+            OK(ferry_write(link, busy->buffer, CL_FALSE, 0, bytes, busy->host, 0, NULL, NULL));
+        else
+            OK(ferry_read(link, busy->buffer, CL_FALSE, 0, bytes, busy->host, 0, NULL, NULL));
+        returned[i] = stopwatch_stop(start);
+        OK(ferry_link_finish(link));
+        finished[i] = stopwatch_stop(start);
+    }
+    printf("  behind a kernel, a non-blocking %s of %s (%s) returns after %.3f of %.1f ms\n",
+           fy_direction_name(direction), size_text(bytes).text,
+           ferry_path_name(ferry_link_last_path(link)),
+           timing_median(returned, FY_COUNT(returned)).seconds * 1e3,
+           timing_median(finished, FY_COUNT(finished)).seconds * 1e3);
+}
+
 static void time_returns(const struct connection *connection, cl_mem buffer, void *host)
 {
-    cl_mem sink = bench_buffer(connection, sizeof(cl_uint));
-    cl_kernel slow =
-        bench_kernel(connection, "kernel void k(global uint *out) {"
-                                 "    uint x = 1;"
-                                 "    for (uint i = 0; i < 20000000; i++) x = x * x + i;"
-                                 "    *out = x;"
-                                 "}");
+    static const size_t sizes[] = {64 * FY_KIB, 256 * FY_KIB, FY_MIB, 3 * FY_MIB, HEADLINE_BYTES};
+    struct busy_queue busy = {connection,
+                              bench_kernel(connection,
+                                           "kernel void k(global uint *out) {"
+                                           "    uint x = 1;"
+                                           "    for (uint i = 0; i < 10000000; i++) x = x * x + i;"
+                                           "    *out = x;"
+                                           "}"),
+                              bench_buffer(connection, sizeof(cl_uint)), buffer, host};
     for (enum fy_direction direction = 0; direction < FY_DIRECTIONS; direction++) {
-        struct timing returned[5];
-        struct timing finished[FY_COUNT(returned)];
-        for (size_t i = 0; i < FY_COUNT(returned); i++) {
-            occupy_queue(connection, slow, sink);
-            struct timing start = stopwatch_start();
-            if (direction == FY_WRITE)
-                OK(ferry_write(connection->link, buffer, CL_FALSE, 0, HEADLINE_BYTES, host, 0, NULL,
-                               NULL));
-            else
-                OK(ferry_read(connection->link, buffer, CL_FALSE, 0, HEADLINE_BYTES, host, 0, NULL,
-                              NULL));
-            returned[i] = stopwatch_stop(start);
-            OK(ferry_link_finish(connection->link));
-            finished[i] = stopwatch_stop(start);
-        }
-        printf("  a non-blocking %s behind a kernel returns after %.3f of %.1f ms\n",
-               fy_direction_name(direction),
-               timing_median(returned, FY_COUNT(returned)).seconds * 1e3,
-               timing_median(finished, FY_COUNT(finished)).seconds * 1e3);
+        for (size_t i = 0; i < FY_COUNT(sizes); i++)
+            time_return(&busy, direction, sizes[i]);
     }
-    OK(clReleaseKernel(slow));
-    OK(clReleaseMemObject(sink));
+    OK(clReleaseKernel(busy.slow));
+    OK(clReleaseMemObject(busy.sink));
 }
 
 void bench_overheads(struct bench *bench)

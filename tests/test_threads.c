@@ -141,7 +141,7 @@ static void idle_threads_sleep_and_end_with_the_last_link(void **state)
         after = take_census();
     } while (after.wakeups != before.wakeups && ++tries < 100);
     assert_int_equal(after.wakeups, before.wakeups);
-    assert_int_equal(after.copiers, fy_min(fy_usable_cores(), 15) - 1);
+    assert_int_equal(after.copiers, fy_min(fy_usable_cores(), 16) - 1);
     assert_in_range(after.runners, 1, fy_usable_cores());
 
     connection_close(&connection);

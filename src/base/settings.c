@@ -11,7 +11,7 @@
 const struct fy_setting_row fy_settings[FY_SETTING_COUNT] = {
     [FY_SETTING_PATH] = {"CLFERRY_PATH", "auto",
                          "Force a path: plain, map, zero-copy, pinned, in-place or staged"},
-    [FY_SETTING_THREADS] = {"CLFERRY_THREADS", "15",
+    [FY_SETTING_THREADS] = {"CLFERRY_THREADS", "16",
                             "Threads that copy for one transfer, at most one per usable core"},
     [FY_SETTING_GATING] = {"CLFERRY_GATING", "on",
                            "Whether a transfer may hold the caller's queue on a user event"},

@@ -9,62 +9,56 @@
 enum { SLOTS = 4, READ_AHEAD = SLOTS / 2 };
 
 #define UNPINNED_BYTES (8 * FY_MIB)
-#define SMALLEST_CHUNK_BYTES FY_MIB
-
-struct slot {
-    cl_event in_flight;
-    size_t position, bytes;
-};
+/* What a fast link would move in the time that a command costs. */
+#define COMMAND_COST_BYTES (256 * FY_KIB)
 
 struct relay {
     const struct fy_copy_end *ends[FY_DIRECTIONS]; /* the one written, the one read */
     size_t bytes;
     char *memory;
-    size_t slot_bytes;
-    struct slot slots[SLOTS];
+    size_t chunk_bytes;
+    cl_event in_flight[SLOTS];
 };
 
 static cl_int settle(struct relay *relay, size_t chunk)
 {
-    struct slot *slot = &relay->slots[chunk % SLOTS];
-    cl_event event = slot->in_flight;
-    slot->in_flight = NULL;
+    cl_event event = relay->in_flight[chunk % SLOTS];
+    relay->in_flight[chunk % SLOTS] = NULL;
     return event ? fy_event_finish(relay->ends[FY_WRITE]->link->cl, event) : CL_SUCCESS;
 }
 
 static cl_int move_chunk(struct relay *relay, enum fy_direction direction, size_t chunk)
 {
     const struct fy_copy_end *end = relay->ends[direction];
-    struct slot *slot = &relay->slots[chunk % SLOTS];
     cl_command_queue queue = end->link->side_queues[direction];
+    size_t position = chunk * relay->chunk_bytes;
     struct fy_request request =
-        fy_request_linear(end->link, direction, end->buffer, end->offset + slot->position,
-                          slot->bytes, relay->memory + chunk % SLOTS * relay->slot_bytes);
+        fy_request_linear(end->link, direction, end->buffer, end->offset + position,
+                          fy_min(relay->chunk_bytes, relay->bytes - position),
+                          relay->memory + chunk % SLOTS * relay->chunk_bytes);
     cl_event event;
     FY_TRY(fy_request_enqueue(&request, queue, CL_FALSE, FY_NO_WAITS, &event));
-    slot->in_flight = event;
+    relay->in_flight[chunk % SLOTS] = event;
     return FY_CALL(end->link->cl, clFlush, queue);
 }
 
-/* While the first chunk is read and the last one written, only one device works: keep both
- * small. */
-static size_t chunk_bytes(const struct relay *relay, size_t position)
+/* The copy takes as long as its bytes plus one chunk, during which only one device works, and
+ * each chunk has a fixed cost. The sum is least at the geometric mean of the two. */
+static size_t chunk_bytes_for(size_t bytes, size_t slot_bytes)
 {
-    size_t left = relay->bytes - position;
-    size_t wanted = fy_round_up(fy_min(position, left / 2), FY_PAGE_BYTES);
-    return fy_min(left, fy_clamp(wanted, SMALLEST_CHUNK_BYTES, relay->slot_bytes));
+    size_t chunk = COMMAND_COST_BYTES;
+    while (chunk < bytes / chunk * COMMAND_COST_BYTES)
+        chunk *= 2;
+    return fy_min(chunk, slot_bytes);
 }
 
 static cl_int pump(struct relay *relay)
 {
-    size_t position = 0;
+    size_t chunks = (relay->bytes + relay->chunk_bytes - 1) / relay->chunk_bytes;
     size_t chunks_read = 0;
-    for (size_t chunk = 0; chunk < chunks_read || position < relay->bytes; chunk++) {
-        for (; chunks_read < chunk + READ_AHEAD && position < relay->bytes; chunks_read++) {
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
+        for (; chunks_read < fy_min(chunk + READ_AHEAD, chunks); chunks_read++) {
             FY_TRY(settle(relay, chunks_read));
-            size_t bytes = chunk_bytes(relay, position);
-            relay->slots[chunks_read % SLOTS] = (struct slot){NULL, position, bytes};
-            position += bytes;
             FY_TRY(move_chunk(relay, FY_READ, chunks_read));
         }
         FY_TRY(settle(relay, chunk));
@@ -76,7 +70,7 @@ static cl_int pump(struct relay *relay)
 static cl_int relay_through(struct relay *relay, char *memory, size_t memory_bytes)
 {
     relay->memory = memory;
-    relay->slot_bytes = memory_bytes / SLOTS;
+    relay->chunk_bytes = chunk_bytes_for(relay->bytes, memory_bytes / SLOTS);
     struct fy_failure failure = {CL_SUCCESS};
     fy_failure_keep(&failure, pump(relay));
     for (size_t slot = 0; slot < SLOTS; slot++)

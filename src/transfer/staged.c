@@ -38,6 +38,7 @@ struct pipeline {
     size_t bytes;
     unsigned threads;
     bool writing;
+    pthread_t caller;
 
     pthread_mutex_t lock;
     pthread_cond_t progress;
@@ -55,21 +56,38 @@ static size_t ring_offset(const struct pipeline *pipeline, size_t position)
     return (pipeline->ring->start + position) % pipeline->ring->memory.size;
 }
 
-/* Batches start small, and a read's end small, so that neither side idles at the edges. */
-static size_t next_batch_bytes(const struct pipeline *pipeline)
+/* A write sends small batches while the device is about to run dry, and large ones otherwise. */
+static size_t write_batch_bytes(const struct pipeline *pipeline, size_t most, size_t in_flight)
 {
     size_t ring_bytes = pipeline->ring->memory.size;
-    size_t left = pipeline->bytes - pipeline->sent;
-    size_t in_flight = pipeline->batches_sent - pipeline->batches_landed;
-    if (pipeline->sending || left == 0 || in_flight == MOST_BATCHES)
-        return 0;
+    size_t full = fy_min(most, ring_bytes / 4);
+    size_t ready = fy_min(pipeline->copied - pipeline->sent, full);
+    bool is_due = ready == full || in_flight == 0 || (in_flight == 1 && ready >= ring_bytes / 16);
+    return is_due ? ready : 0;
+}
 
-    size_t from_edge = pipeline->writing ? pipeline->sent : fy_min(pipeline->sent, left);
+/* A read's batches start and end small, so that the threads start early and finish soon after the
+ * device. */
+static size_t read_batch_bytes(const struct pipeline *pipeline, size_t most, size_t in_flight)
+{
+    size_t ring_bytes = pipeline->ring->memory.size;
+    size_t from_edge = fy_min(pipeline->sent, pipeline->bytes - pipeline->sent);
     size_t wanted = fy_clamp(from_edge / 2 / FY_PIECE_BYTES * FY_PIECE_BYTES, SMALLEST_BATCH_BYTES,
-                             ring_bytes / (pipeline->writing ? 4 : 8));
-    wanted = fy_min(wanted, fy_min(left, ring_bytes - ring_offset(pipeline, pipeline->sent)));
-    size_t ready = pipeline->copied + (pipeline->writing ? 0 : ring_bytes) - pipeline->sent;
-    return ready >= wanted || in_flight == 0 ? fy_min(ready, wanted) : 0;
+                             fy_min(most, ring_bytes / 8));
+    size_t room = pipeline->copied + ring_bytes - pipeline->sent;
+    return room >= wanted || in_flight == 0 ? fy_min(room, wanted) : 0;
+}
+
+/* Zero if no batch is due. */
+static size_t next_batch_bytes(const struct pipeline *pipeline)
+{
+    size_t in_flight = pipeline->batches_sent - pipeline->batches_landed;
+    if (pipeline->sending || in_flight == MOST_BATCHES)
+        return 0;
+    size_t to_ring_end = pipeline->ring->memory.size - ring_offset(pipeline, pipeline->sent);
+    size_t most = fy_min(pipeline->bytes - pipeline->sent, to_ring_end);
+    return pipeline->writing ? write_batch_bytes(pipeline, most, in_flight)
+                             : read_batch_bytes(pipeline, most, in_flight);
 }
 
 static void send_batch(struct pipeline *pipeline, size_t most_bytes)
@@ -99,7 +117,7 @@ static void send_batch(struct pipeline *pipeline, size_t most_bytes)
     pipeline->batches[pipeline->batches_sent++ % MOST_BATCHES] =
         (struct batch){event, pipeline->sent};
     if (!pipeline->watching)
-        pthread_cond_signal(&pipeline->progress);
+        pthread_cond_broadcast(&pipeline->progress);
 }
 
 static void watch_batch(struct pipeline *pipeline)
@@ -163,6 +181,9 @@ static void copy_piece(struct pipeline *pipeline, size_t bytes)
 static void work(void *argument)
 {
     struct pipeline *pipeline = argument;
+    /* The caller watches the device and stays to the end, so that nobody has to wake it. */
+    bool is_caller = pthread_equal(pthread_self(), pipeline->caller);
+    bool has_watcher = pipeline->threads >= THREADS_WITH_WATCHER;
     pthread_mutex_lock(&pipeline->lock);
     while (pipeline->failure.status == CL_SUCCESS &&
            fy_min(pipeline->copied, pipeline->landed) < pipeline->bytes) {
@@ -171,12 +192,12 @@ static void work(void *argument)
         bool unwatched = !pipeline->watching && pipeline->batches_landed < pipeline->batches_sent;
         if (batch_bytes > 0)
             send_batch(pipeline, batch_bytes);
-        else if (unwatched && (piece_bytes == 0 || pipeline->threads >= THREADS_WITH_WATCHER))
+        else if (unwatched && (has_watcher ? is_caller : piece_bytes == 0))
             watch_batch(pipeline);
         else if (piece_bytes > 0)
             copy_piece(pipeline, piece_bytes);
-        else if (pipeline->claimed == pipeline->bytes)
-            break; /* threads still at work will take the remaining steps */
+        else if (pipeline->claimed == pipeline->bytes && !is_caller)
+            break;
         else
             pthread_cond_wait(&pipeline->progress, &pipeline->lock);
     }
@@ -197,6 +218,7 @@ cl_int fy_staged_run(const struct fy_request *request)
         .bytes = bytes,
         .threads = writing ? threads : fy_min(threads, MOST_READING_THREADS),
         .writing = writing,
+        .caller = pthread_self(),
         .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
         .progress = PTHREAD_COND_INITIALIZER,
     };
