@@ -93,6 +93,19 @@ static struct entrant enter(const char *name, struct mover *mover)
     return (struct entrant){name, mover, prepare_move, run_move, verify_move};
 }
 
+/* Filling an allocation leaves a large cache full of lines that the next transfer must first write
+ * back. Reading two others gets that done beforehand. */
+static void prepare_with_clean_caches(void *state)
+{
+    struct mover *mover = state;
+    const struct rotation *rotation = mover->rotation;
+    prepare_move(mover);
+    for (size_t age = 2; age <= 3; age++) {
+        size_t slot = (rotation->turn - age) % ALLOCATIONS;
+        VERIFY(pattern_matches(rotation->blocks[slot], HEADLINE_BYTES, rotation->seeds[slot]));
+    }
+}
+
 /* The CPU's half of a staged write by itself, to show when the host's memory is the limit. */
 static void run_host_copy(void *state)
 {
@@ -125,9 +138,11 @@ static void compare_memories(struct mover plain, void *pooled_host, void *regist
         enter("library, malloc memory", &tuned),
         enter("library, pooled memory", &pooled),
         enter("library, registered memory", &registered),
+        {"library, malloc memory, caches clean", &tuned, prepare_with_clean_caches, run_move,
+         verify_move},
         {"host to host on the same threads", &plain, prepare_move, run_host_copy, verify_host_copy},
     };
-    size_t count = FY_COUNT(entrants) - (plain.direction == FY_READ);
+    size_t count = FY_COUNT(entrants) - (plain.direction == FY_READ ? 2 : 0);
     contest(entrants, count, REPEATS);
     ceiling_close(&ceiling);
 
@@ -137,6 +152,8 @@ static void compare_memories(struct mover plain, void *pooled_host, void *regist
     print_ratio(&entrants[2], &entrants[0], 0.80);
     print_ratio(&entrants[3], &entrants[0], 0.97);
     print_ratio(&entrants[4], &entrants[0], 0.97);
+    if (plain.direction == FY_WRITE)
+        print_ratio(&entrants[5], &entrants[0], 0);
 }
 
 void bench_link_speed(struct bench *bench)

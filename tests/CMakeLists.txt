@@ -11,9 +11,17 @@ target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC clferry_harness ${CMOCKA_LIBRARY})
 
 set(CLFERRY_TEST_SECONDS 300 CACHE STRING "Time limit of each test program")
-set(environment RUSTICL_ENABLE=llvmpipe CLFERRY_CACHE=off
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-leaks.supp:print_suppressions=0
-    TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-races.supp)
+set(environment RUSTICL_ENABLE=llvmpipe CLFERRY_CACHE=off)
+if(CLFERRY_SANITIZE)
+    # Mesa's Clover has no device, and leaks from a module that it unloads, which no suppression
+    # can name.
+    file(GLOB drivers /etc/OpenCL/vendors/*.icd)
+    list(FILTER drivers EXCLUDE REGEX mesa.icd)
+    file(COPY ${drivers} DESTINATION vendors)
+    list(APPEND environment OCL_ICD_VENDORS=${CMAKE_CURRENT_BINARY_DIR}/vendors
+        LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-leaks.supp
+        TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-races.supp)
+endif()
 
 function(clferry_test name label)
     add_test(NAME ${name} COMMAND ${ARGN})

@@ -1,14 +1,15 @@
 #include "base/error.h"
 #include "faulty_driver.h"
 
-enum { LINKS = 2, ITEMS = 1500001 };
+enum { LINKS = 2, GROUP = 32, ITEMS = 1500001 };
 
 #define BUDGET (4 * FY_MIB)
 
 /* Three bytes in and four out, so that chunks must keep to whole items. */
 static const char source[] =
-    "kernel void k(global const uchar *in, global uint *out, uint first) {"
+    "kernel void k(global const uchar *in, global uint *out, uint first, uint count) {"
     "    size_t i = get_global_id(0);"
+    "    if (i >= count) return;"
     "    out[i] = (in[3 * i] | in[3 * i + 1] << 8 | in[3 * i + 2] << 16) + first + i;"
     "}";
 
@@ -38,9 +39,11 @@ static cl_int widen(void *user_data, const ferry_chunk *chunk)
     FY_TRY(clSetKernelArg(job->kernels[link], 0, sizeof(cl_mem), &chunk->input));
     FY_TRY(clSetKernelArg(job->kernels[link], 1, sizeof(cl_mem), &chunk->output));
     FY_TRY(clSetKernelArg(job->kernels[link], 2, sizeof first, &first));
+    FY_TRY(clSetKernelArg(job->kernels[link], 3, sizeof(cl_uint), &(cl_uint){chunk->item_count}));
     /* One work-group size, so that PoCL compiles the kernel once. */
-    return clEnqueueNDRangeKernel(chunk->queue, job->kernels[link], 1, NULL, &chunk->item_count,
-                                  &(size_t){1}, 0, NULL, NULL);
+    return clEnqueueNDRangeKernel(chunk->queue, job->kernels[link], 1, NULL,
+                                  &(size_t){fy_round_up(chunk->item_count, GROUP)},
+                                  &(size_t){GROUP}, 0, NULL, NULL);
 }
 
 static void open_job(struct job *job, ferry_path path)

@@ -61,9 +61,11 @@ cl_int fy_budget_allocate(ferry_link *link, size_t bytes, cl_mem *mem, cl_event 
         if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE && status != CL_OUT_OF_RESOURCES)
             return status;
         status = fy_evict_step(link);
-        /* With nothing left to evict, another thread may just have made room. */
-        if (status == FY_UNAVAILABLE)
+        if (status == FY_UNAVAILABLE) {
+            /* The last chances: idle pooled buffers, and room that another thread has just made. */
+            fy_mem_pool_trim(link);
             return try_to_allocate(link, bytes, mem, touched);
+        }
         FY_TRY(status);
     }
 }

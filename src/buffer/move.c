@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-/* NVIDIA 580 blocks the caller for a larger write from ordinary memory. */
+/* A driver may copy ordinary memory inside the call, as NVIDIA 580 does on an idle queue. */
 #define LARGEST_DIRECT_BYTES (64 * FY_KIB)
 
 struct move {

@@ -118,8 +118,11 @@ cl_int fy_job_perform(struct fy_job *job)
     cl_int status = fy_events_wait(job->cl, &job->prerequisites);
     if (status == CL_SUCCESS)
         status = job->run(job);
-    if (status != CL_SUCCESS)
+    if (status != CL_SUCCESS) {
         job->links[0]->counters.failures++;
+        fy_link_keep_events(job->links[0], &job->prerequisites);
+        fy_link_keep_events(job->links[0], &job->tails);
+    }
     if (job->ended)
         job->ended(job, status);
     return status;

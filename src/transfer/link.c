@@ -50,6 +50,7 @@ static void make_label(ferry_link *link)
 /* Also takes a link that is only partly built. */
 static void free_link(ferry_link *link)
 {
+    fy_events_release(link->cl, &link->failed_events);
     fy_mem_pool_finish(link);
     fy_host_pool_finish(link);
     fy_unpin(link, &link->scratch);
@@ -126,7 +127,10 @@ cl_int ferry_link_finish(ferry_link *link)
         status = fy_failure_report(&link->background_failure);
     link->background_failure.status = CL_SUCCESS;
     link->input_failed = false;
+    struct fy_events failed_events = link->failed_events;
+    link->failed_events = (struct fy_events){0};
     pthread_mutex_unlock(&link->lock);
+    fy_events_release(link->cl, &failed_events);
     return status;
 }
 
@@ -134,6 +138,14 @@ void fy_link_keep_failure(ferry_link *link, cl_int status)
 {
     pthread_mutex_lock(&link->lock);
     fy_failure_keep(&link->background_failure, status);
+    pthread_mutex_unlock(&link->lock);
+}
+
+void fy_link_keep_events(ferry_link *link, const struct fy_events *events)
+{
+    pthread_mutex_lock(&link->lock);
+    for (cl_uint i = 0; i < events->count; i++)
+        fy_events_retain(link->cl, &link->failed_events, events->items[i]);
     pthread_mutex_unlock(&link->lock);
 }
 

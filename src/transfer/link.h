@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "transfer/config.h"
 #include "transfer/device.h"
+#include "transfer/events.h"
 #include "transfer/host_pool.h"
 #include "transfer/mem_pool.h"
 #include "transfer/path.h"
@@ -55,6 +56,7 @@ struct ferry_link {
     bool tuned;
     struct fy_costs costs;
     struct fy_failure background_failure;
+    struct fy_events failed_events;
 };
 
 cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
@@ -79,5 +81,9 @@ void fy_link_count_transfer(ferry_link *link, ferry_path path, size_t bytes);
 
 /* Keeps the calling thread's error for ferry_link_finish. */
 void fy_link_keep_failure(ferry_link *link, cl_int status);
+
+/* Keeps the events of a failed job until ferry_link_finish. PoCL 3.1 goes on using a failed event,
+ * without a reference, after other threads can see that it has failed. */
+void fy_link_keep_events(ferry_link *link, const struct fy_events *events);
 
 #endif
