@@ -65,6 +65,8 @@ endforeach()
 foreach(example host_data pinned_loop stencil two_contexts)
     clferry_test(example.${example} programs ${example})
 endforeach()
+clferry_test(example.two_contexts.pocl-basic programs
+    env POCL_DEVICES=basic $<TARGET_FILE:two_contexts>)
 clferry_test(example.two_contexts.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
     ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:two_contexts>)
 clferry_test(example.file_histogram programs

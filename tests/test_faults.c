@@ -41,9 +41,9 @@ static bool try_once(struct attempt *attempt, enum operation operation, cl_bool 
     cl_int status = start(attempt, operation, blocking, &event);
     assert_true((status == CL_SUCCESS) == (event != NULL));
     if (event) {
-        clWaitForEvents(1, &event);
+        bool event_failed = clWaitForEvents(1, &event) != CL_SUCCESS;
         status = ferry_link_finish(attempt->near.link);
-        assert_int_equal(event_status(event) < 0, status < 0);
+        assert_int_equal(event_failed, status != CL_SUCCESS);
         attempt->near.link->cl->clReleaseEvent(event);
     }
     if (status != CL_SUCCESS) {

@@ -167,21 +167,24 @@ static void step(struct world *world)
         open_gate(world);
 }
 
-/* NVIDIA 580 takes the source of a small write when it is enqueued, even if an earlier read has
- * yet to fill it. */
-static bool driver_takes_sources_early(const struct connection *connection)
+/* Some drivers take the source of a small write when it is enqueued, even if an earlier read has
+ * yet to fill it: NVIDIA 580 for ordinary memory, and Intel 2026.2 for blocking writes. */
+static bool driver_takes_sources_early(const struct connection *connection, cl_bool blocking)
 {
-    enum { SMALL = 4096 };
+    enum { SMALL = 64 };
+    size_t size = blocking ? SPACE : SMALL;
     bool early = false;
-    cl_mem from = new_buffer(connection, SMALL, 1);
+    cl_mem from = new_buffer(connection, size, 1);
     cl_mem to = new_buffer(connection, SMALL, 2);
     cl_command_queue queue = clCreateCommandQueue(connection->context, first_device->id, 0, NULL);
     for (int i = 0; i < 5; i++) {
-        unsigned char bytes[SMALL] = {0};
-        OK(clEnqueueReadBuffer(queue, from, CL_FALSE, 0, SMALL, bytes, 0, NULL, NULL));
-        OK(clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, SMALL, bytes, 0, NULL, NULL));
-        OK(clEnqueueReadBuffer(queue, to, CL_TRUE, 0, SMALL, bytes, 0, NULL, NULL));
-        early |= !pattern_matches(bytes, SMALL, 1);
+        unsigned char *bytes = allocate(size);
+        unsigned char *last = bytes + size - SMALL;
+        OK(clEnqueueReadBuffer(queue, from, CL_FALSE, 0, size, bytes, 0, NULL, NULL));
+        OK(clEnqueueWriteBuffer(queue, to, blocking, 0, SMALL, last, 0, NULL, NULL));
+        OK(clEnqueueReadBuffer(queue, to, CL_TRUE, 0, SMALL, last, 0, NULL, NULL));
+        early |= !pattern_matches(bytes, size, 1);
+        free(bytes);
     }
     OK(clReleaseCommandQueue(queue));
     OK(clReleaseMemObject(from));
@@ -204,7 +207,9 @@ static bool driver_ignores_host_pitch(const struct connection *connection)
 /* Transfers that go to the driver's own call inherit its faults, which are not ours to test. */
 static void avoid_driver_faults(struct world *world, bool host_is_pinned)
 {
-    world->writes_must_wait = !host_is_pinned && driver_takes_sources_early(&world->connection);
+    world->writes_must_wait =
+        driver_takes_sources_early(&world->connection, CL_TRUE) ||
+        (!host_is_pinned && driver_takes_sources_early(&world->connection, CL_FALSE));
     if (world->writes_must_wait)
         print_message("skipping writes from memory that a read has yet to fill: a driver fault\n");
     if (driver_ignores_host_pitch(&world->connection)) {

@@ -1,7 +1,7 @@
 /* Transfers. Each call stands in for its OpenCL namesake on the link's queue: the arguments,
  * ordering, events, error codes and the rules for the host memory's lifetime are the same.
  *
- * A transfer that fails after the call has returned gives its event a negative status.
+ * A transfer that fails after the call has returned fails its event.
  */
 #ifndef CLFERRY_TRANSFER_H
 #define CLFERRY_TRANSFER_H

@@ -36,6 +36,15 @@ static cl_int undo(ferry_buffer *buffer, struct fy_change *change)
     return CL_SUCCESS;
 }
 
+/* Positive while it is unknown. */
+static cl_int status_of(const ferry_buffer *buffer, const struct fy_outcome *outcome)
+{
+    if (outcome->change.doomed)
+        return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    cl_int status = fy_event_status(buffer->cl, outcome->event);
+    return status > CL_COMPLETE ? status : fy_event_wait(buffer->cl, outcome->event);
+}
+
 cl_int fy_outcomes_settle(ferry_buffer *buffer, bool thorough)
 {
     /* Uses come first, so that one is never forgotten as failed while its change still stands. */
@@ -53,8 +62,7 @@ cl_int fy_outcomes_settle(ferry_buffer *buffer, bool thorough)
         const struct fy_outcome *outcome = (struct fy_outcome *)change;
         if (!outcome->is_scheduled)
             continue;
-        cl_int status = change->doomed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-                                       : fy_event_status(buffer->cl, outcome->event);
+        cl_int status = status_of(buffer, outcome);
         thorough |= status < 0;
         if (status == CL_COMPLETE)
             confirm(buffer, change);

@@ -36,6 +36,11 @@ static cl_int describe(struct fy_device *device)
     device->cl->clGetDeviceInfo(device->id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified,
                                 NULL);
     device->shares_host_memory = unified && !strstr(device->version, "pocl-remote");
+
+    /* These run commands on the threads that call them. PoCL 3.1's basic device deadlocks when a
+     * user event is set, and Oclgrind 21.10 does not return from a flush while one is unset. */
+    device->can_be_gated =
+        strncmp(device->name, "basic-", strlen("basic-")) != 0 && !strstr(device->name, "Oclgrind");
     return CL_SUCCESS;
 }
 

@@ -21,6 +21,7 @@ struct fy_device {
     size_t global_bytes;
     size_t base_alignment_bytes;
     bool shares_host_memory;
+    bool can_be_gated;
 
     _Atomic size_t resident_bytes; /* counted against the device budget */
 

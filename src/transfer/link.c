@@ -91,6 +91,7 @@ cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
         return status;
     }
     make_label(link);
+    link->config.gating &= link->device->can_be_gated;
     link->forced_path = link->config.path;
     fy_pin(link, NULL, FY_PAGE_BYTES, &link->scratch);
     fy_tuner_recall(link);

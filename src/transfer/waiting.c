@@ -57,6 +57,8 @@ cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
         return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
                        "a command that had to come first ended with %s (%d)",
                        fy_status_name(status), status);
+    if (waited == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        return FY_FAIL(waited, "a command that had to come first failed");
     return fy_check(waited, "clWaitForEvents");
 }
 

@@ -5,7 +5,8 @@
 #include "transfer/driver.h"
 
 /* Positive while the command is unfinished, zero on success, negative on failure. Polling is no
- * synchronisation point: wait for the event before relying on its command's effects. */
+ * synchronisation point: wait for the event before relying on its command's effects. Only the wait
+ * shows a failed wait list on Intel 2026.2, which calls such a command complete. */
 cl_int fy_event_status(const struct fy_driver *cl, cl_event event);
 
 /* NULL if the handle is not an event. */
