@@ -49,8 +49,8 @@ static void run_program(struct side sides[2], struct random random)
     uint64_t copied = 0;
     for (size_t step = 0; step < STEPS; step++) {
         size_t turn = random_below(&random, 2);
-        struct side *from = &sides[turn];
-        struct side *to = &sides[1 - turn];
+        struct side *from = turn ? &sides[1] : &sides[0];
+        struct side *to = turn ? &sides[0] : &sides[1];
         size_t size = random_below(&random, 6) ? random_size(&random, SPACE) : SPACE;
         size_t from_offset = random_below(&random, SPACE - size + 1);
         size_t to_offset = random_below(&random, SPACE - size + 1);

@@ -17,6 +17,7 @@ static int compare(const struct fy_range_node *a, const struct fy_range_node *b)
     return (a->run.span.begin > b->run.span.begin) - (a->run.span.begin < b->run.span.begin);
 }
 
+// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyser loses track of removed nodes.
 RB_GENERATE_INTERNAL(fy_range_tree, fy_range_node, entry, compare, __attribute__((unused)) static)
 
 static struct fy_range_node *containing(const struct fy_range_map *map, size_t position)
@@ -34,7 +35,8 @@ static cl_int insert(struct fy_range_map *map, struct fy_run run)
         return FY_OUT_OF_MEMORY();
     node->run = run;
     RB_INSERT(fy_range_tree, &map->tree, node);
-    map->runs++;
+    map->runs++; // NOLINT(clang-analyzer-unix.Malloc): no run begins here yet, so the tree keeps
+                 // it.
     return CL_SUCCESS;
 }
 

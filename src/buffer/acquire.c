@@ -81,12 +81,29 @@ static cl_int prepare(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fetc
     }
 }
 
+/* The usual case, a loop on one link: nothing to learn, fetch, wait for or make stale. */
+static bool is_ready(const ferry_buffer *buffer, const struct fy_hold *hold)
+{
+    const struct fy_coherence *coherence = &buffer->coherence;
+    const struct fy_copy *copy = hold->copy;
+    if (!fy_uses_sole_on(&copy->uses, hold->link) || !TAILQ_EMPTY(&coherence->changes) ||
+        fy_span_bytes(buffer->lost) > 0 ||
+        (copy == buffer->shared && buffer->host_copy.uses.count > 0))
+        return false;
+    return fy_hold_writes(hold) ? fy_coherence_is_exclusive(coherence, copy->index, hold->span)
+                                : !fy_coherence_suppliers(coherence, copy->index, hold->span);
+}
+
 static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *ready)
 {
     if (hold->link)
         FY_TRY(fy_copy_assign(buffer, hold));
     else
         hold->copy = &buffer->host_copy;
+    if (!ready && is_ready(buffer, hold)) {
+        hold->ordered_at = buffer->serial + 1;
+        return CL_SUCCESS;
+    }
     struct fy_fetch fetch = {hold->copy, hold->span, hold, hold->link, .blocking = !hold->link};
     cl_int status = prepare(buffer, hold, &fetch);
     if (status == CL_SUCCESS && ready && !fetch.last)
@@ -140,6 +157,13 @@ cl_int ferry_buffer_acquire_host(ferry_buffer *buffer, ferry_access access, size
 static cl_int record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_event done)
 {
     ferry_link *link = hold->link;
+    struct fy_use *running = done ? NULL : fy_uses_sole_on(&hold->copy->uses, link);
+    if (running) {
+        running->span = fy_spans_hull(running->span, hold->span);
+        running->writes |= fy_hold_writes(hold);
+        running->serial = ++buffer->serial;
+        return CL_SUCCESS;
+    }
     struct fy_use use = {
         .span = hold->span,
         .writes = fy_hold_writes(hold),

@@ -21,7 +21,7 @@ static void note_loss(ferry_buffer *buffer, struct fy_span span)
     if (fy_span_bytes(*lost) == 0)
         *lost = span;
     else if (fy_span_bytes(span) > 0)
-        *lost = (struct fy_span){fy_min(lost->begin, span.begin), fy_max(lost->end, span.end)};
+        *lost = fy_spans_hull(*lost, span);
 }
 
 static cl_int undo(ferry_buffer *buffer, struct fy_change *change)

@@ -200,7 +200,8 @@ static size_t default_chunk_items(const ferry_stream_params *params)
 {
     size_t input = item_bytes(params, FY_WRITE);
     size_t output = item_bytes(params, FY_READ);
-    size_t larger = fy_max(input, output);
+    size_t both = fy_max(input + output, 1);
+    size_t larger = fy_clamp(fy_max(input, output), 1, both);
     size_t items = fy_clamp(params->item_count / params->link_count / FEWEST_CHUNKS_PER_LINK,
                             SMALLEST_CHUNK_BYTES / larger, LARGEST_CHUNK_BYTES / larger);
     for (size_t i = 0; i < params->link_count; i++) {
@@ -209,8 +210,7 @@ static size_t default_chunk_items(const ferry_stream_params *params)
         for (size_t j = 0; j < params->link_count; j++)
             sharers += params->links[j]->device == link->device;
         size_t per_slot = fy_budget_bytes(link) / 2 / SLOTS_PER_LINK / fy_max(sharers, 1);
-        items = fy_min(
-            items, fy_min(per_slot / (input + output), link->device->max_buffer_bytes / larger));
+        items = fy_min(items, fy_min(per_slot / both, link->device->max_buffer_bytes / larger));
     }
     return fy_max(items, 1);
 }

@@ -76,8 +76,7 @@ void fy_uses_supersede(const struct fy_driver *cl, struct fy_uses *uses, struct 
             old->serial < ordered_at && (waited_for_all || (same_queue && old->holds_queue));
         if (!came_first && !(same_queue && !use.event))
             continue;
-        use.span = (struct fy_span){fy_min(use.span.begin, old->span.begin),
-                                    fy_max(use.span.end, old->span.end)};
+        use.span = fy_spans_hull(use.span, old->span);
         use.writes |= old->writes;
         remove_use(cl, uses, i);
     }

@@ -29,6 +29,13 @@ struct fy_uses {
     size_t count, capacity;
 };
 
+/* The copy's only use, if that is whatever is on this in-order link's queue. */
+static inline struct fy_use *fy_uses_sole_on(const struct fy_uses *uses, const ferry_link *link)
+{
+    struct fy_use *use = uses->items;
+    return uses->count == 1 && use->link == link && use->holds_queue && !use->event ? use : NULL;
+}
+
 /* A use that is about to be scheduled. */
 struct fy_intent {
     struct fy_span span;

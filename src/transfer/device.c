@@ -37,10 +37,13 @@ static cl_int describe(struct fy_device *device)
                                 NULL);
     device->shares_host_memory = unified && !strstr(device->version, "pocl-remote");
 
-    /* These run commands on the threads that call them. PoCL 3.1's basic device deadlocks when a
-     * user event is set, and Oclgrind 21.10 does not return from a flush while one is unset. */
-    device->can_be_gated =
-        strncmp(device->name, "basic-", strlen("basic-")) != 0 && !strstr(device->name, "Oclgrind");
+    /* These run commands on the threads that call them. On PoCL's basic device, later named
+     * cpu-minimal, a user event deadlocks (3.1) or blocking calls return without waiting for it
+     * (7.1). Oclgrind 21.10 does not return from a flush while one is unset. */
+    static const char *const ungateable[] = {"basic-", "cpu-minimal-", "Oclgrind"};
+    device->can_be_gated = true;
+    for (size_t i = 0; i < FY_COUNT(ungateable); i++)
+        device->can_be_gated &= strncmp(device->name, ungateable[i], strlen(ungateable[i])) != 0;
     return CL_SUCCESS;
 }
 

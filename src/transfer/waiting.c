@@ -43,16 +43,23 @@ cl_context fy_event_context(const struct fy_driver *cl, cl_event event)
     return context;
 }
 
+/* Also after a wait, since on PoCL's basic device (3.1 to 7.1) that returns while the command is
+ * held up, or running on another thread. */
+static cl_int poll_to_end(const struct fy_driver *cl, cl_event event, cl_int waited)
+{
+    cl_int status = fy_event_status(cl, event);
+    for (uint64_t began = fy_now_ns(); status > CL_COMPLETE && waited == CL_SUCCESS;) {
+        nanosleep(&(struct timespec){0, (long)fy_poll_pause_ns(fy_now_ns() - began)}, NULL);
+        status = fy_event_status(cl, event);
+    }
+    return status;
+}
+
 cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
 {
-    cl_int waited = CL_SUCCESS;
-    if (is_rusticl(cl, fy_event_context(cl, event))) {
-        for (uint64_t began = fy_now_ns(); fy_event_status(cl, event) > CL_COMPLETE;)
-            nanosleep(&(struct timespec){0, (long)fy_poll_pause_ns(fy_now_ns() - began)}, NULL);
-    } else {
-        waited = cl->clWaitForEvents(1, &event);
-    }
-    cl_int status = fy_event_status(cl, event);
+    bool may_block = !is_rusticl(cl, fy_event_context(cl, event));
+    cl_int waited = may_block ? cl->clWaitForEvents(1, &event) : CL_SUCCESS;
+    cl_int status = poll_to_end(cl, event, waited);
     if (status < 0)
         return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
                        "a command that had to come first ended with %s (%d)",
@@ -65,7 +72,7 @@ cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
 cl_int fy_event_finish(const struct fy_driver *cl, cl_event event)
 {
     cl_int waited = cl->clWaitForEvents(1, &event);
-    cl_int status = fy_event_status(cl, event);
+    cl_int status = poll_to_end(cl, event, waited);
     cl->clReleaseEvent(event);
     if (status < 0)
         return FY_FAIL(status, "a transfer command ended with %s (%d)", fy_status_name(status),
