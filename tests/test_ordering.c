@@ -186,6 +186,24 @@ static void the_buffer_may_be_released_and_the_link_destroyed_at_once(void **sta
     close_scene(&scene);
 }
 
+static void finishing_the_queue_still_waits_after_the_link_is_destroyed(void **state)
+{
+    (void)state;
+    struct scene scene = open_scene(0);
+    cl_kernel kernel = new_increment_kernel(&scene.connection);
+    cl_event last = NULL;
+    for (int i = 0; i < 20; i++)
+        OK(enqueue_increment(scene.connection.queue, kernel, scene.buffer, 0, SIZE, 0, NULL,
+                             i == 19 ? &last : NULL));
+    ferry_link_destroy(scene.link);
+    scene.connection.link = NULL;
+    OK(clFinish(scene.connection.queue));
+    assert_int_equal(event_status(last), CL_COMPLETE);
+    OK(clReleaseEvent(last));
+    OK(clReleaseKernel(kernel));
+    close_scene(&scene);
+}
+
 static void a_failed_wait_list_fails_the_transfer(void **state)
 {
     (void)state;
@@ -250,6 +268,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(finishing_the_queue_covers_what_the_library_flushed),
         cmocka_unit_test(another_queue_can_wait_for_a_transfer),
         cmocka_unit_test(the_buffer_may_be_released_and_the_link_destroyed_at_once),
+        cmocka_unit_test(finishing_the_queue_still_waits_after_the_link_is_destroyed),
         cmocka_unit_test(a_failed_wait_list_fails_the_transfer),
         cmocka_unit_test(a_context_of_several_devices_is_never_gated),
     };

@@ -2,9 +2,16 @@
 # Runs a command whose only OpenCL platform is PoCL, with a local device and a remote one that a
 # fresh server provides.
 # usage: with_remote.sh PREFIX COMMAND...
+#
+# In the 7.1 client, threads touch a request on its caller's stack after the reply may have let the
+# caller go (finish_running_cmd, and the writer's timestamps). That corrupts memory if they are
+# preempted just then. One core with little preemption makes it rare, and a run that crashes or
+# hangs all the same is tried once more. A wrong result never is.
 set -euo pipefail
 prefix=$1
 port=10998
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
 skip() {
     echo "skipped: $*"
@@ -12,41 +19,44 @@ skip() {
 }
 
 # pocld 7.1 listens on all interfaces whatever it is told, so it gets a network of its own.
-if [ -z "${CLFERRY_OWN_NETWORK:-}" ]; then
+run_isolated() {
     [ -x "$prefix/bin/pocld" ] || skip "PoCL remote is not installed; run make remote-driver"
-    isolate=(unshare --net)
+    local isolate=(unshare --net) status=0
     [ "$(id -u)" = 0 ] || isolate+=(--map-root-user)
     "${isolate[@]}" ip link set lo up || skip "cannot make a private network namespace"
-    CLFERRY_OWN_NETWORK=1 exec "${isolate[@]}" "$0" "$@"
-fi
-shift
-
-ip link set lo up
-# The server's small replies would otherwise wait 40 ms for a delayed acknowledgement.
-ip route replace table local local 127.0.0.1 dev lo quickack 1
-
-# In the 7.1 client, threads touch a request on its caller's stack after the reply may have let the
-# caller go (finish_running_cmd, and the writer's timestamps). That corrupts memory if they are
-# preempted just then. One core, with no preemption on wake-up, keeps them in step.
-client=(taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" chrt --batch 0)
-
-unset OCL_ICD_FILENAMES
-export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors POCL_DISCOVERY=0
-scratch=$(mktemp -d)
-env -u OPENCL_LAYERS POCL_DEVICES=cpu chrt --batch 0 "$prefix/bin/pocld" -a 127.0.0.1 -p $port \
-    >"$scratch/server.log" 2>&1 &
-server=$!
-trap 'kill -9 $server; rm -rf "$scratch"' EXIT
-for _ in $(seq 200); do
-    [ -z "$(ss -Hltn "sport = :$((port + 1))")" ] || break
-    sleep 0.05
-done
-
-# The client polls its standard input, and hangs if that is at its end.
-mkfifo "$scratch/idle"
-POCL_DEVICES='cpu remote' POCL_REMOTE0_PARAMETERS=127.0.0.1:$port/0 \
-    "${client[@]}" "$@" <>"$scratch/idle" || {
-    status=$?
-    tail -n 20 "$scratch/server.log"
-    exit $status
+    export CLFERRY_OWN_NETWORK=1
+    "${isolate[@]}" "$0" "$@" 2>&1 | tee "$scratch/log" || status=$?
+    if [ "$status" -lt 124 ] && ! grep -q 'failed with exception' "$scratch/log"; then
+        return "$status"
+    fi
+    echo "The client crashed or hung, as PoCL remote 7.1 can. Trying once more."
+    "${isolate[@]}" "$0" "$@"
 }
+
+run_with_server() {
+    ip link set lo up
+    # The server's small replies would otherwise wait 40 ms for a delayed acknowledgement.
+    ip route replace table local local 127.0.0.1 dev lo quickack 1 || true
+
+    unset OCL_ICD_FILENAMES
+    export OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors POCL_DISCOVERY=0
+    env -u OPENCL_LAYERS POCL_DEVICES=cpu chrt --batch 0 "$prefix/bin/pocld" -a 127.0.0.1 -p $port \
+        >/dev/null 2>&1 &
+    server=$!
+    trap 'kill -9 $server; rm -rf "$scratch"' EXIT
+    for _ in $(seq 200); do
+        [ -z "$(ss -Hltn "sport = :$((port + 1))")" ] || break
+        sleep 0.05
+    done
+
+    # The client polls its standard input, and hangs if that is at its end.
+    mkfifo "$scratch/idle"
+    POCL_DEVICES='cpu remote' POCL_REMOTE0_PARAMETERS=127.0.0.1:$port/0 timeout 120 \
+        taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" chrt --batch 0 "$@" <>"$scratch/idle"
+}
+
+if [ -z "${CLFERRY_OWN_NETWORK:-}" ]; then
+    run_isolated "$@"
+else
+    run_with_server "${@:2}"
+fi

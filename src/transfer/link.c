@@ -63,7 +63,7 @@ static void free_link(ferry_link *link)
             link->cl->clReleaseCommandQueue(link->side_queues[i]);
     }
     if (link->queue)
-        link->cl->clReleaseCommandQueue(link->queue);
+        fy_queue_release(link->cl, link->queue);
     pthread_mutex_destroy(&link->lock);
     free(link);
 }

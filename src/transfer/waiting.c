@@ -80,12 +80,28 @@ cl_int fy_event_finish(const struct fy_driver *cl, cl_event event)
     return fy_check(waited, "clWaitForEvents");
 }
 
-void fy_queue_flush(const struct fy_driver *cl, cl_command_queue queue)
+static bool forgets_flushed_commands(const struct fy_driver *cl, cl_command_queue queue)
 {
     cl_context context = NULL;
-    cl->clFlush(queue);
     cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    if (context && is_rusticl(cl, context))
+    return context && is_rusticl(cl, context);
+}
+
+void fy_queue_flush(const struct fy_driver *cl, cl_command_queue queue)
+{
+    cl->clFlush(queue);
+    if (forgets_flushed_commands(cl, queue))
+        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+}
+
+void fy_queue_release(const struct fy_driver *cl, cl_command_queue queue)
+{
+    cl_uint references = 0;
+    if (forgets_flushed_commands(cl, queue))
+        cl->clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof references, &references,
+                                  NULL);
+    cl->clReleaseCommandQueue(queue);
+    if (references > 1)
         cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
 }
 

@@ -23,6 +23,9 @@ cl_int fy_event_finish(const struct fy_driver *cl, cl_event event);
  * job's tail and submitting the job: it may wait for a thread that waits for the tail. */
 void fy_queue_flush(const struct fy_driver *cl, cl_command_queue queue);
 
+/* Releasing a queue flushes it too. */
+void fy_queue_release(const struct fy_driver *cl, cl_command_queue queue);
+
 cl_int fy_queue_finish(const struct fy_driver *cl, cl_command_queue queue);
 
 /* How long to sleep between polls after waiting so long: a small share of it. */
