@@ -12,7 +12,7 @@ has_driver() {
 wanted=()
 for group in "$@"; do
     case $group in
-    build) wanted+=(gcc libc6-dev cmake ocl-icd-opencl-dev libbsd-dev libxxhash-dev libjansson-dev) ;;
+    build) wanted+=(gcc libc6-dev cmake ocl-icd-opencl-dev libbsd-dev libxxhash-dev libjansson-dev uthash-dev) ;;
     driver) has_driver || wanted+=(pocl-opencl-icd) ;;
     test) wanted+=(libcmocka-dev pocl-opencl-icd mesa-opencl-icd g++ pkg-config jq iproute2) ;;
     lint) wanted+=(clang clang-format clang-tidy shellcheck git) ;;

@@ -82,6 +82,9 @@ target_include_directories(clferry_harness PUBLIC .)
 target_include_directories(clferry_harness SYSTEM PUBLIC ${BSD_INCLUDE_DIR})
 target_link_libraries(clferry_harness PUBLIC clferry_static Threads::Threads)
 
+add_subdirectory(layer)
+add_subdirectory(check)
+
 clferry_require(JANSSON_INCLUDE_DIR HEADER jansson.h libjansson-dev)
 clferry_require(JANSSON_LIBRARY LIBRARY jansson libjansson-dev)
 add_executable(clferry_tool

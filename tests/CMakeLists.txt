@@ -76,3 +76,4 @@ clferry_test(cli programs
 if(NOT CLFERRY_SANITIZE)
     clferry_test(install programs ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})
 endif()
+add_subdirectory(check)

@@ -1,0 +1,6 @@
+add_subdirectory(kernel)
+add_subdirectory(report)
+add_subdirectory(attach)
+add_subdirectory(shim)
+add_subdirectory(rules)
+add_subdirectory(cases)
