@@ -88,6 +88,13 @@ add_subdirectory(check)
 clferry_require(JANSSON_INCLUDE_DIR HEADER jansson.h libjansson-dev)
 clferry_require(JANSSON_LIBRARY LIBRARY jansson libjansson-dev)
 add_executable(clferry_tool
+    cli/check/environment.c
+    cli/check/json.c
+    cli/check/merge.c
+    cli/check/outputs.c
+    cli/check/program.c
+    cli/check/sarif.c
+    cli/check_command.c
     cli/main.c
     cli/probe_command.c
     cli/settings_command.c
@@ -99,4 +106,9 @@ add_executable(clferry_tool
 set_target_properties(clferry_tool PROPERTIES
     OUTPUT_NAME clferry RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(clferry_tool SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
-target_link_libraries(clferry_tool PRIVATE clferry_harness ${JANSSON_LIBRARY})
+target_link_libraries(clferry_tool PRIVATE check_records clferry_harness ${JANSSON_LIBRARY})
+
+# The installed tool finds what it loads into programs by a relative path, so a prefix can move.
+file(RELATIVE_PATH tool_to_libraries
+    ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clferry)
+target_compile_definitions(clferry_tool PRIVATE CLFERRY_TOOL_TO_LIBRARIES="${tool_to_libraries}")

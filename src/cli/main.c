@@ -11,6 +11,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"check", check_command, "run an OpenCL program and name the lines that misuse memory"},
     {"probe", probe_command, "measure every way of moving data on each OpenCL device"},
     {"settings", settings_command, "list the environment variables that the library reads"},
 };

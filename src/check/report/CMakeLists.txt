@@ -1,0 +1,32 @@
+# GCC installs libbacktrace among its own files, where Clang finds it too.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libbacktrace.a
+    OUTPUT_VARIABLE gcc_backtrace OUTPUT_STRIP_TRAILING_WHITESPACE)
+get_filename_component(gcc_directory "${gcc_backtrace}" DIRECTORY)
+list(APPEND CMAKE_LIBRARY_PATH ${gcc_directory})
+list(APPEND CMAKE_INCLUDE_PATH ${gcc_directory}/include)
+clferry_require(BACKTRACE_LIBRARY LIBRARY libbacktrace.a gcc)
+clferry_require(BACKTRACE_INCLUDE_DIR HEADER backtrace.h gcc)
+# Only this header, since Clang cannot use the ones beside it.
+configure_file(${BACKTRACE_INCLUDE_DIR}/backtrace.h include/backtrace.h COPYONLY)
+
+# What the layer shares with the tool.
+clferry_check_part(check_records
+    ../rules/catalogue.c
+    journal.c
+    options.c
+    record.c
+    render.c
+    suppressions.c
+    table.c
+    text.c)
+target_link_libraries(check_records PUBLIC check_memory)
+
+clferry_check_part(check_report memo.c modules.c report.c symbols.c trace.c)
+target_include_directories(check_report SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
+target_link_libraries(check_report PUBLIC
+    check_records ${BACKTRACE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+# wrap: see symbols.c. now: binding a symbol takes more stack than a signal handler may have.
+# nodelete: threads and forks call back into the code.
+target_link_options(check_report INTERFACE
+    LINKER:--wrap=dl_iterate_phdr,--wrap=munmap,--undefined=__wrap_munmap
+    LINKER:--exclude-libs=libbacktrace.a LINKER:-z,now,-z,nodelete)

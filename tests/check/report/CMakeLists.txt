@@ -1,0 +1,13 @@
+# These tests put a library that reports on demand where the layer would be, so they need no driver.
+add_library(report_reporter SHARED reporter.c)
+target_link_libraries(report_reporter PRIVATE check_report)
+
+add_library(report_plugin MODULE plugin.c)
+add_executable(report_subject subject.c)
+target_include_directories(report_subject PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(report_subject PRIVATE PLUGIN_PATH="$<TARGET_FILE:report_plugin>")
+add_dependencies(report_subject report_plugin)
+foreach(target report_plugin report_subject)
+    target_compile_options(${target} PRIVATE -g -O1 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+    target_link_libraries(${target} PRIVATE report_reporter Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()

@@ -1,0 +1,217 @@
+#include "check/report/render.h"
+
+#include "base/numbers.h"
+#include "check/rules/catalogue.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_CALLERS = 2, WIDEST_FUNCTION = 60, PLACE_BYTES = 400 };
+
+#define BOLD "\033[1m"
+#define FAINT "\033[2m"
+#define GREEN "\033[1;32m"
+#define PLAIN "\033[0m"
+
+static const char *const severity_colours[] = {"\033[1;36m", "\033[1;35m", "\033[1;31m"};
+
+const struct ck_limit_row ck_limits[] = {
+    {CK_WATCHING_DISABLED, "watching-disabled", "host accesses not watched (turned off)"},
+    {CK_NO_SHIM, "no-shim",
+     "host accesses, frees and sizes not seen (the shim is not preloaded, as `clferry check` "
+     "does)"},
+    {CK_HEAP_UNSEEN, "heap-unseen",
+     "frees and heap sizes not seen (the program has its own malloc)"},
+    {CK_WATCHPOINTS_REFUSED, "watchpoints-refused",
+     "loads from small and stack memory not seen (watchpoints are refused or turned off)"},
+    {CK_UNDER_DEBUGGER, "under-debugger", "page guards and watchpoints off (under a debugger)"},
+    {CK_ORDER_INCOMPLETE, "order-incomplete",
+     "ordering only partly known (an extension that enqueues or waits is not modelled)"},
+    {CK_HISTORY_DROPPED, "history-dropped", "old commands dropped (too many were pending)"},
+    {0},
+};
+
+static const char *paint(bool colour, const char *code)
+{
+    return colour ? code : "";
+}
+
+static void add_location(struct ck_text *text, const struct ck_place *place)
+{
+    if (!place)
+        ck_text_print(text, "an unknown place");
+    else if (place->line)
+        ck_text_print(text, "%s:%" PRIu64, basename(place->file), place->line);
+    else
+        ck_text_print(text, "%s%s0x%" PRIx64, basename(place->module), *place->module ? "+" : "",
+                      place->offset);
+}
+
+/* A C++ name that is too long loses the insides of its brackets. */
+static void add_function(struct ck_text *text, const char *name)
+{
+    char buffer[PLACE_BYTES];
+    struct ck_text shortened = CK_TEXT_IN(buffer);
+    bool is_long = strlen(name) > WIDEST_FUNCTION;
+    int depth = 0;
+    for (const char *next = name; *next; next++) {
+        depth -= is_long && depth > 0 && (*next == '>' || *next == ')');
+        if (depth == 0)
+            ck_text_add(&shortened, next, 1);
+        depth += is_long && (*next == '<' || *next == '(');
+    }
+    ck_text_add_harmless(text, buffer, (size_t)2 * WIDEST_FUNCTION);
+}
+
+static void add_place(struct ck_text *text, const struct ck_place *place)
+{
+    if (place && *place->function) {
+        add_function(text, place->function);
+        ck_text_print(text, "  ");
+    }
+    add_location(text, place);
+}
+
+static void add_callers(struct ck_text *text, const struct ck_record_site *site, int indent,
+                        bool colour)
+{
+    const struct ck_place *shown = ck_telling_place(site);
+    const struct ck_place *end = site->places + site->count;
+    unsigned count = 0;
+    for (const struct ck_place *place = shown + 1; place < end && count < MOST_CALLERS; place++) {
+        if (strcmp(shown->function, "main") == 0 || strcmp(place->function, "_start") == 0 ||
+            strncmp(place->function, "__libc_start", strlen("__libc_start")) == 0)
+            break;
+        if (!ck_place_is_own(place) || (shown->line && !place->line))
+            continue;
+        ck_text_print(text, "%*s%sfrom ", indent, "", paint(colour, FAINT));
+        add_place(text, place);
+        ck_text_print(text, "%s\n", paint(colour, PLAIN));
+        shown = place;
+        count++;
+    }
+}
+
+static void add_site(struct ck_text *text, const struct ck_record_site *site, int role_width,
+                     size_t place_width, bool colour)
+{
+    const struct ck_place *place = ck_telling_place(site);
+    char buffer[PLACE_BYTES];
+    struct ck_text words = CK_TEXT_IN(buffer);
+    add_place(&words, place);
+    ck_text_print(text, "  %-*s   %s%s%s", role_width, site->role, paint(colour, BOLD), buffer,
+                  paint(colour, PLAIN));
+    bool has_callee = place && place > site->places;
+    if (*site->detail || has_callee)
+        ck_text_print(text, "%*s   %s", (int)(place_width - words.size), "", site->detail);
+    if (has_callee) {
+        ck_text_print(text, "%s(in ", *site->detail ? " " : "");
+        if (*place[-1].function)
+            add_function(text, place[-1].function);
+        else
+            add_location(text, place - 1);
+        ck_text_print(text, ")");
+    }
+    ck_text_print(text, "\n");
+    if (place)
+        add_callers(text, site, role_width + 7, colour);
+}
+
+void ck_render_fix(struct ck_text *text, const struct ck_record *record)
+{
+    for (const char *next = record->fix; *next; next++) {
+        if (next[0] != '@' || next[1] < '0' || next[1] >= '0' + CK_MAX_SITES) {
+            ck_text_add(text, next, 1);
+            continue;
+        }
+        unsigned index = (unsigned)(*++next - '0');
+        const struct ck_place *place = NULL;
+        for (unsigned i = 0; i < record->site_count; i++) {
+            if (record->sites[i].index == index)
+                place = ck_telling_place(&record->sites[i]);
+        }
+        add_location(text, place);
+    }
+}
+
+void ck_render_record(struct ck_text *text, const struct ck_record *record, bool colour)
+{
+    ck_text_print(text, "%s%s[%s]%s: %s\n", paint(colour, severity_colours[record->severity]),
+                  ck_severity_names[record->severity], ck_catalogue[record->rule].id,
+                  paint(colour, PLAIN), record->message);
+    size_t role_width = 0;
+    size_t place_width = 0;
+    for (unsigned i = 0; i < record->site_count; i++) {
+        char buffer[PLACE_BYTES];
+        struct ck_text words = CK_TEXT_IN(buffer);
+        add_place(&words, ck_telling_place(&record->sites[i]));
+        place_width = fy_max(place_width, words.size);
+        role_width = fy_max(role_width, strlen(record->sites[i].role));
+    }
+    for (unsigned i = 0; i < record->site_count; i++)
+        add_site(text, &record->sites[i], (int)role_width, place_width, colour);
+    if (*record->fix) {
+        ck_text_print(text, "  %sfix:%s ", paint(colour, GREEN), paint(colour, PLAIN));
+        ck_render_fix(text, record);
+        ck_text_print(text, "\n");
+    }
+}
+
+static void add_count(struct ck_text *text, uint64_t count, const char *noun, const char *plural)
+{
+    ck_text_print(text, "%" PRIu64 " %s%s", count, noun, count == 1 ? "" : plural);
+}
+
+static void add_findings(struct ck_text *text, const struct ck_totals *totals, bool colour)
+{
+    for (int severity = CK_ERROR; severity >= CK_NOTE; severity--) {
+        uint64_t count = totals->distinct[severity];
+        ck_text_print(text, "%s%s", severity == CK_ERROR ? ": " : ", ",
+                      paint(colour && count, severity_colours[severity]));
+        add_count(text, count, ck_severity_names[severity], "s");
+        ck_text_print(text, "%s", paint(colour && count, PLAIN));
+        if (totals->seen[severity] > count)
+            ck_text_print(text, " (seen %" PRIu64 " times)", totals->seen[severity]);
+    }
+    if (totals->suppressed)
+        ck_text_print(text, ", %" PRIu64 " suppressed", totals->suppressed);
+    for (int severity = CK_ERROR; severity >= CK_NOTE; severity--) {
+        if (!totals->unlisted[severity])
+            continue;
+        ck_text_print(text, "; no room to list ");
+        add_count(text, totals->unlisted[severity], ck_severity_names[severity], "s");
+    }
+    if (totals->hidden_notes) {
+        ck_text_print(text, "; ");
+        add_count(text, totals->hidden_notes, "note", "s");
+        ck_text_print(text, " not shown (see --notes)");
+    }
+}
+
+void ck_render_closing_line(struct ck_text *text, const struct ck_totals *totals, bool colour)
+{
+    ck_text_print(text, "%sclferry:%s ", paint(colour, BOLD), paint(colour, PLAIN));
+    if (totals->processes == 0) {
+        ck_text_print(text, "no OpenCL call was seen, so nothing was checked. Either the program "
+                            "made none, or it is static or set-uid, links a driver directly, "
+                            "clears its environment, or calls OpenCL on another machine\n");
+        return;
+    }
+    ck_text_print(text, "checked ");
+    add_count(text, totals->calls, "call", "s");
+    ck_text_print(text, " and ");
+    add_count(text, totals->commands, "command", "s");
+    ck_text_print(text, " in ");
+    add_count(text, totals->processes, "process", "es");
+    add_findings(text, totals, colour);
+    if (totals->watchable) {
+        ck_text_print(text, "; watched %" PRIu64 " of ", totals->watched);
+        add_count(text, totals->watchable, "host range", "s");
+        ck_text_print(text, " (%" PRIu64 "%%)", totals->watched * 100 / totals->watchable);
+    }
+    for (const struct ck_limit_row *limit = ck_limits; limit->id; limit++) {
+        if (totals->limits & limit->bit)
+            ck_text_print(text, "; %s", limit->sentence);
+    }
+    ck_text_print(text, "\n");
+}

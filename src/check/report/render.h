@@ -1,0 +1,24 @@
+/* Findings and the closing line as text, for the layer and the launcher alike. */
+#ifndef CK_RENDER_H
+#define CK_RENDER_H
+
+#include "check/report/journal.h"
+
+/* The most that a finding takes. */
+enum { CK_RENDERED_BYTES = 1 << 17 };
+
+void ck_render_record(struct ck_text *text, const struct ck_record *record, bool colour);
+/* The fix, with the places that it refers to. */
+void ck_render_fix(struct ck_text *text, const struct ck_record *record);
+
+struct ck_limit_row {
+    enum ck_limit bit;
+    const char *id, *sentence;
+};
+
+/* Ends with a row of zeros. */
+extern const struct ck_limit_row ck_limits[];
+
+void ck_render_closing_line(struct ck_text *text, const struct ck_totals *totals, bool colour);
+
+#endif

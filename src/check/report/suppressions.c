@@ -1,0 +1,260 @@
+#include "check/report/suppressions.h"
+
+#include "check/rules/catalogue.h"
+#include "check/support/memory.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum key { RULE, FUNCTION, SOURCE_FILE, MODULE, KERNEL, VERSION, KEY_COUNT };
+
+static const char *const key_names[KEY_COUNT] = {"rule",   "function", "file",
+                                                 "module", "kernel",   "version"};
+
+/* A block is a RULE and the conditions up to the next. */
+struct ck_condition {
+    enum key key;
+    const char *pattern;
+};
+
+struct parser {
+    struct ck_suppressions *into;
+    bool has_version;
+    struct ck_text complaint;
+};
+
+static bool matches(const char *pattern, const char *name)
+{
+    return *name && fnmatch(pattern, name, 0) == 0;
+}
+
+static bool rule_matches(const char *pattern, size_t rule)
+{
+    return fnmatch(pattern, ck_catalogue[rule].id, FNM_CASEFOLD) == 0;
+}
+
+static char *trim(char *text)
+{
+    static const char spaces[] = " \t\r";
+    text += strspn(text, spaces);
+    size_t size = strlen(text);
+    while (size > 0 && strchr(spaces, text[size - 1]))
+        text[--size] = '\0';
+    return text;
+}
+
+/* A # inside a word is part of it, as in the name of a lambda. */
+static char *without_comment(char *line)
+{
+    for (char *mark = strchr(line, '#'); mark; mark = strchr(mark + 1, '#')) {
+        if (mark == line || mark[-1] == ' ' || mark[-1] == '\t') {
+            *mark = '\0';
+            break;
+        }
+    }
+    return trim(line);
+}
+
+static void take_version(struct parser *parser, const char *value)
+{
+    char *rest;
+    long version = strtol(value, &rest, 10);
+    if (*rest || version < 1)
+        ck_text_print(&parser->complaint, "the version is \"%s\"; expected 1", CK_HARMLESS(value));
+    else if (version > 1)
+        ck_text_print(&parser->complaint,
+                      "version %ld needs a later clferry; this one reads version 1", version);
+    parser->has_version = true;
+}
+
+static void check_rule(struct parser *parser, const char *pattern)
+{
+    for (size_t rule = 0; rule < CK_RULE_COUNT; rule++) {
+        if (rule_matches(pattern, rule))
+            return;
+    }
+    ck_text_print(&parser->complaint, "there is no rule \"%s\"; ", CK_HARMLESS(pattern));
+    const struct ck_rule_entry *near = ck_catalogue_nearest(pattern);
+    if (near)
+        ck_text_print(&parser->complaint, "did you mean %s?", near->id);
+    else
+        ck_text_print(&parser->complaint, "`clferry explain` lists them");
+}
+
+static void take_line(struct parser *parser, char *line)
+{
+    struct ck_suppressions *into = parser->into;
+    struct ck_text *complaint = &parser->complaint;
+    char *value = line;
+    const char *name = trim(strsep(&value, ":"));
+    value = value ? trim(value) : NULL;
+    enum key key = RULE;
+    while (key < KEY_COUNT && strcasecmp(name, key_names[key]) != 0)
+        key++;
+    if (!parser->has_version && key != VERSION) {
+        ck_text_print(complaint, "expected \"version: 1\" before \"%s\"", CK_HARMLESS(name));
+    } else if (!value) {
+        ck_text_print(complaint, "expected \"KEY: PATTERN\", not \"%s\"", CK_HARMLESS(name));
+    } else if (key == KEY_COUNT) {
+        ck_text_print(complaint, "\"%s\" is not one of rule, function, file, module and kernel",
+                      CK_HARMLESS(name));
+    } else if (!*value) {
+        ck_text_print(complaint, "\"%s:\" has no value", key_names[key]);
+    } else if (key == VERSION) {
+        take_version(parser, value);
+    } else if (key != RULE && into->count == 0) {
+        ck_text_print(complaint, "\"%s:\" comes before any \"rule:\"", key_names[key]);
+    } else {
+        if (key == RULE)
+            check_rule(parser, value);
+        into->conditions =
+            ck_resize(into->conditions, (into->count + 1) * sizeof *into->conditions);
+        into->conditions[into->count++] = (struct ck_condition){key, value};
+    }
+}
+
+/* Returns the cause of a failure, or NULL. */
+static const char *read_text(const char *path, char **text)
+{
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return strerror(errno);
+    char *bytes = NULL;
+    ssize_t size = getdelim(&bytes, &(size_t){0}, '\0', file);
+    const char *cause = ferror(file) ? strerror(errno) : NULL;
+    fclose(file);
+    const char *begin = size > 0 ? bytes : "";
+    if (size > 0 && !bytes[size - 1])
+        cause = "it has zero bytes, as UTF-16 does; save it as UTF-8";
+    if (strncmp(begin, byte_order_mark, strlen(byte_order_mark)) == 0)
+        begin += strlen(byte_order_mark);
+    *text = ck_copy_text(begin);
+    free(bytes);
+    return cause;
+}
+
+bool ck_suppressions_load(struct ck_suppressions *suppressions, const char *path,
+                          struct ck_text *problem)
+{
+    *suppressions = (struct ck_suppressions){0};
+    const char *cause = read_text(path, &suppressions->text);
+    if (cause) {
+        ck_text_print(problem, "clferry: cannot read %s: %s\n", CK_HARMLESS(path), cause);
+        ck_suppressions_free(suppressions);
+        return false;
+    }
+    char complaint[2048];
+    struct parser parser = {suppressions, .complaint = CK_TEXT_IN(complaint)};
+    char *rest = suppressions->cut = ck_copy_text(suppressions->text);
+    unsigned number = 0;
+    for (; rest && !*complaint; number++) {
+        char *line = without_comment(strsep(&rest, "\n"));
+        if (*line)
+            take_line(&parser, line);
+    }
+    if (!*complaint && !parser.has_version)
+        ck_text_print(&parser.complaint, "the file ends before \"version: 1\"");
+    if (!*complaint)
+        return true;
+    ck_text_print(problem, "clferry: %s:%u: %s\n", CK_HARMLESS(path), number, complaint);
+    ck_suppressions_free(suppressions);
+    return false;
+}
+
+void ck_suppressions_free(struct ck_suppressions *suppressions)
+{
+    ck_free(suppressions->conditions);
+    ck_free(suppressions->cut);
+    ck_free(suppressions->text);
+    *suppressions = (struct ck_suppressions){0};
+}
+
+/* The whole path, or its end from any directory on. */
+static bool path_matches(const char *pattern, const char *path)
+{
+    while (!matches(pattern, path)) {
+        path = strchr(path, '/');
+        if (!path++)
+            return false;
+    }
+    return true;
+}
+
+/* A C++ function matches with or without its parameters. */
+static bool function_matches(const char *pattern, const char *function)
+{
+    char bare[512];
+    struct ck_text text = CK_TEXT_IN(bare);
+    ck_text_add(&text, function, strcspn(function, "("));
+    return matches(pattern, function) || matches(pattern, bare);
+}
+
+static bool place_matches(const struct ck_condition *condition, const struct ck_place *place)
+{
+    if (condition->key == FUNCTION)
+        return function_matches(condition->pattern, place->function);
+    return path_matches(condition->pattern, condition->key == MODULE ? place->module : place->file);
+}
+
+static bool holds(const struct ck_condition *condition, const struct ck_record *record)
+{
+    if (condition->key == RULE)
+        return rule_matches(condition->pattern, record->rule);
+    if (condition->key == KERNEL)
+        return matches(condition->pattern, record->kernels[0]) ||
+               matches(condition->pattern, record->kernels[1]);
+    for (unsigned i = 0; i < record->site_count; i++) {
+        for (unsigned j = 0; j < record->sites[i].count; j++) {
+            if (place_matches(condition, &record->sites[i].places[j]))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool ck_suppressions_match(const struct ck_suppressions *suppressions,
+                           const struct ck_record *record)
+{
+    bool block_holds = false;
+    for (size_t i = 0; i < suppressions->count; i++) {
+        const struct ck_condition *condition = &suppressions->conditions[i];
+        if (condition->key == RULE && block_holds)
+            return true;
+        if (condition->key == RULE || block_holds)
+            block_holds = holds(condition, record);
+    }
+    return block_holds;
+}
+
+static void add_condition(struct ck_text *block, enum key key, const char *name)
+{
+    if (!*name)
+        return;
+    ck_text_print(block, "%s: ", key_names[key]);
+    for (const char *next = name; *next; next++) {
+        if (*next == ' ' && (next == name || !next[1]))
+            ck_text_print(block, "[ ]");
+        else
+            ck_text_print(block, "%s%c", strchr("*?[\\#", *next) ? "\\" : "", *next);
+    }
+    ck_text_print(block, "\n");
+}
+
+/* It names no kernel, since the repeats of a finding may be of other kernels. */
+void ck_suppression_for(struct ck_text *block, const struct ck_record *record)
+{
+    add_condition(block, RULE, ck_catalogue[record->rule].id);
+    if (record->site_count == 0 || record->sites[0].index >= 2)
+        return;
+    const struct ck_place *place = ck_telling_place(&record->sites[0]);
+    if (!place)
+        return;
+    add_condition(block, FUNCTION, place->function);
+    add_condition(block, place->line ? SOURCE_FILE : MODULE,
+                  basename(place->line ? place->file : place->module));
+}

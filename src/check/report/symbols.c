@@ -1,0 +1,168 @@
+#include "check/report/symbols.h"
+
+#include "base/numbers.h"
+#include "check/report/table.h"
+#include "check/report/trace.h"
+
+#include <backtrace.h>
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+typedef int module_visitor(struct dl_phdr_info *, size_t, void *);
+
+struct lookup {
+    struct ck_text *packed;
+    struct ck_place place;
+    bool may_allocate, answered;
+};
+
+static struct ck_table states; /* of libbacktrace, by module */
+static _Atomic pthread_t reader;
+static char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
+
+/* The linker's --wrap sends libbacktrace's calls here, and those of the rest of the checker. */
+int real_dl_iterate_phdr(module_visitor *visit, void *data) __asm__("__real_dl_iterate_phdr");
+int wrap_dl_iterate_phdr(module_visitor *visit, void *data) __asm__("__wrap_dl_iterate_phdr");
+int real_munmap(void *address, size_t size) __asm__("__real_munmap");
+int wrap_munmap(void *address, size_t size) __asm__("__wrap_munmap");
+
+/* A state would read every module that is loaded at its first use, and none that comes later.
+ * Shown only "the executable", at address 0, it reads just the file that it was made for. */
+int wrap_dl_iterate_phdr(module_visitor *visit, void *data)
+{
+    if (reader != pthread_self())
+        return real_dl_iterate_phdr(visit, data);
+    struct dl_phdr_info only = {.dlpi_name = ""};
+    return visit(&only, sizeof only, data);
+}
+
+/* The shim would announce it to the layer, whose locks a reporting thread may hold. */
+int wrap_munmap(void *address, size_t size)
+{
+    if (reader != pthread_self())
+        return real_munmap(address, size);
+    return (int)syscall(SYS_munmap, address, size);
+}
+
+void ck_symbols_open(void)
+{
+    /* A module of an interpreter loads the C++ runtime outside the global scope. */
+    void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    *(void **)&demangle = dlsym(runtime ? runtime : RTLD_DEFAULT, "__cxa_demangle");
+    dlerror();
+    /* The unwinder's first run binds symbols, with more stack than a handler may have. */
+    struct ck_trace trace;
+    ck_trace_above(__builtin_frame_address(0), &trace);
+}
+
+void ck_symbols_after_fork(void)
+{
+    if (reader)
+        memset(&states, 0, sizeof states);
+    reader = 0;
+}
+
+static void ignore_error(void *data, const char *message, int number)
+{
+    (void)data, (void)message, (void)number;
+}
+
+static struct backtrace_state *state_of(const struct ck_module *module)
+{
+    if (!module)
+        return NULL;
+    uint64_t hash = ck_hash_text(0, module->path);
+    struct backtrace_state *state = ck_table_find(&states, hash);
+    /* In place of a missing file, libbacktrace would read the executable. */
+    if (state || access(module->path, R_OK) != 0)
+        return state;
+    return ck_table_add(&states, hash, backtrace_create_state(module->path, 0, ignore_error, NULL));
+}
+
+static void take_symbol(void *data, uintptr_t address, const char *name, uintptr_t begin,
+                        uintptr_t size)
+{
+    (void)address, (void)begin, (void)size;
+    *(const char **)data = name;
+}
+
+static const char *symbol_of(const struct ck_call *call)
+{
+    const char *name = NULL;
+    struct backtrace_state *state = state_of(call->module);
+    if (state)
+        backtrace_syminfo(state, call->address, take_symbol, ignore_error, &name);
+    return name;
+}
+
+/* Called for each inlined function, and last for the one that holds them. */
+static int take_line(void *data, uintptr_t address, const char *file, int line,
+                     const char *function)
+{
+    (void)address;
+    struct lookup *lookup = data;
+    struct ck_place place = lookup->place;
+    place.function = function ? function : place.function;
+    if (file && line > 0) {
+        place.file = file;
+        place.line = (uint64_t)line;
+    }
+    char *readable = NULL;
+    if (demangle && lookup->may_allocate && place.function && !strncmp(place.function, "_Z", 2))
+        readable = demangle(place.function, NULL, NULL, &(int){0});
+    place.function = readable ? readable : place.function;
+    ck_pack_place(lookup->packed, &place);
+    if (readable)
+        free(readable);
+    lookup->answered = true;
+    return 0;
+}
+
+static void pack_call(struct ck_text *packed, const struct ck_call *call, bool may_allocate)
+{
+    struct lookup lookup = {packed, {symbol_of(call), .offset = call->address}, may_allocate};
+    lookup.place.module = call->module ? call->module->path : NULL;
+    struct backtrace_state *state = state_of(call->module);
+    if (state)
+        backtrace_pcinfo(state, call->address, take_line, ignore_error, &lookup);
+    if (!lookup.answered)
+        take_line(&lookup, call->address, NULL, 0, NULL);
+}
+
+/* The demangler calls malloc, whose lock the thread holds if it was interrupted in there. */
+static bool is_in_allocator(const struct ck_stack *stack)
+{
+    static const char *const allocating[] = {"*alloc", "*free", "*memalign"};
+    for (unsigned i = 0; stack && i < stack->depth; i++) {
+        const char *name = symbol_of(&stack->calls[i]);
+        for (size_t j = 0; name && j < FY_COUNT(allocating); j++) {
+            if (fnmatch(allocating[j], name, 0) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+void ck_symbols_pack(struct ck_text *packed, const struct ck_finding *finding)
+{
+    reader = pthread_self();
+    bool may_allocate = true;
+    for (unsigned i = 0; i < CK_MAX_SITES; i++)
+        may_allocate &= !is_in_allocator(finding->sites[i].stack);
+    ck_pack_head(packed, finding);
+    for (unsigned i = 0; i < CK_MAX_SITES; i++) {
+        const struct ck_stack *stack = finding->sites[i].stack;
+        if (!stack)
+            continue;
+        ck_pack_site(packed, &finding->sites[i], i);
+        for (unsigned j = 0; j < stack->depth; j++)
+            pack_call(packed, &stack->calls[j], may_allocate);
+    }
+    reader = 0;
+}

@@ -1,0 +1,149 @@
+#include "check/report/trace.h"
+
+#include "check/report/table.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unwind.h>
+
+/* Recursion can make stacks without end. Once memory runs short, new ones keep only this much. */
+enum { SHORT_DEPTH = 4 };
+
+struct walk {
+    struct ck_trace *trace;
+    uintptr_t above; /* the trace begins above this address, or if it is 0, at a signal */
+};
+
+struct frame_search {
+    uintptr_t address, bottom;
+    struct ck_frame *frame;
+    bool found;
+};
+
+static struct ck_table by_trace, by_calls;
+static atomic_uint next_number = 1;
+static struct ck_stack empty;
+
+/* A call on x86-64 pushes the return address. Where calls do not, the comparison fails. */
+__attribute__((no_sanitize("address", "thread"))) static const uintptr_t *
+return_slot(struct _Unwind_Context *context)
+{
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers */
+    const uintptr_t *slot = (const uintptr_t *)_Unwind_GetCFA(context) - 1;
+    return !interrupted && address && *slot == address ? slot : NULL;
+}
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
+{
+    const struct walk *walk = data;
+    struct ck_trace *trace = walk->trace;
+    int interrupted = 0;
+    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+    bool begun =
+        trace->depth > 0 || (walk->above ? _Unwind_GetCFA(context) > walk->above : interrupted);
+    if (!address || !begun)
+        return _URC_NO_REASON;
+    trace->addresses[trace->depth] = interrupted ? address : address - 1;
+    trace->slots[trace->depth] = return_slot(context);
+    trace->has_slots &= trace->slots[trace->depth] != NULL;
+    return ++trace->depth < CK_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+void ck_trace_above(const void *frame, struct ck_trace *trace)
+{
+    trace->depth = 0;
+    trace->has_slots = true;
+    _Unwind_Backtrace(add_frame, &(struct walk){trace, (uintptr_t)frame});
+}
+
+static struct ck_stack *intern_calls(const struct ck_call *calls, unsigned depth)
+{
+    size_t bytes = depth * sizeof *calls;
+    uint64_t hash = ck_hash(0, calls, bytes);
+    struct ck_stack *stack = ck_table_find(&by_calls, hash);
+    if (stack)
+        return stack;
+    if (depth > SHORT_DEPTH && ck_pool_is_half_spent())
+        return NULL;
+    stack = ck_keep(sizeof *stack + bytes);
+    if (!stack)
+        return NULL;
+    stack->number = next_number++;
+    stack->depth = depth;
+    memcpy(stack->calls, calls, bytes);
+    return ck_table_add(&by_calls, hash, stack);
+}
+
+static struct ck_stack *intern_new(const struct ck_trace *trace)
+{
+    struct ck_call calls[CK_MAX_DEPTH] = {0};
+    unsigned depth = 0;
+    int program_errno = errno;
+    for (unsigned i = 0; i < trace->depth; i++) {
+        const struct ck_module *module = ck_module_at(trace->addresses[i]);
+        if (!module || !module->hidden)
+            calls[depth++] =
+                (struct ck_call){module, trace->addresses[i] - (module ? module->bias : 0)};
+    }
+    errno = program_errno;
+    struct ck_stack *stack = intern_calls(calls, depth);
+    if (!stack && depth > SHORT_DEPTH)
+        stack = intern_calls(calls, SHORT_DEPTH);
+    return stack ? stack : &empty;
+}
+
+const struct ck_stack *ck_trace_intern(const struct ck_trace *trace)
+{
+    uint64_t hash = ck_hash(0, trace->addresses, trace->depth * sizeof *trace->addresses);
+    struct ck_stack *stack = ck_table_find(&by_trace, hash);
+    if (stack)
+        return stack;
+    stack = intern_new(trace);
+    return ck_pool_is_half_spent() ? stack : ck_table_add(&by_trace, hash, stack);
+}
+
+__attribute__((noinline)) const struct ck_stack *ck_stack_unwound(void)
+{
+    struct ck_trace trace;
+    ck_trace_above(__builtin_frame_address(0), &trace);
+    return ck_trace_intern(&trace);
+}
+
+/* The unwinder reads the same context from the innermost signal frame. */
+const struct ck_stack *ck_stack_interrupted(const void *context, bool after)
+{
+    (void)context;
+    struct ck_trace trace;
+    ck_trace_above(NULL, &trace);
+    if (after && trace.depth > 0)
+        trace.addresses[0]--;
+    return ck_trace_intern(&trace);
+}
+
+uint32_t ck_stack_number(const struct ck_stack *stack)
+{
+    return stack->number;
+}
+
+static _Unwind_Reason_Code test_frame(struct _Unwind_Context *context, void *data)
+{
+    struct frame_search *search = data;
+    const uintptr_t *slot = return_slot(context);
+    if (slot && search->bottom <= search->address && search->address < (uintptr_t)slot) {
+        *search->frame = (struct ck_frame){slot, _Unwind_GetIP(context)};
+        search->found = true;
+        return _URC_END_OF_STACK;
+    }
+    search->bottom = _Unwind_GetCFA(context);
+    return _URC_NO_REASON;
+}
+
+bool ck_frame_search(uintptr_t address, struct ck_frame *frame)
+{
+    struct frame_search search = {address, UINTPTR_MAX, frame};
+    _Unwind_Backtrace(test_frame, &search);
+    return search.found;
+}

@@ -1,0 +1,33 @@
+/* The inside of a stack, and the unwinding that finds it. */
+#ifndef CK_TRACE_H
+#define CK_TRACE_H
+
+#include "check/report/modules.h"
+#include "check/report/stack.h"
+
+enum { CK_MAX_DEPTH = 64 };
+
+struct ck_stack {
+    uint32_t number, depth;
+    struct ck_call {
+        const struct ck_module *module; /* or NULL */
+        uintptr_t address;              /* in the module's file, and within the instruction */
+    } calls[];
+};
+
+/* Frames as the unwinder found them, innermost first. */
+struct ck_trace {
+    unsigned depth;
+    bool has_slots; /* no signal frame intervenes, and each return address was found in memory */
+    uintptr_t addresses[CK_MAX_DEPTH];
+    const uintptr_t *slots[CK_MAX_DEPTH]; /* where the frame's callee keeps its return address */
+};
+
+/* Begins with the caller of the function that `frame` belongs to. */
+void ck_trace_above(const void *frame, struct ck_trace *trace);
+const struct ck_stack *ck_trace_intern(const struct ck_trace *trace);
+
+/* ck_frame_holding, for stacks that a trace does not cover. */
+bool ck_frame_search(uintptr_t address, struct ck_frame *frame);
+
+#endif

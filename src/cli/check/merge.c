@@ -1,0 +1,121 @@
+/* Makes one report of the journals of all processes. A wild store of the program may have damaged
+ * a journal, and a process that outlives the program may still be writing one. */
+#include "check/support/memory.h"
+#include "cli/check/run.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct ck_record record;
+
+static void take_entries(struct run *run, struct ck_journal *journal)
+{
+    for (struct ck_entry *entry = NULL; (entry = ck_journal_next(journal, entry));) {
+        if (!ck_record_unpack(entry->packed, entry->size, &record))
+            continue;
+        run->findings = ck_resize(run->findings, (run->finding_count + 1) * sizeof(void *));
+        run->findings[run->finding_count++] = ck_copy(entry, sizeof *entry + entry->size);
+    }
+}
+
+static bool read_journal(struct run *run, int file)
+{
+    struct ck_journal head = {0};
+    /* A process that was killed while it made its journal has checked nothing. */
+    if (read(file, &head, sizeof head) != sizeof head || head.version == 0)
+        return true;
+    if (head.version != CK_JOURNAL_VERSION || head.used > CK_JOURNAL_BYTES)
+        return false;
+    struct ck_journal *journal = ck_alloc(sizeof head + head.used);
+    memcpy(journal, &head, sizeof head);
+    bool whole = read(file, journal + 1, head.used) == (ssize_t)head.used;
+    if (whole) {
+        ck_totals_add_process(&run->totals, journal);
+        take_entries(run, journal);
+    }
+    ck_free(journal);
+    return whole;
+}
+
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_identity(const void *left, const void *right)
+{
+    const struct ck_entry *a = *(struct ck_entry *const *)left;
+    const struct ck_entry *b = *(struct ck_entry *const *)right;
+    return a->identity != b->identity ? compare(a->identity, b->identity)
+                                      : compare(a->time_ns, b->time_ns);
+}
+
+static int by_gravity(const void *left, const void *right)
+{
+    const struct ck_entry *a = *(struct ck_entry *const *)left;
+    const struct ck_entry *b = *(struct ck_entry *const *)right;
+    return a->severity != b->severity ? compare(b->severity, a->severity)
+                                      : compare(a->time_ns, b->time_ns);
+}
+
+static void fold_repeats(struct run *run)
+{
+    qsort(run->findings, run->finding_count, sizeof(void *), by_identity);
+    size_t kept = 1;
+    for (size_t i = 1; i < run->finding_count; i++) {
+        struct ck_entry *first = run->findings[kept - 1];
+        struct ck_entry *entry = run->findings[i];
+        if (entry->identity != first->identity) {
+            run->findings[kept++] = entry;
+            continue;
+        }
+        first->count += entry->count;
+        first->printed = first->printed || entry->printed;
+        ck_free(entry);
+    }
+    run->finding_count = kept;
+    qsort(run->findings, run->finding_count, sizeof(void *), by_gravity);
+}
+
+bool merge_journals(struct run *run)
+{
+    DIR *directory = opendir(run->directory);
+    if (!directory)
+        return cannot("read the findings in", run->directory);
+    bool all_read = true;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (strncmp(entry->d_name, CK_JOURNAL_PREFIX, strlen(CK_JOURNAL_PREFIX)) != 0)
+            continue;
+        int file = openat(dirfd(directory), entry->d_name, O_RDONLY | O_CLOEXEC);
+        if (file < 0) {
+            all_read = cannot("read the findings in", entry->d_name);
+            continue;
+        }
+        if (!read_journal(run, file)) {
+            fprintf(stderr, "clferry: %s is damaged or of another version, and is left out\n",
+                    CK_HARMLESS(entry->d_name));
+            all_read = false;
+        }
+        close(file);
+    }
+    closedir(directory);
+    if (run->finding_count > 0)
+        fold_repeats(run);
+    return all_read;
+}
+
+const struct ck_record *merged_record(const struct run *run, size_t index)
+{
+    ck_record_unpack(run->findings[index]->packed, run->findings[index]->size, &record);
+    return &record;
+}
+
+void merge_free(struct run *run)
+{
+    for (size_t i = 0; i < run->finding_count; i++)
+        ck_free(run->findings[i]);
+    ck_free(run->findings);
+}

@@ -1,0 +1,186 @@
+#include "check/report/render.h"
+#include "cli/check/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { JSON, SARIF, SUPPRESSIONS, LOG, OUTPUT_COUNT };
+
+static struct output {
+    enum ck_option option;
+    char path[2 * PATH_MAX];
+    FILE *file;
+    bool created;
+} outputs[OUTPUT_COUNT] = {
+    {CK_OPTION_JSON}, {CK_OPTION_SARIF}, {CK_OPTION_WRITE_SUPPRESSIONS}, {CK_OPTION_LOG_FILE}};
+
+static char rendered[CK_RENDERED_BYTES];
+
+static bool is_same_regular_file(int one, int other)
+{
+    struct stat a;
+    struct stat b;
+    return fstat(one, &a) == 0 && fstat(other, &b) == 0 && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* What /dev/stdout leads to also holds the program's output. */
+static void empty(const struct output *output)
+{
+    int file = output->file ? fileno(output->file) : -1;
+    if (is_same_regular_file(file, file) && !is_same_regular_file(file, STDOUT_FILENO) &&
+        !is_same_regular_file(file, STDERR_FILENO) && ftruncate(file, 0) != 0)
+        cannot("empty", output->path);
+}
+
+static void discard(struct output *output)
+{
+    if (!output->file)
+        return;
+    fclose(output->file);
+    output->file = NULL;
+    if (output->created)
+        unlink(output->path);
+}
+
+static bool open_output(struct output *output, const char *pattern)
+{
+    struct ck_text path = CK_TEXT_IN(output->path);
+    bool has_pid = ck_expand_path(&path, pattern);
+    struct stat status;
+    output->created = lstat(output->path, &status) != 0;
+    output->file = fopen(output->path, "ae");
+    if (!output->file)
+        return cannot("write", output->path);
+    for (const struct output *other = outputs; other < output; other++) {
+        if (other->file && is_same_regular_file(fileno(other->file), fileno(output->file))) {
+            fprintf(stderr, "clferry: --%s and --%s both name %s\n",
+                    ck_option_rows[other->option].flag, ck_option_rows[output->option].flag,
+                    CK_HARMLESS(output->path));
+            return false;
+        }
+    }
+    /* Each process writes its own log; this one only showed that it can. */
+    if (output == &outputs[LOG] && has_pid)
+        discard(output);
+    return true;
+}
+
+static bool can_dump(void)
+{
+    const char *path = ck_options.dump_directory;
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+        return cannot("create", path);
+    int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory >= 0)
+        close(directory);
+    return (directory >= 0 && access(path, W_OK | X_OK) == 0) || cannot("write into", path);
+}
+
+bool outputs_open(const struct run *run)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        const char *pattern = i == LOG ? ck_options.log_file : run->flags[outputs[i].option];
+        if (pattern && !open_output(&outputs[i], pattern))
+            return false;
+    }
+    if (ck_options.dump_kernel && !can_dump())
+        return false;
+    empty(&outputs[LOG]);
+    return true;
+}
+
+void outputs_discard(void)
+{
+    for (size_t i = 0; i < OUTPUT_COUNT; i++)
+        discard(&outputs[i]);
+}
+
+void outputs_empty(void)
+{
+    empty(&outputs[JSON]);
+    empty(&outputs[SARIF]);
+}
+
+static void print_unprinted(struct run *run)
+{
+    int descriptor = outputs[LOG].file ? fileno(outputs[LOG].file) : STDERR_FILENO;
+    uint64_t notes_shown = 0;
+    for (size_t i = 0; i < run->finding_count; i++)
+        notes_shown += run->findings[i]->severity == CK_NOTE && run->findings[i]->printed;
+    for (size_t i = 0; i < run->finding_count; i++) {
+        struct ck_entry *entry = run->findings[i];
+        if (!entry->printed && (entry->severity != CK_NOTE || ck_wants_note(notes_shown++))) {
+            struct ck_text text = CK_TEXT_IN(rendered);
+            ck_render_record(&text, merged_record(run, i), ck_wants_colour(descriptor));
+            entry->printed =
+                ck_text_write(&text, descriptor) || ck_text_write(&text, STDERR_FILENO);
+        }
+        ck_totals_add_entry(&run->totals, entry);
+    }
+}
+
+static void print_closing_line(const struct run *run, int descriptor)
+{
+    struct ck_text text = CK_TEXT_IN(rendered);
+    ck_render_closing_line(&text, &run->totals, ck_wants_colour(descriptor));
+    ck_text_write(&text, descriptor);
+}
+
+static bool write_json(FILE *file, json_t *report)
+{
+    bool written = json_dumpf(report, file, JSON_INDENT(2)) == 0 && fputc('\n', file) != EOF;
+    json_decref(report);
+    return written;
+}
+
+/* Those that were in force come first, so a file can be read and extended by one run. */
+static bool write_suppressions(FILE *file, const struct run *run)
+{
+    const char *earlier = run->suppressions.text ? run->suppressions.text : CK_SUPPRESSIONS_HEAD;
+    fprintf(file, "%s%s", earlier, earlier[strlen(earlier) - 1] == '\n' ? "" : "\n");
+    json_t *written = json_object();
+    for (size_t i = 0; i < run->finding_count; i++) {
+        const struct ck_record *record = merged_record(run, i);
+        struct ck_text block = CK_TEXT_IN(rendered);
+        ck_suppression_for(&block, record);
+        if (json_object_get(written, block.bytes))
+            continue;
+        json_object_set_new(written, block.bytes, json_true());
+        fprintf(file, "\n# %s: %s\n%s", ck_severity_names[record->severity], record->message,
+                block.bytes);
+    }
+    json_decref(written);
+    return !ferror(file);
+}
+
+static bool write_output(size_t index, const struct run *run)
+{
+    FILE *file = outputs[index].file;
+    bool written = true;
+    if (index == JSON || index == SARIF) {
+        written = write_json(file, index == JSON ? json_report(run) : sarif_report(run));
+    } else if (index == SUPPRESSIONS) {
+        empty(&outputs[index]);
+        written = write_suppressions(file, run);
+    } else {
+        print_closing_line(run, fileno(file));
+    }
+    outputs[index].file = NULL;
+    return (fclose(file) == 0 && written) || cannot("write", outputs[index].path);
+}
+
+bool outputs_write(struct run *run)
+{
+    print_unprinted(run);
+    bool written = true;
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        if (outputs[i].file)
+            written &= write_output(i, run);
+    }
+    print_closing_line(run, STDERR_FILENO);
+    return written;
+}

@@ -1,0 +1,183 @@
+/* The report as SARIF 2.1.0. GitHub annotates a result at its first location, if that is a path
+ * relative to the root of the repository. */
+#include "check/report/render.h"
+#include "check/rules/catalogue.h"
+#include "cli/check/run.h"
+
+#include <clferry.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ROOT_ID "%SRCROOT%"
+
+static const char schema[] =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/* The nearest directory with a .git, or else the current one. It ends with a slash. */
+static char root[PATH_MAX + sizeof "/.git"];
+
+static void find_root(void)
+{
+    char current[PATH_MAX];
+    if (!getcwd(current, sizeof current) || strcmp(current, "/") == 0)
+        *current = '\0';
+    for (size_t size = strlen(current); size > 0; size--) {
+        if (current[size] && current[size] != '/')
+            continue;
+        snprintf(root, sizeof root, "%.*s/.git", (int)size, current);
+        if (access(root, F_OK) == 0) {
+            current[size] = '\0';
+            break;
+        }
+    }
+    snprintf(root, sizeof root, "%s/", current);
+}
+
+static json_t *uri_of(const char *path)
+{
+    char uri[3 * sizeof root + sizeof "file://"];
+    struct ck_text text = CK_TEXT_IN(uri);
+    ck_text_print(&text, "%s", *path == '/' ? "file://" : "");
+    for (const unsigned char *next = (const unsigned char *)path; *next; next++)
+        ck_text_print(&text, isalnum(*next) || strchr("/-._~", *next) ? "%c" : "%%%02X", *next);
+    return json_string(uri);
+}
+
+static json_t *artifact_at(const char *path)
+{
+    char real[PATH_MAX];
+    if (realpath(path, real))
+        path = real;
+    if (strncmp(path, root, strlen(root)) == 0)
+        path += strlen(root);
+    return json_pack("{s:o, s:s*}", "uri", uri_of(path), "uriBaseId",
+                     *path == '/' ? NULL : ROOT_ID);
+}
+
+static bool is_under_root(const struct ck_place *place)
+{
+    json_t *artifact = place->line ? artifact_at(place->file) : NULL;
+    bool is_under = json_object_get(artifact, "uriBaseId");
+    json_decref(artifact);
+    return is_under;
+}
+
+/* Brackets would make links of a program's names, and braces placeholders. */
+static json_t *message_of(const char *plain)
+{
+    static char escaped[2 * CK_RENDERED_BYTES];
+    struct ck_text text = CK_TEXT_IN(escaped);
+    for (const char *next = plain; *next; next++) {
+        if (strchr("{}", *next))
+            ck_text_add(&text, next, 1);
+        ck_text_print(&text, "%s%c", strchr("[]", *next) ? "\\" : "", *next);
+    }
+    return json_pack("{s:s}", "text", escaped);
+}
+
+static json_t *location_of(const struct ck_place *place)
+{
+    json_t *location = json_object();
+    if (place->line)
+        json_object_set_new(location, "physicalLocation",
+                            json_pack("{s:o, s:{s:I}}", "artifactLocation",
+                                      artifact_at(place->file), "region", "startLine",
+                                      (json_int_t)place->line));
+    else if (*place->module)
+        json_object_set_new(location, "physicalLocation",
+                            json_pack("{s:o, s:{s:I}}", "artifactLocation",
+                                      artifact_at(place->module), "address", "relativeAddress",
+                                      (json_int_t)place->offset));
+    if (*place->function)
+        json_object_set_new(
+            location, "logicalLocations",
+            json_pack("[{s:s, s:s}]", "fullyQualifiedName", place->function, "kind", "function"));
+    return location;
+}
+
+/* Only a file of the repository can be annotated. */
+static const struct ck_place *annotated_place(const struct ck_record_site *site)
+{
+    const struct ck_place *telling = ck_telling_place(site);
+    for (const struct ck_place *place = telling; place < site->places + site->count; place++) {
+        if (ck_place_is_own(place) && is_under_root(place))
+            return place;
+    }
+    return telling;
+}
+
+static void add_site(json_t *result, const struct ck_record_site *site)
+{
+    char words[CK_RENDERED_BYTES];
+    snprintf(words, sizeof words, "%s%s%s", site->role, *site->detail ? ": " : "", site->detail);
+    json_t *location = location_of(annotated_place(site));
+    json_object_set_new(location, "id", json_integer(site->index));
+    json_object_set_new(location, "message", message_of(words));
+    json_t *locations = json_object_get(result, "locations");
+    json_array_append_new(json_array_size(locations) ? json_object_get(result, "relatedLocations")
+                                                     : locations,
+                          location);
+
+    json_t *frames = json_array();
+    for (unsigned i = 0; i < site->count; i++) {
+        json_t *frame = json_pack("{s:o}", "location", location_of(&site->places[i]));
+        json_set_text(frame, "module", basename(site->places[i].module));
+        json_array_append_new(frames, frame);
+    }
+    json_array_append_new(json_object_get(result, "stacks"),
+                          json_pack("{s:o, s:o, s:{s:i}}", "message", message_of(words), "frames",
+                                    frames, "properties", "site", (int)site->index));
+}
+
+static json_t *result_of(const struct ck_record *record, const struct ck_entry *entry)
+{
+    static char words[CK_RENDERED_BYTES];
+    struct ck_text text = CK_TEXT_IN(words);
+    ck_text_print(&text, "%s.", record->message);
+    if (*record->fix) {
+        ck_text_print(&text, " Fix: ");
+        ck_render_fix(&text, record);
+        ck_text_print(&text, ".");
+    }
+    json_t *result = json_pack(
+        "{s:s, s:i, s:s, s:o, s:I, s:[], s:[], s:[]}", "ruleId", ck_catalogue[record->rule].id,
+        "ruleIndex", (int)record->rule, "level", ck_severity_names[record->severity], "message",
+        message_of(words), "occurrenceCount", (json_int_t)(entry->count ? entry->count : 1),
+        "locations", "relatedLocations", "stacks");
+    for (unsigned i = 0; i < record->site_count; i++) {
+        if (record->sites[i].count > 0)
+            add_site(result, &record->sites[i]);
+    }
+    return result;
+}
+
+static json_t *rule_of(const struct ck_rule_entry *rule)
+{
+    return json_pack("{s:s}", "id", rule->id);
+}
+
+json_t *sarif_report(const struct run *run)
+{
+    find_root();
+    json_t *rules = json_array();
+    for (size_t i = 0; i < CK_RULE_COUNT; i++)
+        json_array_append_new(rules, rule_of(&ck_catalogue[i]));
+    json_t *results = json_array();
+    for (size_t i = 0; i < run->finding_count; i++)
+        json_array_append_new(results, result_of(merged_record(run, i), run->findings[i]));
+    char closing[2048];
+    struct ck_text text = CK_TEXT_IN(closing);
+    ck_render_closing_line(&text, &run->totals, false);
+    closing[text.size - 1] = '\0';
+    bool checked = run->totals.processes > 0;
+    json_t *invocation = json_pack("{s:b, s:[{s:s, s:o}]}", "executionSuccessful", checked,
+                                   "toolExecutionNotifications", "level",
+                                   checked ? "note" : "error", "message", message_of(closing));
+    json_t *tool = json_pack("{s:{s:s, s:s, s:o}}", "driver", "name", "clferry", "semanticVersion",
+                             ferry_version(), "rules", rules);
+    return json_pack("{s:s, s:s, s:[{s:o, s:[o], s:{s:{s:o}}, s:o}]}", "$schema", schema, "version",
+                     "2.1.0", "runs", "tool", tool, "invocations", invocation, "originalUriBaseIds",
+                     ROOT_ID, "uri", uri_of(root), "results", results);
+}

@@ -1,0 +1,27 @@
+/* A library that stands where the layer does, and reports what a test tells it to. */
+#ifndef TEST_REPORTER_H
+#define TEST_REPORTER_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct ck_stack;
+
+/* Counts a call and a command, and returns the caller's site. */
+const struct ck_stack *reporter_call(void);
+
+/* Each reports its caller as the first site, and `earlier` as the second. */
+void reporter_error(const struct ck_stack *earlier, const char *kernel);
+void reporter_warning(const struct ck_stack *earlier);
+void reporter_note(const struct ck_stack *earlier);
+
+/* The first access to the page is reported by a handler on a small stack, and then allowed. */
+void reporter_guard(void *page);
+void reporter_set_limits(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,181 @@
+/* The checked program of the tests. Each argument is an act; some take the next as their value.
+ * The tests find a line by its label. */
+#include "reporter.h"
+
+#include "base/numbers.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline))
+
+static const char *kernel = "scale";
+static volatile size_t copied_bytes = 64;
+static char copy[64];
+
+static inline __attribute__((always_inline)) const struct ck_stack *enqueue(void)
+{
+    return reporter_call(); /* line: enqueue */
+}
+
+APART static void race(void)
+{
+    const struct ck_stack *earlier = enqueue(); /* line: inlined */
+    errno = EDOM;
+    reporter_error(earlier, kernel); /* line: error */
+    if (errno != EDOM)
+        abort();
+}
+
+static void warn(void)
+{
+    reporter_warning(reporter_call()); /* line: warning */
+}
+
+static void repeat(void)
+{
+    for (int i = 0; i < 1000; i++)
+        race();
+}
+
+static void two_kernels(void)
+{
+    for (int i = 0; i < 6; i++) {
+        kernel = i % 3 ? "first" : "second";
+        race();
+    }
+}
+
+static void *repeat_in_thread(void *unused)
+{
+    repeat();
+    return unused;
+}
+
+static void threads(void)
+{
+    pthread_t all[4];
+    for (size_t i = 0; i < FY_COUNT(all); i++)
+        pthread_create(&all[i], NULL, repeat_in_thread, NULL);
+    for (size_t i = 0; i < FY_COUNT(all); i++)
+        pthread_join(all[i], NULL);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each of its 2^depth paths is another site */
+APART static void branch_to_notes(int depth)
+{
+    if (depth == 0) {
+        reporter_note(NULL);
+        return;
+    }
+    branch_to_notes(depth - 1);
+    branch_to_notes(depth - 1);
+}
+
+static void eight_notes(void)
+{
+    branch_to_notes(3);
+}
+
+static void flood_of_notes(void)
+{
+    branch_to_notes(11);
+}
+
+static void fault(void)
+{
+    void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    reporter_guard(page);
+    flockfile(stderr);
+    memcpy(copy, page, copied_bytes); /* line: memcpy */
+    funlockfile(stderr);
+    if (*(volatile char *)copy)
+        abort();
+}
+
+static void plugin(void)
+{
+    void *library = dlopen(PLUGIN_PATH, RTLD_NOW);
+    void (*call)(const struct ck_stack **);
+    *(void **)&call = dlsym(library, "plugin_call");
+    const struct ck_stack *site;
+    call(&site);
+    dlclose(library);
+    reporter_error(site, kernel);
+}
+
+static void call(void)
+{
+    reporter_call();
+}
+
+/* The child goes on with the acts, and then so does the parent. */
+static void split(void)
+{
+    fflush(stdout);
+    if (fork() > 0)
+        wait(NULL);
+}
+
+static void ready_and_pause(void)
+{
+    puts("ready");
+    fflush(stdout);
+    pause();
+}
+
+static const struct {
+    const char *name;
+    void (*run)(void);
+} acts[] = {{"call", call},
+            {"error", race},
+            {"warning", warn},
+            {"repeat", repeat},
+            {"kernels", two_kernels},
+            {"threads", threads},
+            {"notes", eight_notes},
+            {"flood", flood_of_notes},
+            {"fault", fault},
+            {"plugin", plugin},
+            {"fork", split},
+            {"pause", ready_and_pause},
+            {"limits", reporter_set_limits}};
+
+static void act_with(const char *name, const char *value)
+{
+    int number = (int)strtol(value, NULL, 10);
+    if (strcmp(name, "kernel") == 0)
+        kernel = value;
+    else if (strcmp(name, "say") == 0)
+        dprintf(STDOUT_FILENO, "%s\n", value);
+    else if (strcmp(name, "signal") == 0)
+        raise(number);
+    else if (strcmp(name, "exit") == 0)
+        exit(number);
+    else if (strcmp(name, "chdir") != 0 || chdir(value) != 0)
+        abort();
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        size_t act = 0;
+        while (act < FY_COUNT(acts) && strcmp(acts[act].name, argv[i]) != 0)
+            act++;
+        if (act < FY_COUNT(acts)) {
+            acts[act].run(); /* line: main */
+        } else if (i + 1 < argc) {
+            act_with(argv[i], argv[i + 1]);
+            i++;
+        }
+    }
+    return EXIT_SUCCESS;
+}
