@@ -1,0 +1,94 @@
+#include "check/shim/heap.h"
+#include "check/shim/listener.h"
+#include "check/shim/shadow.h"
+#include "check/shim/signals.h"
+#include "check/shim/threads.h"
+#include "layer/objects.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+static const struct ck_shim_listener *_Atomic current;
+static atomic_bool signals_claimed;
+static _Thread_local volatile bool inside_listener;
+
+struct visit {
+    int saved_errno, cancel_state;
+    bool was_inside;
+};
+
+static struct visit enter(void)
+{
+    struct visit visit = {.saved_errno = errno, .was_inside = inside_listener};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit.cancel_state);
+    inside_listener = true;
+    return visit;
+}
+
+static void leave(struct visit visit)
+{
+    inside_listener = visit.was_inside;
+    pthread_setcancelstate(visit.cancel_state, NULL);
+    errno = visit.saved_errno;
+}
+
+bool ck_listener_wants_news(void)
+{
+    return current && !inside_listener;
+}
+
+void ck_tell_losing(uintptr_t begin, size_t size, enum ck_loss how)
+{
+    const struct ck_shim_listener *listener = current;
+    if (!listener || !listener->losing || inside_listener || size == 0)
+        return;
+    struct visit visit = enter();
+    listener->losing(begin, size, how);
+    leave(visit);
+}
+
+void ck_tell_access(const void *begin, size_t size, bool stores, const char *function)
+{
+    const struct ck_shim_listener *listener = current;
+    if (!listener || !listener->system_access || inside_listener || !begin || size == 0)
+        return;
+    size_t room = UINTPTR_MAX - (uintptr_t)begin;
+    struct visit visit = enter();
+    listener->system_access((uintptr_t)begin, size < room ? size : room, stores, function);
+    leave(visit);
+}
+
+bool ck_tell_signal(int number, siginfo_t *info, void *context)
+{
+    const struct ck_shim_listener *listener = current;
+    if (!listener || !listener->signal || !signals_claimed)
+        return false;
+    struct visit visit = enter();
+    bool handled = listener->signal(number, info, context);
+    leave(visit);
+    return handled;
+}
+
+static void set_listener(const struct ck_shim_listener *listener)
+{
+    ck_heap_is_seen();
+    current = listener;
+}
+
+static void claim_signals(void)
+{
+    signals_claimed = true;
+    ck_actions_take_over();
+    ck_mask_adopt(ck_mask_detail());
+}
+
+FY_EXPORT const struct ck_shim clferry_shim = {
+    .listen = set_listener,
+    .claim_signals = claim_signals,
+    .find_block = ck_heap_find,
+    .mark_block = ck_shadow_mark,
+    .sees_heap = ck_heap_is_seen,
+    .runner = ck_thread_runner,
+    .program_threads = ck_program_threads,
+};

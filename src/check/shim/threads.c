@@ -1,0 +1,122 @@
+/* What a new thread inherits from the one that starts it. */
+#include "check/shim/threads.h"
+
+#include "check/shim/next.h"
+#include "check/shim/signals.h"
+
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <threads.h>
+#include <unistd.h>
+
+struct start {
+    void *(*posix_routine)(void *);
+    thrd_start_t c11_routine;
+    void *argument;
+    enum ck_runner runner;
+    ck_signal_bits mask_detail;
+};
+
+/* Not on the heap: under a static sanitizer our part of a thread runs before it may call free. */
+static struct handover {
+    atomic_bool taken;
+    struct start start;
+} handovers[256];
+
+static _Thread_local enum ck_runner runner;
+static atomic_uint program_threads;
+
+enum ck_runner *ck_thread_runner(void)
+{
+    return &runner;
+}
+
+unsigned ck_program_threads(void)
+{
+    return program_threads;
+}
+
+/* Counts the thread before it can run. */
+static struct handover *hand_over(struct start start)
+{
+    start.runner = runner == CK_PROGRAM ? CK_PROGRAM : CK_DRIVER;
+    start.mask_detail = ck_mask_detail();
+    program_threads += runner == CK_PROGRAM;
+    for (;;) {
+        for (size_t i = 0; i < sizeof handovers / sizeof *handovers; i++) {
+            if (!atomic_exchange(&handovers[i].taken, true)) {
+                handovers[i].start = start;
+                return &handovers[i];
+            }
+        }
+        /* Not libc's, which is a cancellation point. */
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000}, NULL);
+    }
+}
+
+static void give_back(struct handover *handover)
+{
+    handover->start.argument = NULL; /* or a leak checker would think it still in use */
+    handover->taken = false;
+}
+
+static void withdraw(struct handover *handover)
+{
+    program_threads -= runner == CK_PROGRAM;
+    give_back(handover);
+}
+
+static struct start take_over(struct handover *handover)
+{
+    struct start start = handover->start;
+    give_back(handover);
+    runner = start.runner;
+    ck_mask_adopt(start.mask_detail);
+    return start;
+}
+
+static void *run_posix(void *handover)
+{
+    struct start start = take_over(handover);
+    return start.posix_routine(start.argument);
+}
+
+static int run_c11(void *handover)
+{
+    struct start start = take_over(handover);
+    return start.c11_routine(start.argument);
+}
+
+FY_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                             void *(*routine)(void *), void *argument)
+{
+    struct handover *handover =
+        hand_over((struct start){.posix_routine = routine, .argument = argument});
+    int error = NEXT(pthread_create)(thread, attributes, run_posix, handover);
+    if (error)
+        withdraw(handover);
+    return error;
+}
+
+FY_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    struct handover *handover =
+        hand_over((struct start){.c11_routine = routine, .argument = argument});
+    int result = NEXT(thrd_create)(thread, run_c11, handover);
+    if (result != thrd_success)
+        withdraw(handover);
+    return result;
+}
+
+/* The threads that were about to start do not exist in the child. */
+static void clear_handovers(void)
+{
+    for (size_t i = 0; i < sizeof handovers / sizeof *handovers; i++)
+        if (handovers[i].taken)
+            give_back(&handovers[i]);
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+    pthread_atfork(NULL, NULL, clear_handovers);
+}

@@ -1,0 +1,9 @@
+#ifndef CK_SHIM_THREADS_H
+#define CK_SHIM_THREADS_H
+
+#include "check/shim/shim.h"
+
+enum ck_runner *ck_thread_runner(void);
+unsigned ck_program_threads(void);
+
+#endif
