@@ -10,3 +10,8 @@ function(clferry_preload target file)
     target_link_options(${target} PRIVATE -fno-sanitize=all LINKER:-z,now,-z,defs,-z,nodelete)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
+
+clferry_preload(clferry_attach clferry-attach chain.c entries.c loader.c lookup.c rebind.c)
+target_include_directories(clferry_attach SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+# The address of an entry point must be ours, whoever else defines the name.
+target_link_options(clferry_attach PRIVATE LINKER:-Bsymbolic-functions)
