@@ -1,0 +1,58 @@
+/* Variables across regions. Inside a region an assignment replaces the value. After it the variable
+ * may hold what it held before, or anything that it was given inside. */
+#include "check/kernel/flow.h"
+
+struct kf_change {
+    struct kf_variable *variable;
+    struct kf_variable before;
+    struct kf_value joined;
+    unsigned region;
+    struct kf_change *next;
+};
+
+static bool differ(struct kf_value a, struct kf_value b)
+{
+    return a.traits != b.traits || a.roots != b.roots || a.number != b.number;
+}
+
+void kf_set(struct kf_flow *flow, struct kf_variable *variable, struct kf_value value)
+{
+    struct kf_frame *frame = flow->frame;
+    if (frame->function->tangled) {
+        value = kf_join(variable->value, value);
+        frame->unsettled |= differ(variable->value, value);
+    } else if (variable->region < frame->region) {
+        struct kf_change *change = KF_NEW(flow->arena, struct kf_change);
+        *change =
+            (struct kf_change){variable, *variable, variable->value, frame->region, frame->changes};
+        frame->changes = variable->change = change;
+        variable->region = frame->region;
+    }
+    if (variable->change)
+        variable->change->joined = kf_join(variable->change->joined, value);
+    variable->value = value;
+}
+
+void kf_enter_region(struct kf_flow *flow)
+{
+    flow->frame->region++;
+}
+
+bool kf_leave_region(struct kf_flow *flow)
+{
+    struct kf_frame *frame = flow->frame;
+    struct kf_change *first = frame->changes;
+    while (frame->changes && frame->changes->region == frame->region)
+        frame->changes = frame->changes->next;
+    const struct kf_change *end = frame->changes;
+    frame->region--;
+    bool changed = false;
+    for (const struct kf_change *change = first; change != end; change = change->next) {
+        *change->variable = change->before;
+        if (differ(change->before.value, change->joined)) {
+            kf_set(flow, change->variable, change->joined);
+            changed = true;
+        }
+    }
+    return changed;
+}
