@@ -1,0 +1,18 @@
+# How the cases and the rule scenarios are built and registered.
+
+# They stand for users' programs and hold bugs on purpose, so no sanitizer may get there first.
+add_compile_options(-g -O1 -fno-sanitize=all)
+add_link_options(-fno-sanitize=all)
+
+function(clferry_skipped_test name missing)
+    clferry_test(${name} check sh -c "echo skipped: needs ${missing} && exit 77")
+endfunction()
+
+# A checker built with a sanitizer's runtime cannot be loaded into a program built without it.
+function(clferry_checked_test name)
+    if(CLFERRY_SANITIZE MATCHES "address|thread")
+        clferry_skipped_test(${name} "a checker built without that sanitizer")
+    else()
+        clferry_test(${name} check ${ARGN})
+    endif()
+endfunction()
