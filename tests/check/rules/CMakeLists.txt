@@ -1,0 +1,54 @@
+include(../cases/programs.cmake)
+# A finding must have a frame in the scenario, even where a call is its last statement.
+add_compile_options(-fno-optimize-sibling-calls)
+
+add_library(scenario_support STATIC commands.c scenario.c shapes.c)
+target_link_libraries(scenario_support PUBLIC case_common)
+
+add_executable(without_perf without_perf.c)
+add_custom_target(check_scenarios DEPENDS without_perf)
+
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
+set(tool $<TARGET_FILE:clferry_tool>)
+set(programs)
+foreach(family aliases bystanders events handles host_lifetimes host_maps host_pointer_contents
+        host_pointers host_transfers kernel_arguments late_bugs mapped_objects mapped_pointers
+        ordering pipelines svm_access svm_pointers transfers)
+    add_executable(rules_${family} ${family}.c)
+    target_link_libraries(rules_${family} PRIVATE scenario_support)
+    add_dependencies(check_scenarios rules_${family})
+    list(APPEND programs $<TARGET_FILE:rules_${family}>)
+    clferry_checked_test(check.rules.${family} ${run} ${tool} $<TARGET_FILE:rules_${family}>)
+endforeach()
+clferry_test(check.rules.coverage check ${CMAKE_CURRENT_SOURCE_DIR}/coverage.sh ${tool} ${programs})
+
+# In each setting legal programs still run, and bugs on whole pages are still found.
+foreach(setting jemalloc no-perf unprivileged)
+    set(under ${run} --under ${setting} ${tool})
+    clferry_checked_test(check.${setting}.bystanders ${under} $<TARGET_FILE:rules_bystanders>)
+    clferry_checked_test(check.${setting}.accesses ${under} $<TARGET_FILE:rules_host_transfers>
+        *.heap_pages_thread*)
+endforeach()
+clferry_checked_test(check.jemalloc.lifetimes ${run} --under jemalloc ${tool}
+    $<TARGET_FILE:rules_host_lifetimes> *.heap_odd*)
+# gdb stops at the signals that the handlers_ scenarios send themselves.
+clferry_checked_test(check.gdb.bystanders ${run} --under gdb ${tool} $<TARGET_FILE:rules_bystanders>
+    neighbours_*)
+
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_LINK_OPTIONS -fsanitize=address)
+check_c_source_compiles("int main(void) { return 0; }" CLFERRY_HAVE_ASAN)
+if(CLFERRY_HAVE_ASAN)
+    add_executable(rules_bystanders_asan bystanders.c)
+    # Mesa throws while it loads, and the sanitizer looks for the C++ runtime only at start-up.
+    target_link_libraries(rules_bystanders_asan PRIVATE scenario_support
+        -Wl,--no-as-needed -l:libstdc++.so.6)
+    target_compile_options(rules_bystanders_asan PRIVATE -fsanitize=address)
+    target_link_options(rules_bystanders_asan PRIVATE -fsanitize=address)
+    add_dependencies(check_scenarios rules_bystanders_asan)
+    # Scenarios do not free what they no longer need.
+    clferry_checked_test(check.asan.bystanders env ASAN_OPTIONS=detect_leaks=0
+        ${run} ${tool} $<TARGET_FILE:rules_bystanders_asan>)
+else()
+    clferry_skipped_test(check.asan.bystanders "AddressSanitizer")
+endif()
