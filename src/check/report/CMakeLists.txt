@@ -21,7 +21,7 @@ clferry_check_part(check_records
     text.c)
 target_link_libraries(check_records PUBLIC check_memory)
 
-clferry_check_part(check_report memo.c modules.c report.c symbols.c trace.c)
+clferry_check_part(check_report memo.c modules.c python.c report.c symbols.c trace.c)
 target_include_directories(check_report SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_link_libraries(check_report PUBLIC
     check_records ${BACKTRACE_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})

@@ -126,7 +126,7 @@ __attribute__((noinline)) static const struct ck_stack *learn(const void *frame)
 const struct ck_stack *ck_stack_above(const void *frame, const void *return_address)
 {
     const struct step *last = recall(frame, return_address, UINTPTR_MAX);
-    return last && last->stack ? last->stack : learn(frame);
+    return ck_stack_completed(last && last->stack ? last->stack : learn(frame));
 }
 
 static unsigned steps_to(const struct step *step)

@@ -8,6 +8,9 @@
 struct ck_module {
     uintptr_t bias; /* an address in the process, less this, is an address in the file */
     bool hidden;    /* part of the checker, or the OpenCL loader */
+    /* If not NULL, this is no file of code but one function of a script, and addresses are lines.
+     */
+    const char *python_function;
     char path[];
 };
 

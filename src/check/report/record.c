@@ -119,6 +119,7 @@ uint64_t ck_record_identity(const struct ck_record *record)
         hash = ck_hash(hash, &site->index, sizeof site->index);
         for (const struct ck_place *place = ck_telling_place(site);
              place && place < site->places + site->count; place++) {
+            hash = ck_hash_text(hash, place->function);
             hash = ck_hash_text(hash, place->line ? place->file : place->module);
             hash = ck_hash(hash, place->line ? &place->line : &place->offset, sizeof(uint64_t));
         }
@@ -138,12 +139,16 @@ static bool contains_any(const char *text, const char *const *parts, size_t coun
 bool ck_place_is_own(const struct ck_place *place)
 {
     static const char *const modules[] = {
-        "/libc.so",    "/libc-2.",     "/libm.so",     "/libpthread",  "/libstdc++.so",
-        "/libc++.so",  "/libgcc_s.",   "/ld-linux",    "linux-vdso",   "/libasan.so",
-        "/libtsan.so", "/libclang_rt", "/libjemalloc", "/libtcmalloc", "/libffi"};
-    static const char *const files[] = {"/usr/include/", "/include/c++/",  "/lib/gcc/",
-                                        "/lib/clang/",   "/CL/cl",         "/CL/opencl",
-                                        "/pyopencl/",    "/libsanitizer/", "/compiler-rt/"};
+        "/libc.so",    "/libc-2.",     "/libm.so",      "/libpthread",         "/libstdc++.so",
+        "/libc++.so",  "/libgcc_s.",   "/ld-linux",     "linux-vdso",          "/libasan.so",
+        "/libtsan.so", "/libclang_rt", "/libjemalloc",  "/libtcmalloc",        "/libffi",
+        "/libpython",  "/bin/python",  "/lib-dynload/", "-packages/pyopencl/", "-packages/numpy/"};
+    static const char *const files[] = {
+        "/usr/include/",       "/include/c++/",    "/lib/gcc/",
+        "/lib/clang/",         "/CL/cl",           "/CL/opencl",
+        "-packages/pyopencl/", "-packages/numpy/", "-packages/pytools/",
+        "<pyopencl",           "<generated",       "/libsanitizer/",
+        "/compiler-rt/"};
     static const char *const functions[] = {"__interceptor_", "__asan_", "__sanitizer"};
     return !contains_any(place->module, modules, FY_COUNT(modules)) &&
            !contains_any(place->file, files, FY_COUNT(files)) &&

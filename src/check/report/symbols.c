@@ -1,6 +1,7 @@
 #include "check/report/symbols.h"
 
 #include "base/numbers.h"
+#include "check/report/python.h"
 #include "check/report/table.h"
 #include "check/report/trace.h"
 
@@ -55,6 +56,7 @@ void ck_symbols_open(void)
     /* A module of an interpreter loads the C++ runtime outside the global scope. */
     void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
     *(void **)&demangle = dlsym(runtime ? runtime : RTLD_DEFAULT, "__cxa_demangle");
+    ck_python_open();
     dlerror();
     /* The unwinder's first run binds symbols, with more stack than a handler may have. */
     struct ck_trace trace;
@@ -75,7 +77,7 @@ static void ignore_error(void *data, const char *message, int number)
 
 static struct backtrace_state *state_of(const struct ck_module *module)
 {
-    if (!module)
+    if (!module || module->python_function)
         return NULL;
     uint64_t hash = ck_hash_text(0, module->path);
     struct backtrace_state *state = ck_table_find(&states, hash);
@@ -126,6 +128,11 @@ static int take_line(void *data, uintptr_t address, const char *file, int line,
 
 static void pack_call(struct ck_text *packed, const struct ck_call *call, bool may_allocate)
 {
+    if (call->module && call->module->python_function) {
+        ck_pack_place(packed, &(struct ck_place){call->module->python_function, call->module->path,
+                                                 .line = call->address});
+        return;
+    }
     struct lookup lookup = {packed, {symbol_of(call), .offset = call->address}, may_allocate};
     lookup.place.module = call->module ? call->module->path : NULL;
     struct backtrace_state *state = state_of(call->module);

@@ -1,5 +1,7 @@
 #include "check/report/trace.h"
 
+#include "base/numbers.h"
+#include "check/report/python.h"
 #include "check/report/table.h"
 
 #include <errno.h>
@@ -9,6 +11,7 @@
 
 /* Recursion can make stacks without end. Once memory runs short, new ones keep only this much. */
 enum { SHORT_DEPTH = 4 };
+enum { MOST_BEFORE_PYTHON = 32, MOST_IN_PYTHON = 16 };
 
 struct walk {
     struct ck_trace *trace;
@@ -59,6 +62,17 @@ void ck_trace_above(const void *frame, struct ck_trace *trace)
     _Unwind_Backtrace(add_frame, &(struct walk){trace, (uintptr_t)frame});
 }
 
+/* A stack that begins in the interpreter keeps a few calls, which may be an embedding program's. */
+static unsigned count_before_python(const struct ck_call *calls, unsigned depth)
+{
+    const struct ck_module *interpreter = ck_python_interpreter();
+    for (unsigned i = 0; interpreter && i < depth; i++) {
+        if (calls[i].module == interpreter)
+            return (unsigned)(i > 0 ? fy_min(i, MOST_BEFORE_PYTHON) : fy_min(depth, SHORT_DEPTH));
+    }
+    return 0;
+}
+
 static struct ck_stack *intern_calls(const struct ck_call *calls, unsigned depth)
 {
     size_t bytes = depth * sizeof *calls;
@@ -73,6 +87,7 @@ static struct ck_stack *intern_calls(const struct ck_call *calls, unsigned depth
         return NULL;
     stack->number = next_number++;
     stack->depth = depth;
+    stack->before_python = count_before_python(calls, depth);
     memcpy(stack->calls, calls, bytes);
     return ck_table_add(&by_calls, hash, stack);
 }
@@ -105,11 +120,21 @@ const struct ck_stack *ck_trace_intern(const struct ck_trace *trace)
     return ck_pool_is_half_spent() ? stack : ck_table_add(&by_trace, hash, stack);
 }
 
+const struct ck_stack *ck_stack_in_python(const struct ck_stack *native)
+{
+    struct ck_call calls[MOST_BEFORE_PYTHON + MOST_IN_PYTHON];
+    unsigned kept = native->before_python;
+    memcpy(calls, native->calls, kept * sizeof *calls);
+    unsigned added = ck_python_calls(calls + kept, MOST_IN_PYTHON);
+    const struct ck_stack *stack = added > 0 ? intern_calls(calls, kept + added) : NULL;
+    return stack ? stack : native;
+}
+
 __attribute__((noinline)) const struct ck_stack *ck_stack_unwound(void)
 {
     struct ck_trace trace;
     ck_trace_above(__builtin_frame_address(0), &trace);
-    return ck_trace_intern(&trace);
+    return ck_stack_completed(ck_trace_intern(&trace));
 }
 
 /* The unwinder reads the same context from the innermost signal frame. */
@@ -120,7 +145,7 @@ const struct ck_stack *ck_stack_interrupted(const void *context, bool after)
     ck_trace_above(NULL, &trace);
     if (after && trace.depth > 0)
         trace.addresses[0]--;
-    return ck_trace_intern(&trace);
+    return ck_stack_completed(ck_trace_intern(&trace));
 }
 
 uint32_t ck_stack_number(const struct ck_stack *stack)

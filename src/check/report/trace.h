@@ -9,6 +9,8 @@ enum { CK_MAX_DEPTH = 64 };
 
 struct ck_stack {
     uint32_t number, depth;
+    uint32_t
+        before_python; /* the calls that stay in front of the Python frames, or 0 without any */
     struct ck_call {
         const struct ck_module *module; /* or NULL */
         uintptr_t address;              /* in the module's file, and within the instruction */
@@ -26,6 +28,15 @@ struct ck_trace {
 /* Begins with the caller of the function that `frame` belongs to. */
 void ck_trace_above(const void *frame, struct ck_trace *trace);
 const struct ck_stack *ck_trace_intern(const struct ck_trace *trace);
+
+/* Puts the thread's Python frames in place of the interpreter's, which are the same for any line.
+ */
+const struct ck_stack *ck_stack_in_python(const struct ck_stack *native);
+
+static inline const struct ck_stack *ck_stack_completed(const struct ck_stack *native)
+{
+    return native->before_python ? ck_stack_in_python(native) : native;
+}
 
 /* ck_frame_holding, for stacks that a trace does not cover. */
 bool ck_frame_search(uintptr_t address, struct ck_frame *frame);

@@ -11,9 +11,9 @@ enum { JSON, SARIF, SUPPRESSIONS, LOG, OUTPUT_COUNT };
 
 static struct output {
     enum ck_option option;
-    char path[2 * PATH_MAX];
-    FILE *file;
     bool created;
+    FILE *file;
+    char path[2 * PATH_MAX];
 } outputs[OUTPUT_COUNT] = {
     {CK_OPTION_JSON}, {CK_OPTION_SARIF}, {CK_OPTION_WRITE_SUPPRESSIONS}, {CK_OPTION_LOG_FILE}};
 
