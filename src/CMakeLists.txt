@@ -95,6 +95,7 @@ add_executable(clferry_tool
     cli/check/program.c
     cli/check/sarif.c
     cli/check_command.c
+    cli/explain_command.c
     cli/main.c
     cli/probe_command.c
     cli/settings_command.c

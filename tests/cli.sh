@@ -25,6 +25,34 @@ run 0 "$clferry" settings
 missing=$(grep -vxFf "$source_directory/docs/settings.md" "$scratch/out" || true)
 [ -z "$missing" ] || fail "docs/settings.md lacks: $missing"
 
+run 0 "$clferry" check --help
+flags=$(grep -oE '^  --[a-z-]+' "$scratch/out")
+for flag in $flags; do
+    grep -qF -- "| \`$flag" "$source_directory/docs/reports.md" || fail "docs/reports.md lacks $flag"
+done
+
+run 0 "$clferry" explain --markdown
+cmp "$scratch/out" "$source_directory/docs/rules.md" ||
+    fail 'run: clferry explain --markdown > docs/rules.md'
+run 0 "$clferry" explain
+ids=$(cut -d ' ' -f 1 "$scratch/out")
+declared=$(sed -n 's/^    CK_\([A-Z_]*\),$/\1/p' "$source_directory/src/check/rules/ids.h")
+[ "$ids" = "$(tr 'A-Z_' 'a-z-' <<<"$declared")" ] || fail 'the ids differ from those of ids.h'
+for id in $ids; do
+    run 0 "$clferry" explain "${id^^}"
+    says out "$id: "
+    says out 'Why drivers differ: '
+    says out 'Specification: '
+    [ "$(grep -A 1 -E '^(Wrong|Right):$' "$scratch/out" | grep -c '^    .')" = 2 ] ||
+        fail "$id lacks an example"
+done
+run 2 "$clferry" explain read_dest_inflight
+says err 'Did you mean read-dest-in-flight?'
+run 2 "$clferry" explain in-flight
+says err 'write-source-in-flight'
+run 2 "$clferry" explain $'%s\e[2J'
+says err 'no rule "%s\x1b[2J"'
+
 CLFERRY_CACHE=$scratch/cache run 0 "$clferry" probe --device 0 --seconds 1
 says out 'Device 0: '
 says out 'SVM '

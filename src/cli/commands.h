@@ -5,6 +5,7 @@
 enum { EXIT_USAGE = 2 };
 
 int check_command(int argc, char **argv);
+int explain_command(int argc, char **argv);
 int probe_command(int argc, char **argv);
 int settings_command(int argc, char **argv);
 

@@ -12,8 +12,9 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"check", check_command, "run an OpenCL program and name the lines that misuse memory"},
+    {"explain", explain_command, "explain a rule of the checker, or list them"},
     {"probe", probe_command, "measure every way of moving data on each OpenCL device"},
-    {"settings", settings_command, "list the environment variables that the library reads"},
+    {"settings", settings_command, "list the environment variables that clferry reads"},
 };
 
 static void print_usage(FILE *out)

@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <locale.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -29,6 +30,7 @@ static struct ck_journal *journal;
 static const char *run_directory, *launcher_stderr;
 static bool has_launcher, is_fork;
 static struct ck_suppressions suppressions;
+static locale_t plain_locale;    /* in a multibyte one, fnmatch allocates */
 static struct ck_table counters; /* by key_of */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -133,10 +135,11 @@ static void handle_new(void)
     static char buffer[2 * FY_MIB];
     static struct ck_record record;
     struct ck_text packed = CK_TEXT_IN(buffer);
+    locale_t program_locale = uselocale(plain_locale);
     ck_symbols_pack(&packed, &work.finding);
-    if (!ck_record_unpack(packed.bytes, packed.size, &record))
-        return;
-    ck_table_add(&counters, work.key, (void *)count_new(&record, &packed));
+    if (ck_record_unpack(packed.bytes, packed.size, &record))
+        ck_table_add(&counters, work.key, (void *)count_new(&record, &packed));
+    uselocale(program_locale);
     if (work.is_new_error && ck_options.on_error == CK_HALT)
         print_closing_line();
 }
@@ -256,6 +259,7 @@ static void open_once(void)
     ck_options_load(NULL, &problems);
     if (ck_options.suppressions)
         ck_suppressions_load(&suppressions, ck_options.suppressions, &problems);
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     run_directory = copy_variable(CK_RUN_VARIABLE);
     launcher_stderr = copy_variable(CK_STDERR_VARIABLE);
     start_journal();

@@ -64,17 +64,23 @@ static bool is_under_root(const struct ck_place *place)
     return is_under;
 }
 
-/* Brackets would make links of a program's names, and braces placeholders. */
-static json_t *message_of(const char *plain)
+/* SARIF reads braces as placeholders and [a](b) as a link. */
+static json_t *literal(const char *plain)
 {
     static char escaped[2 * CK_RENDERED_BYTES];
     struct ck_text text = CK_TEXT_IN(escaped);
+    const char *link_characters = strstr(plain, "](") ? "\\[]" : "";
     for (const char *next = plain; *next; next++) {
         if (strchr("{}", *next))
             ck_text_add(&text, next, 1);
-        ck_text_print(&text, "%s%c", strchr("[]", *next) ? "\\" : "", *next);
+        ck_text_print(&text, "%s%c", strchr(link_characters, *next) ? "\\" : "", *next);
     }
-    return json_pack("{s:s}", "text", escaped);
+    return json_string(escaped);
+}
+
+static json_t *message_of(const char *plain)
+{
+    return json_pack("{s:o}", "text", literal(plain));
 }
 
 static json_t *location_of(const struct ck_place *place)
@@ -155,7 +161,16 @@ static json_t *result_of(const struct ck_record *record, const struct ck_entry *
 
 static json_t *rule_of(const struct ck_rule_entry *rule)
 {
-    return json_pack("{s:s}", "id", rule->id);
+    char help[8192];
+    char markdown[8192];
+    snprintf(help, sizeof help, "%s\n\nWhy drivers differ: %s\n\nSpecification: %s", rule->rule,
+             rule->drivers, rule->section);
+    struct ck_text text = CK_TEXT_IN(markdown);
+    ck_text_print(&text, "%s\n\n```c\n/* Wrong */\n%s\n/* Right */\n%s```\n", help, rule->wrong,
+                  rule->right);
+    return json_pack("{s:s, s:{s:s}, s:{s:s}, s:{s:s, s:o}}", "id", rule->id, "shortDescription",
+                     "text", rule->summary, "fullDescription", "text", rule->rule, "help", "text",
+                     help, "markdown", literal(markdown));
 }
 
 json_t *sarif_report(const struct run *run)

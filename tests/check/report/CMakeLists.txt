@@ -11,3 +11,17 @@ foreach(target report_plugin report_subject)
     target_compile_options(${target} PRIVATE -g -O1 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
     target_link_libraries(${target} PRIVATE report_reporter Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
+
+add_executable(test_stacks test_stacks.c)
+target_include_directories(test_stacks SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_stacks PRIVATE check_report ${CMOCKA_LIBRARY})
+clferry_test(report.stacks unit test_stacks)
+
+set(programs $<TARGET_FILE:clferry_tool> $<TARGET_FILE:report_subject>)
+foreach(script findings launcher suppressions)
+    clferry_test(report.${script} programs ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${programs})
+endforeach()
+foreach(companion asan c++ gdb mpirun python terminal)
+    clferry_test(report.${companion} programs ${CMAKE_CURRENT_SOURCE_DIR}/companions.sh ${programs}
+        ${companion} $<TARGET_FILE:report_reporter> ${CLFERRY_SANITIZE})
+endforeach()
