@@ -237,7 +237,7 @@ struct kf_value kf_call_builtin(struct kf_flow *flow, struct kf_name *name,
 {
     struct call call = {flow, name->text, arguments, count};
     for (size_t i = 0; i < count; i++)
-        call.traits |= arguments[i].traits & KF_DEPENDENCES & ~KF_BLURRED;
+        call.traits |= arguments[i].traits & KF_SOURCES;
     const struct kf_builtin *builtin = find_builtin(name);
     if (builtin->handle)
         return builtin->handle(&call, builtin->access);

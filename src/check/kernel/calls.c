@@ -92,6 +92,8 @@ struct kf_value kf_run(struct kf_flow *flow, struct kf_function *function,
         summary->sure = flow->path.sure;
         summary->result =
             frame.result.traits & KF_UNSET ? kf_data(frame.result.type) : frame.result;
+        if (!(summary->result.traits & KF_KNOWN) && frame.jumps.returns > 1)
+            summary->result.traits |= frame.jumps.control;
         summary->done = true;
         flow->frame = caller;
         flow->path = path;
@@ -127,6 +129,11 @@ static struct kf_value call_function(struct kf_flow *flow, struct kf_function *f
     return call_unknown(flow, function->type->target, arguments, count);
 }
 
+static bool is_arithmetic(const struct kf_type *type)
+{
+    return type->kind != KF_POINTER && type->kind != KF_IMAGE && !type->record;
+}
+
 /* Only pointers, images and structs are compared: the types of arithmetic are not followed. */
 static bool may_take(const struct kf_function *function, const struct kf_value *arguments,
                      size_t count, bool exactly)
@@ -135,7 +142,7 @@ static bool may_take(const struct kf_function *function, const struct kf_value *
     for (; parameter && count; parameter = parameter->next, arguments++, count--) {
         const struct kf_type *wanted = parameter->type;
         const struct kf_type *given = arguments->type;
-        if (!exactly || (given->kind != KF_POINTER && given->kind != KF_IMAGE && !given->record))
+        if (!exactly || (is_arithmetic(wanted) && is_arithmetic(given)))
             continue;
         if (!kf_same_type(wanted, given))
             return false;
@@ -201,8 +208,12 @@ struct kf_value kf_call(struct kf_flow *flow, const struct kf_node *call)
     if (!function->overload && !function->overloadable)
         return call_function(flow, function, arguments, count);
     struct kf_value result = {&kf_unknown_type, KF_UNSET};
-    if (call_overloads(flow, function, arguments, count, true, &result))
+    if (call_overloads(flow, function, arguments, count, true, &result)) {
+        /* A built-in of the same name may be meant, where only arithmetic types differ. */
+        if (is_arithmetic(result.type))
+            result = (struct kf_value){result.type, (result.traits & KF_SOURCES) | KF_ON_DATA};
         return result;
+    }
     /* It takes a conversion, or is a built-in of the same name. */
     call_overloads(flow, function, arguments, count, false, &result);
     kf_escape(flow, result);

@@ -16,7 +16,8 @@ static const char never_defined[] =
 
 /* Names reserved to the implementation, those of the specification, and vendors' own. */
 static const char maybe_defined[] =
-    "_* cl_* CL_* CLK_* cles_* FP_* FLT_* DBL_* HALF_MAX* HALF_MIN* HALF_EPSILON HALF_DIG "
+    "__* _LP64 _ILP32 _WIN* _MSC_* _M_* _ARCH_* _BIG_ENDIAN _LITTLE_ENDIAN _OPENCL_* _CL_* "
+    "cl_* CL_* CLK_* cles_* FP_* FLT_* DBL_* HALF_MAX* HALF_MIN* HALF_EPSILON HALF_DIG "
     "HALF_MANT_DIG HALF_RADIX M_E* M_LOG* M_LN* M_PI* M_1_PI* M_2_* M_SQRT* MAXFLOAT HUGE_VAL* "
     "INFINITY NAN NULL CHAR_BIT CHAR_MAX CHAR_MIN SCHAR_MAX SCHAR_MIN UCHAR_MAX SHRT_MAX SHRT_MIN "
     "USHRT_MAX INT_MAX INT_MIN UINT_MAX LONG_MAX LONG_MIN ULONG_MAX ATOMIC_VAR_INIT "
@@ -180,8 +181,11 @@ struct kf_truth kf_read_condition(struct kf_preprocessor *pp)
     uint64_t question = 1;
     for (size_t i = start; i < pp->scratch.count; i++) {
         kf_add_doubt(&doubt, pp->scratch.at[i].doubt);
-        if (pp->scratch.at[i].name)
-            question = hash(pp->scratch.at[i].name, question);
+        const struct kf_name *name = pp->scratch.at[i].name;
+        if (name) {
+            kf_spend(&pp->unit->arena, 8 + strlen(name->text) / 8);
+            question = hash(name, question);
+        }
     }
     struct condition condition = {pp->unit, &pp->scratch.at[start]};
     struct operand result = read_choice(&condition);

@@ -96,8 +96,10 @@ static struct kf_place locate_element(struct kf_flow *flow, const struct kf_node
     struct kf_value pointer = kf_binary(flow, '+', kf_load(flow, &base), index);
     struct kf_place element = pointee(flow, pointer);
     /* An array within an element lies within that element. */
-    if (base.type->kind == KF_ARRAY && base.kind == KF_MEMORY)
+    if (base.type->kind == KF_ARRAY && base.kind == KF_MEMORY) {
         element.address.traits |= base.address.traits & KF_AT_ID;
+        element.address.type = base.address.type;
+    }
     return element;
 }
 
@@ -222,7 +224,7 @@ static struct kf_value choice(struct kf_flow *flow, const struct kf_node *node)
     const struct kf_type *type = values[second_leads].type;
     struct kf_value value =
         kf_join(kf_convert(flow, values[0], type), kf_convert(flow, values[1], type));
-    value.traits |= test.traits & KF_DEPENDENCES & ~KF_BLURRED;
+    value.traits |= (test.traits & KF_SOURCES) | kf_control(test);
     return value;
 }
 
@@ -250,10 +252,9 @@ static struct kf_value from_place(struct kf_flow *flow, const struct kf_node *no
     if (node->form != KF_E_ADDRESS)
         return kf_load(flow, &place);
     /* From a part of an element, a whole element's worth would reach into the next. */
-    if (node->a->form == KF_E_MEMBER || node->a->form == KF_E_INDEX)
-        place.address.traits &= node->a->form == KF_E_INDEX && node->a->a->form == KF_E_VARIABLE
-                                    ? ~(uint64_t)0
-                                    : KF_DEPENDENCES;
+    if (place.kind == KF_MEMORY && place.address.type->kind == KF_POINTER &&
+        place.address.type->target != place.type)
+        place.address.traits &= KF_DEPENDENCES;
     return kf_address(flow, &place);
 }
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_UNIT_STEPS = 48 << 20,
+    MOST_UNIT_STEPS = 32 << 20,
     MOST_READINGS = 32,           /* for one kernel */
     MOST_READING_STEPS = 32 << 20 /* for them together, and for those that are kept */
 };

@@ -24,7 +24,8 @@ enum kf_trait {
     KF_ON_ARGUMENT = 1 << 1, /* what the host chooses for a launch */
     KF_ON_DATA = 1 << 2,     /* memory, real numbers, and all else */
     KF_POLLED = 1 << 3,      /* a volatile or atomic load */
-    KF_BLURRED = 1 << 4,     /* some of its roots may come from merging cells */
+    KF_SOURCES = (1 << 4) - 1,
+    KF_BLURRED = 1 << 4, /* some of its roots may come from merging cells */
     KF_DEPENDENCES = (1 << 5) - 1,
 
     /* What it surely is. Where values meet, only the common ones remain. */
@@ -79,6 +80,7 @@ struct kf_path {
 /* Counts of the jumps seen that have not landed yet. */
 struct kf_jumps {
     unsigned breaks, continues, returns;
+    uint64_t control; /* of the tests that they are under */
 };
 
 struct kf_frame {
@@ -123,13 +125,16 @@ struct kf_value kf_data(const struct kf_type *type);
 struct kf_value kf_known(struct kf_number number);
 struct kf_value kf_join(struct kf_value a, struct kf_value b);
 struct kf_value kf_convert(struct kf_flow *flow, struct kf_value value, const struct kf_type *type);
+uint64_t kf_control(struct kf_value test); /* what the values that it chooses come to depend on */
 struct kf_value kf_unary(int code, struct kf_value operand);
 struct kf_value kf_binary(struct kf_flow *flow, int code, struct kf_value a, struct kf_value b);
 
 /* variables.c. A region is code that may be skipped, repeated or left early. */
 void kf_set(struct kf_flow *flow, struct kf_variable *variable, struct kf_value value);
 void kf_enter_region(struct kf_flow *flow);
-bool kf_leave_region(struct kf_flow *flow); /* whether it gave an outer variable a new value */
+
+/* Returns whether it gave an outer variable a new value, which then depends on `control`. */
+bool kf_leave_region(struct kf_flow *flow, uint64_t control);
 
 /* places.c */
 void kf_access(struct kf_flow *flow, struct kf_value pointer, unsigned access);

@@ -229,6 +229,10 @@ static bool expand(struct kf_preprocessor *pp, struct kf_token token)
         }
         kf_add_doubt(&call.doubt, next.doubt);
         read_arguments(pp, &call);
+        const struct kf_name *first = pp->scratch.at[call.start].name;
+        pp->unit->packs |= kf_code(pp->scratch.at[call.start]) == KF_STRING &&
+                           strcmp(token.name->text, "_Pragma") == 0 &&
+                           kf_listed(first->text, "\"pack*");
     }
     size_t result = pp->scratch.count;
     substitute(pp, &call);

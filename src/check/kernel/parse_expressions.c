@@ -65,7 +65,7 @@ static struct kf_node *parse_list(struct kf_parser *p)
 {
     struct kf_node *first = NULL;
     for (struct kf_node **last = &first; !kf_accept(p, ')'); last = &(*last)->next) {
-        if (first)
+        if (last != &first)
             kf_expect(p, ',');
         *last = kf_parse_assignment(p);
     }

@@ -29,10 +29,13 @@ static bool rules_out(const struct kf_flow *flow, struct kf_value test, bool out
            !flow->frame->function->tangled;
 }
 
-/* Runs `node` as a region, and returns its path from its own start. */
-static struct kf_path run_arm(struct kf_flow *flow, const struct kf_node *node, bool is_region,
-                              struct kf_value *value)
+/* Runs what `test` guards, and returns its path from its own start. */
+static struct kf_path run_arm(struct kf_flow *flow, const struct kf_node *node,
+                              struct kf_value test, struct kf_value *value)
 {
+    bool is_region = !(test.traits & KF_KNOWN);
+    uint64_t control = flow->frame->jumps.control;
+    flow->frame->jumps.control = 0;
     struct kf_path outer = flow->path;
     flow->path = (struct kf_path){KF_SURE};
     if (is_region)
@@ -42,7 +45,8 @@ static struct kf_path run_arm(struct kf_flow *flow, const struct kf_node *node, 
     else if (node)
         kf_execute(flow, node);
     if (is_region)
-        kf_leave_region(flow);
+        kf_leave_region(flow, kf_control(test) | flow->frame->jumps.control);
+    flow->frame->jumps.control |= control;
     struct kf_path path = flow->path;
     flow->path = outer;
     return path;
@@ -61,7 +65,7 @@ void kf_branch(struct kf_flow *flow, struct kf_value test, const struct kf_node 
         values[arm] = unset;
         if (rules_out(flow, test, !arm))
             continue;
-        paths[arm] = run_arm(flow, arms[arm], !rules_out(flow, test, arm), &values[arm]);
+        paths[arm] = run_arm(flow, arms[arm], test, &values[arm]);
         bool granted = test.traits & (arm ? KF_SOME_FALSE : KF_SOME_TRUE);
         if (granted)
             kf_add_sure(flow, paths[arm].sure);
@@ -75,7 +79,7 @@ void kf_branch(struct kf_flow *flow, struct kf_value test, const struct kf_node 
         flow->path.reach = least(flow->path.reach, reach);
         /* What follows a jump depends on the test too: `if (!ready) continue; break;`. */
         flow->found.may_wait |= frame->polled && frame->loops;
-        frame->result.traits |= frame->polled ? KF_POLLED : 0;
+        frame->jumps.control |= kf_control(test);
     }
     frame->polled = was_polled;
 }
@@ -87,27 +91,35 @@ static void run_if(struct kf_flow *flow, const struct kf_node *node)
               values);
 }
 
-static struct kf_value loop_test(struct kf_flow *flow, const struct kf_node *loop)
+struct rounds {
+    bool first;
+    bool ends; /* the test may fail */
+    uint64_t control;
+};
+
+static struct kf_value loop_test(struct kf_flow *flow, const struct kf_node *loop,
+                                 struct rounds *rounds)
 {
     struct kf_value test = loop->a ? kf_evaluate(flow, loop->a) : kf_known((struct kf_number){1});
     flow->found.may_wait |= (test.traits & KF_POLLED) != 0;
+    rounds->ends |= !rules_out(flow, test, false);
+    rounds->control |= test.traits & KF_COUNTING ? 0 : kf_control(test);
     return test;
 }
 
-/* Returns whether another round may follow. Sets `ends` if the test may fail. */
-static bool run_round(struct kf_flow *flow, const struct kf_node *loop, bool first, bool *ends)
+/* Returns whether another round may follow. */
+static bool run_round(struct kf_flow *flow, const struct kf_node *loop, struct rounds *rounds)
 {
     struct kf_value test = kf_known((struct kf_number){1});
-    if (loop->code != KF_DO) {
-        test = loop_test(flow, loop);
-        *ends |= !rules_out(flow, test, false);
-    }
+    if (loop->code != KF_DO)
+        test = loop_test(flow, loop, rounds);
     if (rules_out(flow, test, true))
         return false;
     unsigned continues = flow->frame->jumps.continues;
-    struct kf_value ignored;
-    struct kf_path body = run_arm(flow, loop->b, true, &ignored);
-    if (first && test.traits & (KF_SOME_TRUE | KF_COUNTING))
+    /* The body is a region of its own, since continue leaves it before the step. */
+    struct kf_value ignored = {&kf_int_type, KF_SOME_TRUE};
+    struct kf_path body = run_arm(flow, loop->b, ignored, &ignored);
+    if (rounds->first && test.traits & (KF_SOME_TRUE | KF_COUNTING))
         kf_add_sure(flow, body.sure);
     if (body.reach == KF_DEAD && flow->frame->jumps.continues == continues)
         return false;
@@ -115,10 +127,8 @@ static bool run_round(struct kf_flow *flow, const struct kf_node *loop, bool fir
     flow->path.reach = KF_MAYBE;
     if (loop->c)
         kf_evaluate(flow, loop->c);
-    if (loop->code == KF_DO) {
-        test = loop_test(flow, loop);
-        *ends |= !rules_out(flow, test, false);
-    }
+    if (loop->code == KF_DO)
+        test = loop_test(flow, loop, rounds);
     return !rules_out(flow, test, true);
 }
 
@@ -127,16 +137,17 @@ static void run_loop(struct kf_flow *flow, const struct kf_node *loop)
     struct kf_frame *frame = flow->frame;
     struct kf_jumps before = frame->jumps;
     struct kf_path outer = flow->path;
-    bool ends = false;
+    struct rounds rounds = {.first = true};
     bool repeats = false;
     bool is_loop = loop->code != KF_DO || loop->a->form != KF_E_NUMBER || loop->a->number.value;
     flow->path = (struct kf_path){KF_SURE};
     frame->loops += is_loop;
-    for (bool first = true, again = true; again; first = false) {
+    frame->jumps.control = 0;
+    for (bool again = true; again; rounds.first = false) {
         kf_enter_region(flow);
-        again = run_round(flow, loop, first, &ends);
+        again = run_round(flow, loop, &rounds);
         repeats |= again;
-        again &= kf_leave_region(flow);
+        again &= kf_leave_region(flow, rounds.control | frame->jumps.control);
         flow->path.reach = KF_MAYBE;
     }
     frame->loops -= is_loop;
@@ -146,8 +157,10 @@ static void run_loop(struct kf_flow *flow, const struct kf_node *loop)
         sure.first &= ~flow->found.stores;
     flow->path = outer;
     kf_add_sure(flow, sure);
-    if (frame->jumps.returns != before.returns || (!ends && frame->jumps.breaks == before.breaks))
+    bool returns = frame->jumps.returns != before.returns;
+    if (returns || (!rounds.ends && frame->jumps.breaks == before.breaks))
         flow->path.reach = least(outer.reach, KF_MAYBE);
+    frame->jumps.control = before.control | (returns ? frame->jumps.control | rounds.control : 0);
     frame->jumps.breaks = before.breaks;
 }
 
@@ -187,16 +200,17 @@ static void run_switch(struct kf_flow *flow, const struct kf_node *node)
         if (item->form != KF_S_CASE) {
             kf_execute(flow, item);
         } else if (item == chosen || chosen == node) {
-            kf_leave_region(flow);
+            kf_leave_region(flow, kf_control(value));
             kf_enter_region(flow);
             flow->path.reach = item == chosen ? entry : KF_MAYBE;
         }
     }
-    kf_leave_region(flow);
+    kf_leave_region(flow, kf_control(value));
     frame->jumps.breaks = before.breaks;
     bool left =
         frame->jumps.returns != before.returns || frame->jumps.continues != before.continues;
     flow->path.reach = least(entry, left ? KF_MAYBE : KF_SURE);
+    frame->jumps.control = left ? frame->jumps.control | kf_control(value) : before.control;
     flow->found.may_wait |= left && frame->polled && frame->loops;
     frame->polled = was_polled;
 }
@@ -207,7 +221,6 @@ static void jump(struct kf_flow *flow, const struct kf_node *node)
     if (node->a) {
         struct kf_value value = kf_evaluate(flow, node->a);
         value = kf_convert(flow, value, frame->function->type->target);
-        value.traits |= frame->result.traits & KF_POLLED;
         frame->result = kf_join(frame->result, value);
     }
     if (node->code == KF_BREAK)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { MOST_TOKENS = 4 << 20 };
+enum { MOST_TOKENS = 4 << 20, LONGEST_WORD = 1024 };
 
 static const struct {
     int code;
@@ -199,6 +199,8 @@ struct kf_token kf_scan(struct kf_unit *unit, const char **text)
     } else {
         end += punctuator_length(start);
     }
+    if (code != KF_STRING && code != KF_CHARACTER && end - start > LONGEST_WORD)
+        kf_give_up(&unit->arena);
     *text = end;
     if (code < KF_NUMBER && end == start + 1) {
         if (!unit->punctuators[code])

@@ -80,6 +80,11 @@ struct kf_value kf_convert(struct kf_flow *flow, struct kf_value value, const st
     return (struct kf_value){type, value.traits & kept, 0, kept & KF_KNOWN ? value.number : 0};
 }
 
+uint64_t kf_control(struct kf_value test)
+{
+    return (test.traits & (KF_ON_DATA | KF_POLLED)) | (test.traits & TRUTHS ? 0 : KF_ON_DATA);
+}
+
 static uint64_t negated(uint64_t traits)
 {
     return (traits & KF_SOME_TRUE ? KF_SOME_FALSE : 0) |
@@ -133,7 +138,8 @@ static struct kf_value moved(struct kf_value pointer, int code, struct kf_value 
     if (offset.traits & KF_KNOWN && !offset.number)
         return pointer;
     bool at_id = code == '+' && pointer.traits & KF_AT_START && offset.traits & KF_GLOBAL_ID;
-    pointer.traits = ((pointer.traits | offset.traits) & KF_DEPENDENCES) | (at_id ? KF_AT_ID : 0);
+    pointer.traits =
+        (pointer.traits & KF_DEPENDENCES) | (offset.traits & KF_SOURCES) | (at_id ? KF_AT_ID : 0);
     return pointer;
 }
 

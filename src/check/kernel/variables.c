@@ -20,6 +20,8 @@ void kf_set(struct kf_flow *flow, struct kf_variable *variable, struct kf_value 
     struct kf_frame *frame = flow->frame;
     if (frame->function->tangled) {
         value = kf_join(variable->value, value);
+        if (!(variable->value.traits & KF_UNSET) && differ(variable->value, value))
+            value.traits |= KF_ON_DATA;
         frame->unsettled |= differ(variable->value, value);
     } else if (variable->region < frame->region) {
         struct kf_change *change = KF_NEW(flow->arena, struct kf_change);
@@ -38,7 +40,7 @@ void kf_enter_region(struct kf_flow *flow)
     flow->frame->region++;
 }
 
-bool kf_leave_region(struct kf_flow *flow)
+bool kf_leave_region(struct kf_flow *flow, uint64_t control)
 {
     struct kf_frame *frame = flow->frame;
     struct kf_change *first = frame->changes;
@@ -47,12 +49,12 @@ bool kf_leave_region(struct kf_flow *flow)
     const struct kf_change *end = frame->changes;
     frame->region--;
     bool changed = false;
-    for (const struct kf_change *change = first; change != end; change = change->next) {
+    for (struct kf_change *change = first; change != end; change = change->next) {
+        if (!(change->joined.traits & KF_KNOWN))
+            change->joined.traits |= control;
         *change->variable = change->before;
-        if (differ(change->before.value, change->joined)) {
-            kf_set(flow, change->variable, change->joined);
-            changed = true;
-        }
+        changed |= differ(change->before.value, change->joined);
+        kf_set(flow, change->variable, change->joined);
     }
     return changed;
 }

@@ -179,6 +179,13 @@ static void loops(void **state)
         {"-- -w", K("for (int j = 0; j < n; j++) if (j > 0) b[j] = 1;")},
         {"-- -w", K("for (int j = 0; j < n; j++) { if (beta) continue; b[j] = 1; }")},
         {"-- -w", K("for (int j = 0; j < n; j++) if (beta) return; *b = 1;")},
+        {"R- -w", K("int m = 0; for (int j = 0; j < n; j++) if (a[j]) m++; if (i < m) *b = 1;")},
+        {"R- -w", K("int m = 0; for (;; m++) if (a[m]) break; while (m > 0) b[--m] = 1;")},
+        {"-- -w", K("int m = 0; if (beta) m = n; for (int j = 0; j < m; j++) b[j] = 1;")},
+        {"-- -w", K("for (int j = 0; j < (n & 1 ? n : 0); j++) b[j] = 1;")},
+        {"-- -w", "int f(float x) { if (x) return 0; return 9; }" K(
+                      "for (int j = 0; j < f(beta); j++) b[j] = 1;")},
+        {"-- -W", K("int end = i + 8; if (end > n) end = n; for (; i < end; i++) b[i] = 1;")},
         {"-- --", K("for (int j = 0; j < 0; j++) b[j] = 1;")},
         {"-w --", K("int on = 0; for (int j = 0; j < n; j++) { if (on) *a = 1; on = j; }")},
         {"-w --", K("int x = 0, y = 0; while (beta) { if (y) *a = 1; y = x; x = 1; }")},
