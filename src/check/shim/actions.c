@@ -108,7 +108,8 @@ static void call_handler(const struct sigaction *action, ck_signal_bits blocked,
     ck_signal_bits added =
         ck_bits_of(&action->sa_mask) | (action->sa_flags & SA_NODEFER ? 0 : CK_BIT(number));
     if (blocked & CK_DISGUISED) {
-        /* The stand-in is in use, and siglongjmp could not undo a change of its detail. */
+        /* The stand-in is in use, and siglongjmp could not undo a change of its detail. So this
+         * one handler runs with its own signal blocked in earnest. */
         ck_mask_change_real(SIG_SETMASK, ck_mask_disguise(blocked) | (added & ~blocked));
     } else {
         ck_mask_set_detail(added);
@@ -133,7 +134,8 @@ static void on_signal(int number, siginfo_t *info, void *untyped_context)
     /* The kernel lets nobody block or ignore the fault of an instruction. */
     bool forced = info->si_code > 0 && !(number == SIGTRAP && info->si_code == PERF_TRAP_CODE);
 
-    if (blocked & CK_BIT(number)) {
+    /* Without a detail the stand-in may come from a mask that we never saw: no cause to kill. */
+    if ((blocked & CK_BIT(number)) && (!forced || ck_mask_detail())) {
         (forced ? die : leave_pending)(number, info, context);
         errno = saved_errno;
         return;
@@ -200,9 +202,12 @@ static int change_other(int number, const struct sigaction *action, struct sigac
     ck_signal_bits old_detail = handler_details[number];
     ck_signal_bits mask = action ? ck_bits_of(&action->sa_mask) : 0;
     struct sigaction real;
-    if (mask & CK_WATCHED) {
+    if (mask & CK_DISGUISED) {
+        /* Nobody sets the detail when this handler starts, so the stand-in would be taken for
+         * SIGSEGV. A handler that leaves that one open is likely to need it. */
         real = *action;
-        ck_bits_put(&real.sa_mask, ck_mask_disguise(mask));
+        ck_bits_put(&real.sa_mask,
+                    mask & CK_BIT(SIGSEGV) ? ck_mask_disguise(mask) : mask & ~CK_DISGUISED);
         action = &real;
     }
     int result = NEXT(sigaction)(number, action, old);
@@ -211,7 +216,7 @@ static int change_other(int number, const struct sigaction *action, struct sigac
     if (action && (mask & CK_DISGUISED) != old_detail && owns_memory())
         handler_details[number] = mask & CK_DISGUISED;
     if (old && old_detail)
-        ck_bits_put(&old->sa_mask, ck_mask_reveal(ck_bits_of(&old->sa_mask), old_detail));
+        ck_bits_put(&old->sa_mask, (ck_bits_of(&old->sa_mask) & ~CK_STAND_IN) | old_detail);
     return 0;
 }
 
@@ -245,11 +250,19 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags)
     return change_watched(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
+/* For a function of libc that is about to replace the signal's sa_mask behind our back. */
+static int forget_detail(int number)
+{
+    if (number > 0 && number < NSIG && handler_details[number] && owns_memory())
+        handler_details[number] = 0;
+    return number;
+}
+
 #define WRAP_SIGNAL(name, flags)                                                                   \
     FY_EXPORT sighandler_t name(int number, sighandler_t handler)                                  \
     {                                                                                              \
         return is_watched(number) ? set_handler(number, handler, (int)(flags))                     \
-                                  : NEXT(name)(number, handler);                                   \
+                                  : NEXT(name)(forget_detail(number), handler);                    \
     }
 
 WRAP_SIGNAL(signal, SA_RESTART)
@@ -261,7 +274,7 @@ WRAP_SIGNAL(__sysv_signal, SA_RESETHAND | SA_NODEFER)
 FY_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 {
     if (!is_watched(number))
-        return NEXT(sigset)(number, handler);
+        return NEXT(sigset)(handler == SIG_HOLD ? number : forget_detail(number), handler);
     struct sigaction old = {.sa_handler = SIG_ERR};
     if (handler == SIG_HOLD)
         change_watched(number, NULL, &old);
@@ -278,7 +291,7 @@ FY_EXPORT sighandler_t sigset(int number, sighandler_t handler)
 FY_EXPORT int sigignore(int number)
 {
     if (!is_watched(number))
-        return NEXT(sigignore)(number);
+        return NEXT(sigignore)(forget_detail(number));
     return set_handler(number, SIG_IGN, 0) == SIG_ERR ? -1 : 0;
 }
 

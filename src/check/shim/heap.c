@@ -230,7 +230,8 @@ static void *try_own_pages(size_t alignment, size_t size, uintptr_t caller)
     size_t cost = own_pages_cost(size);
     int saved_errno = errno;
     void *pointer = NULL;
-    bool affordable = (own_pages_bytes += cost) <= OWN_PAGES_BUDGET_BYTES || cost == 0;
+    size_t spent = atomic_fetch_add(&own_pages_bytes, cost);
+    bool affordable = cost == 0 || spent + cost <= OWN_PAGES_BUDGET_BYTES;
     if (affordable && NEXT(posix_memalign)(&pointer, alignment > page ? alignment : page,
                                            whole_pages(size) + page) == 0) {
         ck_shadow_remove((uintptr_t)pointer); /* a sanitizer's hook has noted the padded size */

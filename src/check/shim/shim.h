@@ -16,6 +16,8 @@ struct ck_block {
     bool own_pages; /* nothing else lies on its pages, nor on the page after its last */
 };
 
+/* CK_UNMAPPED includes madvise that discards. CK_REALLOCATED includes mremap that may move.
+ * CK_REPROTECTED loses no data, and includes mlock and mremap in place, which fail on guards. */
 enum ck_loss { CK_FREED, CK_REALLOCATED, CK_UNMAPPED, CK_REPROTECTED };
 
 /* Each is called before the act, on the acting thread, with no lock of the shim held. */
@@ -25,6 +27,7 @@ struct ck_shim_listener {
     /* libc is about to hand the range to the kernel, which reports no fault to a handler. */
     void (*system_access)(uintptr_t begin, size_t size, bool stores, const char *function);
     /* SIGSEGV or SIGTRAP. False passes it to the program's handler, or to the default action. */
+    /* Other signals are blocked. It runs on the alternate stack if the program's handler would. */
     bool (*signal)(int number, siginfo_t *info, void *context);
 };
 

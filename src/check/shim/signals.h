@@ -3,7 +3,7 @@
  *
  * actions.c keeps the program's handlers and calls them from the one that the kernel knows.
  *
- * masks.c never blocks a watched signal in the kernel. It blocks a stand-in, SIGSTKFLT, which Linux
+ * masks.c does not block a watched signal in the kernel, but a stand-in, SIGSTKFLT, which Linux
  * does not raise. So whatever saves and restores masks behind our back (sigreturn, siglongjmp,
  * swapcontext, vfork) carries the program's wish with it. The thread's "detail" says which of the
  * three signals the stand-in stands for; if it is empty, all of them. */

@@ -40,7 +40,6 @@ unsigned ck_program_threads(void)
 static struct handover *hand_over(struct start start)
 {
     start.runner = runner == CK_PROGRAM ? CK_PROGRAM : CK_DRIVER;
-    start.mask_detail = ck_mask_detail();
     program_threads += runner == CK_PROGRAM;
     for (;;) {
         for (size_t i = 0; i < sizeof handovers / sizeof *handovers; i++) {
@@ -87,11 +86,23 @@ static int run_c11(void *handover)
     return start.c11_routine(start.argument);
 }
 
+/* A mask in the attributes reaches the kernel as it is, and means what it says. */
+static ck_signal_bits detail_for(const pthread_attr_t *attributes)
+{
+#ifdef PTHREAD_ATTR_NO_SIGMASK_NP
+    sigset_t mask;
+    if (attributes && pthread_attr_getsigmask_np(attributes, &mask) == 0)
+        return ck_bits_of(&mask);
+#endif
+    (void)attributes;
+    return ck_mask_detail();
+}
+
 FY_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                              void *(*routine)(void *), void *argument)
 {
-    struct handover *handover =
-        hand_over((struct start){.posix_routine = routine, .argument = argument});
+    struct handover *handover = hand_over((struct start){
+        .posix_routine = routine, .argument = argument, .mask_detail = detail_for(attributes)});
     int error = NEXT(pthread_create)(thread, attributes, run_posix, handover);
     if (error)
         withdraw(handover);
@@ -100,8 +111,8 @@ FY_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 
 FY_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
-    struct handover *handover =
-        hand_over((struct start){.c11_routine = routine, .argument = argument});
+    struct handover *handover = hand_over((struct start){
+        .c11_routine = routine, .argument = argument, .mask_detail = ck_mask_detail()});
     int result = NEXT(thrd_create)(thread, run_c11, handover);
     if (result != thrd_success)
         withdraw(handover);

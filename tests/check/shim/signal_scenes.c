@@ -319,6 +319,47 @@ static void other_handlers(void)
     show_mask("after");
 }
 
+static void fault_twice(int number)
+{
+    touch(programs_page);
+    printf("handler for %d survived\n", number);
+    touch(programs_page);
+}
+
+static void open_page(int number)
+{
+    (void)number;
+    mprotect(programs_page, 1, PROT_READ | PROT_WRITE);
+}
+
+static void *fault_in_thread(void *unused)
+{
+    fault_twice(0);
+    return show_thread(unused);
+}
+
+/* As in programs whose garbage collector lives on faults. */
+static void all_blocked_but_faults(void)
+{
+    struct sigaction action = {.sa_handler = fault_twice};
+    sigfillset(&action.sa_mask);
+    sigdelset(&action.sa_mask, SIGSEGV);
+    sigaction(SIGUSR1, &action, NULL);
+    show_action(SIGUSR1);
+    install(SIGSEGV, jumping_handler, 0, SIGINT);
+    if (sigsetjmp(escape, 1) == 0)
+        touch(programs_page);
+    signal(SIGSEGV, open_page);
+    raise(SIGUSR1);
+
+    sigdelset(&action.sa_mask, SIGTRAP);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setsigmask_np(&attributes, &action.sa_mask);
+    mask(SIG_BLOCK, SIGSEGV, SIGTRAP);
+    in_thread(fault_in_thread, &attributes);
+}
+
 static void pending(void)
 {
     install(SIGTRAP, full_handler, 0, SIGINT);
@@ -389,7 +430,7 @@ static const struct {
     SCENE(older_functions, 0), SCENE(ignored, SIGSEGV), SCENE(jump_out, SIGSEGV),
     SCENE(fault_in_handler, SIGSEGV), SCENE(fault_while_blocked, SIGSEGV),
     SCENE(stack_overflow, SIGSEGV), SCENE(blocked_threads, 0), SCENE(other_handlers, 0),
-    SCENE(pending, 0), SCENE(inherited, 0), SCENE(children, 0),
+    SCENE(all_blocked_but_faults, 0), SCENE(pending, 0), SCENE(inherited, 0), SCENE(children, 0),
 };
 // clang-format on
 

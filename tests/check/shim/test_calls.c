@@ -3,10 +3,13 @@
 
 #include <aio.h>
 #include <errno.h>
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <threads.h>
 #include <unistd.h>
@@ -269,6 +272,46 @@ static void each_thread_gets_its_argument(void **state)
     expect_in_child(start_many_threads);
 }
 
+static volatile int watched_word, traps;
+
+static bool count_trap(int number, siginfo_t *info, void *context)
+{
+    (void)context;
+    bool mine = number == SIGTRAP && info->si_addr == &watched_word;
+    traps += mine;
+    return mine;
+}
+
+static void a_watchpoint_fires_with_all_signals_blocked(void **state)
+{
+    (void)state;
+    struct perf_event_attr watch = {.type = PERF_TYPE_BREAKPOINT,
+                                    .size = sizeof watch,
+                                    .sample_period = 1,
+                                    .bp_type = HW_BREAKPOINT_W,
+                                    .bp_addr = (uintptr_t)&watched_word,
+                                    .bp_len = sizeof watched_word,
+                                    .exclude_kernel = 1,
+                                    .remove_on_exec = 1,
+                                    .sigtrap = 1};
+    int file = (int)syscall(SYS_perf_event_open, &watch, 0L, -1L, -1L, 0L);
+    if (file < 0)
+        skip();
+    sigset_t all;
+    sigset_t old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    static const struct ck_shim_listener listener = {.signal = count_trap};
+    shim->listen(&listener);
+    shim->claim_signals();
+    watched_word = 1;
+    int seen = traps;
+    close(file);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    recorder_start();
+    assert_int_equal(seen, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -280,6 +323,7 @@ int main(void)
         cmocka_unit_test(cancellation_happens_in_the_call_only),
         cmocka_unit_test(threads_inherit_the_runner),
         cmocka_unit_test(each_thread_gets_its_argument),
+        cmocka_unit_test(a_watchpoint_fires_with_all_signals_blocked),
     };
     recorder_start();
     return cmocka_run_group_tests(tests, NULL, NULL);
