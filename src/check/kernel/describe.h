@@ -7,7 +7,7 @@
 struct kf_description {
     struct ck_kernel_facts facts;
     struct ck_param_facts *params; /* NULL if the kernel was not understood */
-    kf_doubt doubt;                /* if any, the facts hold for every answer, and say little */
+    kf_doubt doubt;                /* if any, the facts say only what holds for every answer */
 };
 
 /* What the description points to is allocated in `arena`. */

@@ -222,8 +222,10 @@ static struct kf_value choice(struct kf_flow *flow, const struct kf_node *node)
     bool second_leads = values[1].type->kind == KF_POINTER ? values[0].type->kind != KF_POINTER
                                                            : values[0].type->kind == KF_INTEGER;
     const struct kf_type *type = values[second_leads].type;
-    struct kf_value value =
-        kf_join(kf_convert(flow, values[0], type), kf_convert(flow, values[1], type));
+    /* Integers are left as they are, since the wider type is not known. */
+    for (int arm = 0; arm < 2 && type->kind != KF_INTEGER; arm++)
+        values[arm] = kf_convert(flow, values[arm], type);
+    struct kf_value value = kf_join(values[0], values[1]);
     value.traits |= (test.traits & KF_SOURCES) | kf_control(test);
     return value;
 }
@@ -238,6 +240,16 @@ static struct kf_value sequence(struct kf_flow *flow, const struct kf_node *node
             traits |= kf_convert(flow, value, node->type).traits & KF_DEPENDENCES;
     }
     return node->type ? (struct kf_value){node->type, traits} : value;
+}
+
+static struct kf_value statements(struct kf_flow *flow, const struct kf_node *node)
+{
+    for (const struct kf_node *item = node->a; item; item = item->next) {
+        if (!item->next && item->form < KF_S_BLOCK)
+            return kf_evaluate(flow, item);
+        kf_execute(flow, item);
+    }
+    return kf_data(&kf_unknown_type);
 }
 
 static struct kf_value binary(struct kf_flow *flow, const struct kf_node *node)
@@ -282,6 +294,8 @@ static struct kf_value evaluate(struct kf_flow *flow, const struct kf_node *node
         return assign(flow, node);
     case KF_E_COMMA:
         return sequence(flow, node);
+    case KF_E_STATEMENTS:
+        return statements(flow, node);
     case KF_E_CALL:
         return kf_call(flow, node);
     case KF_E_VARIABLE:

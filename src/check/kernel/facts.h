@@ -34,6 +34,8 @@ enum ck_atomics {
     CK_ATOMICS_SHARED, /* all-devices scope, with release or acquire order or fences */
 };
 
+/* A `type` that is not known, or that depends on the driver, is "?". `by_global_id` does not say
+ * that every work-item makes an access: there may be a bounds check. */
 struct ck_param_facts {
     const char *name;
     const char *type; /* of the value or the pointee, typedefs resolved: "float4", "struct job" */
@@ -55,7 +57,7 @@ struct ck_kernel_facts {
     /* Accesses through addresses that are not pointer arguments: members of by-value structs,
      * integers cast to pointers, and pointers loaded from memory. */
     struct ck_param_facts indirect;
-    bool may_wait; /* a loop's end may depend on a volatile or atomic load */
+    bool may_wait; /* a loop's end may depend on a volatile or atomic load, or on unseen code */
 };
 
 struct ck_program_facts;

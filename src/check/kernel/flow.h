@@ -115,7 +115,7 @@ struct kf_flow {
     struct kf_findings found;
     struct kf_summary *summaries;
     struct kf_cell *cells;
-    bool polled_in_memory;
+    bool polled_in_memory, all_lost;
     bool cells_changed;
     kf_doubt doubt;
 };

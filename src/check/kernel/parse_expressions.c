@@ -113,7 +113,10 @@ static struct kf_node *parse_primary(struct kf_parser *p)
             continue;
         return opaque(p, kf_pointer_to(p->arena, kf_builtin_type(p->arena, "char")));
     case '(':
-        node = kf_parse_expression(p);
+        if (p->function && kf_peek(p) == '{')
+            node = kf_node(p, KF_E_STATEMENTS, kf_parse_block(p, false)->a);
+        else
+            node = kf_parse_expression(p);
         kf_expect(p, ')');
         return node;
     default:

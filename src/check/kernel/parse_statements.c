@@ -37,7 +37,7 @@ static struct kf_node *parse_declaration(struct kf_parser *p)
     return block;
 }
 
-static struct kf_node *parse_block(struct kf_parser *p, bool of_switch)
+struct kf_node *kf_parse_block(struct kf_parser *p, bool of_switch)
 {
     struct kf_node *block = kf_node(p, KF_S_BLOCK, NULL);
     kf_expect(p, '{');
@@ -123,7 +123,7 @@ static struct kf_node *parse_branch(struct kf_parser *p)
 {
     bool is_switch = kf_advance(p)->code == KF_SWITCH;
     struct kf_node *node = kf_node(p, is_switch ? KF_S_SWITCH : KF_S_IF, parse_test(p));
-    node->b = is_switch ? parse_block(p, true) : parse_body(p);
+    node->b = is_switch ? kf_parse_block(p, true) : parse_body(p);
     if (!is_switch && kf_accept(p, KF_ELSE))
         node->c = parse_body(p);
     return node;
@@ -163,7 +163,7 @@ static struct kf_node *parse_unlabelled(struct kf_parser *p)
 {
     switch (kf_peek(p)) {
     case '{':
-        return parse_block(p, false);
+        return kf_parse_block(p, false);
     case KF_IF:
     case KF_SWITCH:
         return parse_branch(p);
@@ -205,7 +205,7 @@ static void parse_function(void *context)
     struct kf_symbol **parameter = function->parameters;
     for (const struct kf_member *m = function->type->parameters; m; m = m->next)
         *parameter++ = kf_bind(p, m->name ? &m->name->symbol : NULL, KF_IS_VARIABLE, m->type);
-    function->body = parse_block(p, false);
+    function->body = kf_parse_block(p, false);
 }
 
 void kf_parse_body(struct kf_unit *unit, struct kf_function *function)

@@ -55,4 +55,6 @@ struct kf_node *kf_parse_initialiser(struct kf_parser *p);
 struct kf_node *kf_cast(struct kf_parser *p, const struct kf_type *type, struct kf_node *operand);
 void kf_mark_addressed(const struct kf_node *node);
 
+struct kf_node *kf_parse_block(struct kf_parser *p, bool of_switch);
+
 #endif

@@ -61,6 +61,7 @@ static struct kf_cell *cell_of(struct kf_flow *flow, const struct kf_member *mem
         cell->member = member;
         HASH_ADD_PTR(flow->cells, member, cell);
     }
+    cell->lost |= flow->all_lost;
     return cell;
 }
 
@@ -76,6 +77,9 @@ static void add_to_cell(struct kf_flow *flow, struct kf_cell *cell, kf_roots roo
     cell->lost |= lost;
     if (cell->lost)
         lose_roots(flow, cell->roots & ~KF_INDIRECT);
+    /* Through a lost pointer to private memory, any other may be reached. */
+    if (cell->lost && cell->roots & KF_PRIVATE && !flow->all_lost)
+        flow->all_lost = flow->cells_changed = true;
 }
 
 static void add_to_cells(struct kf_flow *flow, const struct kf_type *type,
@@ -95,12 +99,7 @@ static void add_to_cells(struct kf_flow *flow, const struct kf_type *type,
 
 void kf_lose_contents(struct kf_flow *flow, const struct kf_type *type)
 {
-    /* What is lost may point to more pointers. */
-    for (int depth = 0; depth < 4 && kf_holds_pointers(type); depth++) {
-        add_to_cells(flow, type, NULL, 0, true);
-        type = kf_innermost(type);
-        type = type->record ? &kf_unknown_type : type->target;
-    }
+    add_to_cells(flow, type, NULL, 0, true);
 }
 
 void kf_fill_from_outside(struct kf_flow *flow, const struct kf_type *type)

@@ -214,11 +214,11 @@ static struct kf_token show(struct kf_preprocessor *pp, struct kf_token token)
 {
     token.doubt = pp->group->doubt;
     kf_add_doubt(&token.doubt, pp->lasting_doubt);
-    if (pp->depth || !pp->hidden_whole)
+    if (pp->depth || pp->file_depth || !pp->hidden_whole)
         kf_add_doubt(&token.doubt, pp->hidden_doubt);
     pp->hidden_doubt = 0;
     pp->hidden_depth = 0;
-    pp->depth += nesting(kf_code(token));
+    pp->file_depth += nesting(kf_code(token));
     return token;
 }
 
@@ -261,7 +261,10 @@ static void run(void *context)
     do {
         token = kf_next_expanded(pp);
         kf_add_doubt(&token.doubt, pp->gap_doubt);
+        if (!pp->depth)
+            kf_add_doubt(&pp->unit->unnamed_doubt, pp->gap_doubt);
         pp->gap_doubt = 0;
+        pp->depth += nesting(kf_code(token));
         kf_append(pp->unit, &pp->unit->tokens, token);
         if (token.name)
             token.name->in_output = true;

@@ -29,13 +29,13 @@ struct kf_preprocessor {
     struct kf_reader readers[KF_MOST_INCLUDES], *reader;
     struct kf_group groups[KF_MOST_GROUPS], *group;
     struct kf_once *once;
-    struct kf_tokens pending; /* a stack of what is read before the file goes on */
-    struct kf_tokens scratch; /* a stack of arguments and expansions being built */
-    kf_doubt gap_doubt;       /* something may be missing before the next token */
-    kf_doubt lasting_doubt;   /* a missing file could have redefined anything */
-    kf_doubt hidden_doubt;    /* of hidden text since the last token */
-    long depth, hidden_depth; /* of brackets */
-    bool hidden_whole;        /* the hidden text ends as a declaration does */
+    struct kf_tokens pending;             /* a stack of what is read before the file goes on */
+    struct kf_tokens scratch;             /* a stack of arguments and expansions being built */
+    kf_doubt gap_doubt;                   /* something may be missing before the next token */
+    kf_doubt lasting_doubt;               /* a missing file could have redefined anything */
+    kf_doubt hidden_doubt;                /* of hidden text since the last token */
+    long depth, file_depth, hidden_depth; /* of brackets: in the output, and before expansion */
+    bool hidden_whole;                    /* the hidden text ends as a declaration does */
     bool in_condition;
 };
 

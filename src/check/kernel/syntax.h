@@ -23,6 +23,7 @@ enum kf_form {
     KF_E_COMMA,      /* a list; with a `type`, a vector literal */
     KF_E_CALL,       /* `name`, and a list of arguments */
     KF_E_BRACES,     /* a list of initialisers; with a `type`, a compound literal */
+    KF_E_STATEMENTS, /* ({ a list }) */
     KF_E_DESIGNATED, /* `name` is the member, or NULL for an index or a longer path */
 
     KF_S_BLOCK,

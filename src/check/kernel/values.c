@@ -11,7 +11,7 @@ struct kf_value kf_data(const struct kf_type *type)
 struct kf_value kf_known(struct kf_number number)
 {
     return (struct kf_value){kf_type_of_number(number),
-                             KF_KNOWN | (number.value ? KF_SOME_TRUE | KF_COUNTING : KF_SOME_FALSE),
+                             KF_KNOWN | (number.value ? KF_SOME_TRUE : KF_SOME_FALSE),
                              .number = number.value};
 }
 
@@ -116,21 +116,20 @@ static uint64_t comparison(int code, struct kf_value a, struct kf_value b)
     if ((a.traits | b.traits) & KF_ON_DATA)
         return 0;
     bool is_equality = code == KF_EQUAL || code == KF_UNEQUAL;
-    uint64_t traits = code == KF_EQUAL ? 0 : KF_COUNTING;
     if (!((a.traits ^ b.traits) & KF_ON_ITEM))
-        return traits;
+        return code == KF_EQUAL ? 0 : KF_COUNTING;
     bool id_on_left = a.traits & KF_ON_ITEM;
     struct kf_value id = id_on_left ? a : b;
     struct kf_value limit = id_on_left ? b : a;
     if (is_equality) {
         if (id.traits & KF_FIRST_ID && limit.traits & KF_KNOWN && !limit.number)
-            traits |= code == KF_EQUAL ? KF_SOME_TRUE : KF_SOME_FALSE;
-        return traits;
+            return code == KF_EQUAL ? KF_SOME_TRUE : KF_SOME_FALSE;
+        return 0;
     }
     /* id <= 0 is id < 1. */
     limit.number += limit.number < INT64_MAX && (code == '>' || code == KF_AT_MOST) == id_on_left;
     bool below = (code == '<' || code == KF_AT_MOST) == id_on_left;
-    return traits | (below ? bounds_check(id, limit) : negated(bounds_check(id, limit)));
+    return below ? bounds_check(id, limit) : negated(bounds_check(id, limit));
 }
 
 static struct kf_value moved(struct kf_value pointer, int code, struct kf_value offset)
@@ -147,8 +146,8 @@ static struct kf_value moved(struct kf_value pointer, int code, struct kf_value 
 static uint64_t connective(int code, uint64_t a, uint64_t b)
 {
     if (code == '&' || code == KF_AND)
-        return (a & b & (KF_SOME_TRUE | KF_COUNTING)) | ((a | b) & KF_SOME_FALSE);
-    return ((a | b) & (KF_SOME_TRUE | KF_COUNTING)) | (a & b & KF_SOME_FALSE);
+        return (a & b & KF_SOME_TRUE) | ((a | b) & KF_SOME_FALSE);
+    return ((a | b) & KF_SOME_TRUE) | (a & b & KF_SOME_FALSE);
 }
 
 struct kf_value kf_binary(struct kf_flow *flow, int code, struct kf_value a, struct kf_value b)

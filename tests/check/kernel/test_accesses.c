@@ -40,6 +40,7 @@ static void aliases(void **state)
     static const struct example examples[] = {
         {"R- -W", K("global float *p = a + 1, *q = &b[i]; *q = p[2];")},
         {"R- -W", K("global float *p = a; float x = *p; p = b; *p = x;")},
+        {"R- -W", K("*({ global float *p = b; p + 1; }) = ({ beta = *a; if (n) n++; beta; });")},
         {"-w -w", K("*(n ? a : b) = 1;")},
         {"-W --", K("*(1 ? a : b) = 1;")},
         {"-w -w", K("global float *p = a; if (n) p = b; *p = 1;")},
@@ -71,6 +72,8 @@ static void escapes(void **state)
     static const struct example examples[] = {
         {"?? -- +??", K("mystery(a);")},
         {"?? -- +??", "void elsewhere(const global float *p);" K("elsewhere(a + 1);")},
+        {"?? -- +??", K("struct in { global float *p; } s = {a}; struct { struct in *q; } t = {&s};"
+                        "mystery(&t);")},
         {"?? --", K("ulong x = (ulong)a;")},
         {"?? -- +-W", K("*(global float *)((ulong)a + 4) = 1;")},
         {"?? -W", K("*(global float *global *)b = a;")},
@@ -140,6 +143,7 @@ static void conditions(void **state)
         {"R- -w", K("if (a[i] > 0) b[i] = 1;")},
         {"-- -w", K("if (n > 0) b[i] = 1;")},
         {"-- -w", K("if (b) b[i] = 1;")},
+        {"-- -w", K("if (n ? 1L << 40 : 0) b[i] = 1;")},
         {"-- -w", K("if (i < n && beta) b[i] = 1;")},
         {"-- -w", K("if (i < n) { if (beta) return; } b[i] = 1;")},
         {"r- -W", K("float x = 0; if (beta != 0) x = a[i]; b[i] = x;")},
@@ -186,6 +190,8 @@ static void loops(void **state)
         {"-- -w", "int f(float x) { if (x) return 0; return 9; }" K(
                       "for (int j = 0; j < f(beta); j++) b[j] = 1;")},
         {"-- -W", K("int end = i + 8; if (end > n) end = n; for (; i < end; i++) b[i] = 1;")},
+        {"-- -w", K("for (int j = 0; j < 4 && n > 1; j++) b[j] = 1;")},
+        {"-- -w", K("for (int j = i; j >= n; j--) b[j] = 1;")},
         {"-- --", K("for (int j = 0; j < 0; j++) b[j] = 1;")},
         {"-w --", K("int on = 0; for (int j = 0; j < n; j++) { if (on) *a = 1; on = j; }")},
         {"-w --", K("int x = 0, y = 0; while (beta) { if (y) *a = 1; y = x; x = 1; }")},

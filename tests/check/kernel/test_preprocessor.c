@@ -111,6 +111,8 @@ static void conditions_of_the_driver(void **state)
         {"-? --", FP64("#define PUT(p)", "#define PUT(p) *p = 1") K("PUT(a);")},
         {"-? --", FP64("#define GO", "#define GO return;") "#define ID(x) x\n" K("ID(GO) *a = 1;")},
         {"-? --", K(FP64("", "return;") "*a = 1;")},
+        {"-?",
+         "#define BEGIN {\nkernel void k(global int *a) BEGIN" FP64("", "return;") "*a = 1; }"},
         {"-? --", K(FP64("if (1) {", "if (0) {") "*a = 1; }")},
         {"-w --", K(FP64("", "if (n)") "*a = 1;")},
         {YES, FP64("", K("*a = 1;"))},
