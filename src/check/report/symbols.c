@@ -103,6 +103,13 @@ static const char *symbol_of(const struct ck_call *call)
     return name;
 }
 
+/* GCC 12's libbacktrace puts a directory before an absolute name in the DWARF 5 of Clang. */
+static const char *repaired(const char *file)
+{
+    const char *seam = strstr(file, "//");
+    return seam && access(file, F_OK) != 0 && access(seam + 1, F_OK) == 0 ? seam + 1 : file;
+}
+
 /* Called for each inlined function, and last for the one that holds them. */
 static int take_line(void *data, uintptr_t address, const char *file, int line,
                      const char *function)
@@ -112,7 +119,7 @@ static int take_line(void *data, uintptr_t address, const char *file, int line,
     struct ck_place place = lookup->place;
     place.function = function ? function : place.function;
     if (file && line > 0) {
-        place.file = file;
+        place.file = repaired(file);
         place.line = (uint64_t)line;
     }
     char *readable = NULL;

@@ -45,11 +45,29 @@ static json_t *uri_of(const char *path)
     return json_string(uri);
 }
 
-static json_t *artifact_at(const char *path)
+/* GCC may name a source relative to the build directory, which is usually above the module. */
+static const char *resolve(const char *path, const char *module, char real[PATH_MAX])
+{
+    for (size_t size = *path == '/' ? 0 : strlen(module); size-- > 0;) {
+        char candidate[2 * PATH_MAX];
+        if (module[size] != '/')
+            continue;
+        snprintf(candidate, sizeof candidate, "%.*s/%s", (int)size, module, path);
+        if (realpath(candidate, real))
+            return real;
+    }
+    if (realpath(path, real))
+        return real;
+    while (strncmp(path, "../", strlen("../")) == 0)
+        path += strlen("../");
+    return path;
+}
+
+/* The source file, or else the module. */
+static json_t *artifact_of(const struct ck_place *place)
 {
     char real[PATH_MAX];
-    if (realpath(path, real))
-        path = real;
+    const char *path = resolve(place->line ? place->file : place->module, place->module, real);
     if (strncmp(path, root, strlen(root)) == 0)
         path += strlen(root);
     return json_pack("{s:o, s:s*}", "uri", uri_of(path), "uriBaseId",
@@ -58,7 +76,7 @@ static json_t *artifact_at(const char *path)
 
 static bool is_under_root(const struct ck_place *place)
 {
-    json_t *artifact = place->line ? artifact_at(place->file) : NULL;
+    json_t *artifact = place->line ? artifact_of(place) : NULL;
     bool is_under = json_object_get(artifact, "uriBaseId");
     json_decref(artifact);
     return is_under;
@@ -88,14 +106,12 @@ static json_t *location_of(const struct ck_place *place)
     json_t *location = json_object();
     if (place->line)
         json_object_set_new(location, "physicalLocation",
-                            json_pack("{s:o, s:{s:I}}", "artifactLocation",
-                                      artifact_at(place->file), "region", "startLine",
-                                      (json_int_t)place->line));
+                            json_pack("{s:o, s:{s:I}}", "artifactLocation", artifact_of(place),
+                                      "region", "startLine", (json_int_t)place->line));
     else if (*place->module)
         json_object_set_new(location, "physicalLocation",
-                            json_pack("{s:o, s:{s:I}}", "artifactLocation",
-                                      artifact_at(place->module), "address", "relativeAddress",
-                                      (json_int_t)place->offset));
+                            json_pack("{s:o, s:{s:I}}", "artifactLocation", artifact_of(place),
+                                      "address", "relativeAddress", (json_int_t)place->offset));
     if (*place->function)
         json_object_set_new(
             location, "logicalLocations",

@@ -8,13 +8,16 @@ target_include_directories(report_subject PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(report_subject PRIVATE PLUGIN_PATH="$<TARGET_FILE:report_plugin>")
 add_dependencies(report_subject report_plugin)
 foreach(target report_plugin report_subject)
-    target_compile_options(${target} PRIVATE -g -O1 -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+    target_compile_options(${target} PRIVATE
+        -g -O1 -fno-optimize-sibling-calls -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
     target_link_libraries(${target} PRIVATE report_reporter Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
 add_executable(test_stacks test_stacks.c)
 target_include_directories(test_stacks SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_stacks PRIVATE check_report ${CMOCKA_LIBRARY})
+# An optimiser would merge or copy the call sites that the test tells apart.
+target_compile_options(test_stacks PRIVATE -O0 -fomit-frame-pointer -U_FORTIFY_SOURCE)
 clferry_test(report.stacks unit test_stacks)
 
 set(programs $<TARGET_FILE:clferry_tool> $<TARGET_FILE:report_subject>)

@@ -36,6 +36,13 @@ END
     run 0 "$clferry" check --suppressions w.supp ./app
     printf 'version: 1\nrule: *\nfunction: app::job<*>::run\n' >s.supp
     run 0 "$clferry" check --suppressions s.supp ./app
+    # Built as Meson does, by a path relative to the build directory.
+    mkdir -p .git 'my lib/build/bin'
+    mv app.cpp 'my lib'
+    (cd 'my lib/build' && c++ -g -I"$here" ../app.cpp "$reporter" -o bin/app)
+    run 66 "$clferry" check --sarif r.sarif 'my lib/build/bin/app'
+    holds r.sarif '.runs[0].results[0].locations[0].physicalLocation.artifactLocation.uri
+        == "my%20lib/app.cpp"'
     ;;
 python)
     needs python3

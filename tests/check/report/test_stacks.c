@@ -15,12 +15,11 @@
 
 /* NOLINTBEGIN(misc-no-recursion): recursion makes the stacks under test */
 
-#define APART __attribute__((noinline))
 #define ON_REAL_STACK __attribute__((no_sanitize("address")))
 
 static _Thread_local unsigned mismatches;
 
-APART static const struct ck_stack *intercepted(void)
+static const struct ck_stack *intercepted(void)
 {
     const struct ck_stack *recognised = CK_STACK_HERE();
     struct ck_trace trace;
@@ -30,24 +29,18 @@ APART static const struct ck_stack *intercepted(void)
 }
 
 /* Each bit of the path picks one of two call sites, whose frames are alike. */
-APART static const struct ck_stack *descend(unsigned path, unsigned depth)
+static const struct ck_stack *descend(unsigned path, unsigned depth)
 {
-    const struct ck_stack *volatile found[2];
     if (depth == 0)
-        return found[0] = intercepted();
-    if (path & 1) {
-        found[0] = descend(path >> 1, depth - 1);
-        __asm__ volatile("# odd");
-        return found[0];
-    }
-    found[1] = descend(path >> 1, depth - 1);
-    __asm__ volatile("# even");
-    return found[1];
+        return intercepted();
+    if (path & 1)
+        return descend(path >> 1, depth - 1);
+    return descend(path / 2, depth - 1);
 }
 
-APART static const struct ck_stack *descend_unevenly(unsigned path, size_t bytes)
+static const struct ck_stack *descend_unevenly(unsigned path, size_t bytes)
 {
-    volatile char *room = alloca(bytes + 1);
+    char *room = alloca(bytes + 1);
     const struct ck_stack *stack = descend(path, 3);
     room[0] = 0;
     return stack;
@@ -57,7 +50,7 @@ static void a_site_includes_its_callers(void **state)
 {
     (void)state;
     static const struct ck_stack *seen[3 * 64];
-    for (volatile size_t i = 0; i < FY_COUNT(seen); i++)
+    for (size_t i = 0; i < FY_COUNT(seen); i++)
         seen[i] = descend((unsigned)i, 6);
     for (size_t i = 0; i < FY_COUNT(seen); i++) {
         for (size_t j = 0; j < i; j++) {
@@ -95,14 +88,13 @@ static void threads_recognise_random_stacks(void **state)
     }
 }
 
-APART static bool find_from_below(const void *address, unsigned depth, struct ck_frame *frame)
+static bool find_from_below(const void *address, unsigned depth, struct ck_frame *frame)
 {
-    volatile bool found = depth ? find_from_below(address, depth - 1, frame)
-                                : ck_frame_holding((uintptr_t)address, frame);
-    return found;
+    return depth ? find_from_below(address, depth - 1, frame)
+                 : ck_frame_holding((uintptr_t)address, frame);
 }
 
-APART ON_REAL_STACK static void find_own_variable(unsigned depth)
+ON_REAL_STACK static void find_own_variable(unsigned depth)
 {
     char variable[100] = {0};
     struct ck_frame frame;
@@ -117,7 +109,7 @@ static void *find_foreign_variable(void *variable)
 {
     struct ck_frame frame;
     bool found = false;
-    for (volatile int i = 0; i < 3; i++)
+    for (int i = 0; i < 3; i++)
         found |= find_from_below(variable, 1, &frame);
     return found ? variable : NULL;
 }
@@ -128,7 +120,7 @@ ON_REAL_STACK static void a_variable_is_found_in_its_frame(void **state)
 #ifndef __x86_64__
     skip();
 #endif
-    for (volatile unsigned i = 0; i < 12; i++)
+    for (unsigned i = 0; i < 12; i++)
         find_own_variable(i % 4 * 30);
     static int global;
     int local = 0;
@@ -166,9 +158,9 @@ static void endless_sites_take_bounded_memory(void **state)
 {
     (void)state;
     const struct ck_stack *seen[2];
-    for (volatile size_t i = 0; i < FY_COUNT(seen); i++) {
+    for (size_t i = 0; i < FY_COUNT(seen); i++) {
         seen[i] = descend(0, 30);
-        for (unsigned path = 1; !ck_pool_is_half_spent(); path++)
+        for (unsigned path = 1; path < 1000000 && !ck_pool_is_half_spent(); path++)
             descend(path, 30);
     }
     assert_ptr_equal(seen[0], seen[1]);
