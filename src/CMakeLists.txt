@@ -8,6 +8,7 @@ add_library(clferry_objects OBJECT
     base/region.c
     base/settings.c
     base/sized_struct.c
+    base/status.c
     base/system.c
     base/version.c
     buffer/acquire.c

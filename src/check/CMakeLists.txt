@@ -19,3 +19,72 @@ endif()
 add_subdirectory(kernel)
 add_subdirectory(report)
 add_subdirectory(shim)
+
+clferry_check_part(check_model
+    ../base/region.c
+    model/command.c
+    model/host_memory.c
+    model/images.c
+    model/kernels.c
+    model/launch.c
+    model/links.c
+    model/mappings.c
+    model/memory.c
+    model/model.c
+    model/objects.c
+    model/order.c
+    model/queues.c
+    support/bytes.c
+    support/names.c
+    support/peek.c
+    support/ranges.c)
+target_link_libraries(check_model PUBLIC check_kernel check_memory)
+
+add_library(clferry_check MODULE
+    ../base/status.c
+    intercept/calls.c
+    intercept/contexts.c
+    intercept/dump.c
+    intercept/enqueue.c
+    intercept/entry.c
+    intercept/events.c
+    intercept/extensions.c
+    intercept/inspection.c
+    intercept/kernels.c
+    intercept/launches.c
+    intercept/maps.c
+    intercept/markers.c
+    intercept/memory.c
+    intercept/programs.c
+    intercept/references.c
+    intercept/sharing.c
+    intercept/svm.c
+    intercept/transfers.c
+    intercept/waits.c
+    rules/events.c
+    rules/failures.c
+    rules/finding.c
+    rules/handles.c
+    rules/host_access.c
+    rules/host_pointers.c
+    rules/kernels.c
+    rules/lifetimes.c
+    rules/mapped_access.c
+    rules/maps.c
+    rules/races.c
+    rules/svm.c
+    rules/svm_access.c
+    rules/svm_pointers.c
+    watch/guards.c
+    watch/host.c
+    watch/listener.c
+    watch/plans.c
+    watch/sampling.c
+    watch/snapshots.c
+    watch/steps.c
+    watch/tripwires.c
+    watch/variables.c
+    watch/watchpoints.c)
+set_target_properties(clferry_check PROPERTIES
+    OUTPUT_NAME clferry-check LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} C_VISIBILITY_PRESET hidden)
+target_link_libraries(clferry_check PRIVATE check_model check_report)

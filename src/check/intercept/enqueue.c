@@ -1,0 +1,333 @@
+#include "check/intercept/enqueue.h"
+
+#include "check/intercept/waits.h"
+#include "check/model/images.h"
+
+static struct ck_queue *queue_of(cl_command_queue handle)
+{
+    struct ck_queue *queue = ck_object_live(handle, CK_KIND_QUEUE);
+    if (queue)
+        return ck_hold(queue);
+    /* Taking an unknown queue for an in-order one can only hide a race. */
+    bool is_new = handle && !ck_object_find(handle);
+    queue = ck_object_create(&ck_queue_class, is_new ? handle : NULL, NULL, (struct ck_where){0});
+    queue->object.foreign = queue->lane.in_order = queue->system_svm = true;
+    return is_new ? ck_hold(queue) : queue;
+}
+
+static void follow(struct ck_enqueue *enqueue, cl_event handle)
+{
+    struct ck_command *command = &enqueue->command;
+    ck_check_handle(handle, CK_KIND_EVENT);
+    const struct ck_event *event = ck_object_live(handle, CK_KIND_EVENT);
+    if (!event || event->object.foreign) {
+        enqueue->follows_unknown = true;
+        ck_clock_add_everything(&command->clock);
+        return;
+    }
+    const struct ck_object *context = command->queue->object.context;
+    if (context && event->object.context && event->object.context != context) {
+        enqueue->refused = true;
+        ck_explain_failure(CK_LABEL " belongs to another context than the queue",
+                           CK_LABEL_OF(event->object.label));
+    }
+    ck_clock_join(&command->clock, &event->clock);
+    if (ck_event_is_closed_gate(event))
+        ck_clock_add(&command->gates, event->origin.moment);
+    command->failed |= event->failed;
+}
+
+void ck_enqueue_open(struct ck_enqueue *enqueue, enum ck_action action, cl_command_queue queue,
+                     bool blocking, CK_WAITS)
+{
+    if (blocking)
+        ck_may_block();
+    *enqueue = (struct ck_enqueue){.queue = queue, .waits = waits, .event = event};
+    enqueue->wait_count = waits ? wait_count : 0;
+    enqueue->refused = !waits != !wait_count;
+    struct ck_command *command = enqueue->step.command = &enqueue->command;
+    ck_lock();
+    command->queue = queue_of(queue);
+    command->blocking = blocking;
+    command->gathers = !wait_count && (action == CK_ACTION_MARKER || action == CK_ACTION_BARRIER);
+    command->origin = (struct ck_origin){.place = ck_here(),
+                                         .device = command->queue->device,
+                                         .queue = command->queue->object.label.number,
+                                         .action = action};
+    ck_lane_predecessors(&command->queue->lane, command->gathers, &command->clock);
+    for (cl_uint i = 0; i < enqueue->wait_count; i++)
+        follow(enqueue, waits[i]);
+    if (event && (uintptr_t)event - (uintptr_t)waits < enqueue->wait_count * sizeof(cl_event))
+        ck_judge_event_alias(&command->origin);
+}
+
+static struct ck_memory *memory_for(struct ck_enqueue *enqueue, cl_mem handle)
+{
+    struct ck_memory *memory = ck_memory_find(handle);
+    const struct ck_object *context = enqueue->command.queue->object.context;
+    if (!memory || !context || !memory->object.context || memory->object.context == context)
+        return memory;
+    enqueue->refused = true;
+    ck_explain_failure(CK_LABEL " belongs to another context than the queue",
+                       CK_LABEL_OF(memory->view.label));
+    return NULL;
+}
+
+static struct ck_use *add_use(struct ck_enqueue *enqueue, struct ck_memory *memory,
+                              struct fy_region bytes, enum ck_certainty reads,
+                              enum ck_certainty writes)
+{
+    size_t size = memory->view.extent.end - memory->view.extent.begin;
+    if (bytes.width == 0 || !fy_fits(bytes.offset, fy_region_span(&bytes), size)) {
+        enqueue->refused = true;
+        ck_explain_failure("it names %zu bytes from offset %zu of " CK_LABEL ", which has %zu",
+                           fy_region_span(&bytes), bytes.offset, CK_LABEL_OF(memory->view.label),
+                           size);
+        return NULL;
+    }
+    bytes.offset += memory->view.extent.begin;
+    return ck_command_use(&enqueue->command, ck_use_of(memory, bytes, reads, writes));
+}
+
+struct ck_use *ck_enqueue_use(struct ck_enqueue *enqueue, cl_mem handle, struct fy_region bytes,
+                              enum ck_certainty reads, enum ck_certainty writes)
+{
+    struct ck_memory *memory = memory_for(enqueue, handle);
+    enqueue->refused |= memory && memory->view.type == CK_IMAGE;
+    return memory ? add_use(enqueue, memory, bytes, reads, writes) : NULL;
+}
+
+struct ck_use *ck_enqueue_use_whole(struct ck_enqueue *enqueue, cl_mem handle,
+                                    enum ck_certainty reads, enum ck_certainty writes)
+{
+    ck_check_handle(handle, CK_KIND_MEMORY);
+    struct ck_memory *memory = memory_for(enqueue, handle);
+    if (!memory)
+        return NULL;
+    return ck_command_use(&enqueue->command,
+                          ck_use_of(memory, ck_region_of(memory->view.extent), reads, writes));
+}
+
+struct ck_use *ck_enqueue_use_pixels(struct ck_enqueue *enqueue, cl_mem handle,
+                                     const size_t *origin, const size_t *region,
+                                     enum ck_certainty reads, enum ck_certainty writes)
+{
+    struct ck_memory *memory = memory_for(enqueue, handle);
+    struct fy_region bytes;
+    if (!memory)
+        return NULL;
+    const struct ck_image_layout *image = &memory->image;
+    if (origin && region &&
+        ck_image_bytes(image, origin, region, image->row_pitch, image->slice_pitch, &bytes))
+        return add_use(enqueue, memory, bytes, reads, writes);
+    enqueue->refused = true;
+    if (memory->view.type == CK_IMAGE)
+        ck_explain_failure(
+            "the region is empty, or not within the %zu x %zu x %zu pixels of " CK_LABEL,
+            image->size[0], image->size[1], image->size[2], CK_LABEL_OF(memory->view.label));
+    return NULL;
+}
+
+struct ck_host_side *ck_enqueue_host(struct ck_enqueue *enqueue, const void *pointer,
+                                     struct fy_region bytes, bool stores)
+{
+    uintptr_t address = (uintptr_t)pointer;
+    if (!pointer || !bytes.width ||
+        !fy_fits(bytes.offset, fy_region_span(&bytes), UINTPTR_MAX - address)) {
+        enqueue->refused = true;
+        return NULL;
+    }
+    bytes.offset += address;
+    struct ck_host_side *side = &enqueue->command.host[enqueue->command.host_count++];
+    *side = (struct ck_host_side){bytes, stores};
+    return side;
+}
+
+void ck_enqueue_for_host(struct ck_enqueue *enqueue, const struct ck_use *use, bool reads,
+                         bool writes)
+{
+    cl_mem_flags against = CL_MEM_HOST_NO_ACCESS | (reads ? CL_MEM_HOST_WRITE_ONLY : 0) |
+                           (writes ? CL_MEM_HOST_READ_ONLY : 0);
+    if (use && (use->memory->flags & against)) {
+        enqueue->refused = true;
+        ck_explain_failure("a CL_MEM_HOST_ flag of " CK_LABEL " forbids it",
+                           CK_LABEL_OF(use->view.label));
+    }
+}
+
+static void judge_order(const struct ck_command *command)
+{
+    if (command->failed)
+        return;
+    if (command->origin.action == CK_ACTION_FREE) {
+        ck_judge_enqueued_free(command);
+        return;
+    }
+    ck_judge_mapped_uses(command);
+    ck_judge_races(command);
+    ck_judge_host_sides(command);
+    ck_judge_contents(command);
+}
+
+static void examine_host_side(struct ck_host_side *side, bool blocking)
+{
+    struct ck_span hull = ck_hull(&side->bytes);
+    if (side->is_a_use || ck_ranges_first(&ck_mappings, hull.begin, hull.begin + 1))
+        return;
+    ck_unlock();
+    struct ck_host_object object = ck_host_object_at(hull);
+    if (!blocking && ck_is_watching())
+        side->scope = ck_scope_of(hull);
+    ck_lock();
+    ck_judge_host_size(CK_TRANSFER_PTR_TOO_SMALL, hull, &object, ck_here());
+    /* What lies beyond is not the transfer's, and would only give further findings. */
+    if (object.storage && hull.end > object.end && object.end > hull.begin)
+        side->bytes =
+            fy_region_linear(hull.begin, fy_min(side->bytes.width, object.end - hull.begin));
+}
+
+static void note_unflushed_waits(const struct ck_enqueue *enqueue)
+{
+    for (cl_uint i = 0; i < enqueue->wait_count; i++) {
+        const struct ck_event *event = ck_object_live(enqueue->waits[i], CK_KIND_EVENT);
+        if (event && event->queue != enqueue->command.queue && ck_event_is_unflushed(event) &&
+            !ck_seen(event->origin.moment, CK_POLLED))
+            ck_dependency_add(event, &enqueue->command.origin);
+    }
+}
+
+/* Whether a kernel can tell the host through atomics that it has started. */
+static bool may_signal(const struct ck_command *command)
+{
+    for (unsigned i = 0; command->kernel && i < command->use_count; i++) {
+        const struct ck_use *use = &command->uses[i];
+        if (ck_is_fine_grain(use->memory) && (use->memory->root->flags & CL_MEM_SVM_ATOMICS) &&
+            use->atomics >= CK_ATOMICS_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+void ck_enqueue_start(struct ck_enqueue *enqueue)
+{
+    struct ck_command *command = &enqueue->command;
+    bool allocates = command->origin.action == CK_ACTION_MAP;
+    if (enqueue->refused) {
+        /* In case the driver takes it all the same. */
+        for (unsigned i = 0; i < command->use_count; i++)
+            ck_spans_add(&command->uses[i].memory->root->defined, command->uses[i].view.extent,
+                         CK_ROUND_UP);
+        ck_watch_lift(command);
+        ck_command_forget_uses(command);
+    }
+    for (unsigned i = 0; i < command->host_count; i++)
+        examine_host_side(&command->host[i], command->blocking);
+    for (unsigned i = 0; i < command->use_count; i++)
+        allocates |= command->uses[i].memory->root->commands++ == 0;
+    enqueue->reveals_progress |= may_signal(command);
+    if (enqueue->reveals_progress)
+        ck_watch_pause((struct ck_moment){0});
+    ck_watch_begin(&enqueue->step);
+    ck_judge_host_pointers(command);
+    ck_judge_map_request(command);
+    /* Now, since the event may be stored into the wait list. */
+    note_unflushed_waits(enqueue);
+    if (command->blocking) {
+        if (!ck_clock_is_gated(&command->clock))
+            judge_order(command);
+        ck_queue_flush(command->queue);
+        ck_check_flushes(&command->clock);
+    }
+    enqueue->step.wants_end &= !enqueue->reveals_progress && ck_may_settle(enqueue);
+    if (!enqueue->event && (enqueue->step.wants_end || enqueue->needs_event))
+        enqueue->event = &enqueue->own_event;
+    ck_unlock();
+    if (allocates)
+        *ck_this_thread()->runner = CK_DRIVER_ALLOCATING;
+}
+
+static void record_event(const struct ck_enqueue *enqueue)
+{
+    const struct ck_command *command = &enqueue->command;
+    struct ck_event *event = ck_object_create(&ck_event_class, *enqueue->event,
+                                              &command->queue->object, command->origin.place);
+    event->origin = command->origin;
+    event->failed = command->failed;
+    ck_clock_join(&event->clock, &command->clock);
+    event->object.foreign = !event->object.parent;
+    event->queue = (struct ck_queue *)event->object.parent;
+    event->sequence = command->blocking ? 0 : command->queue->enqueued;
+}
+
+static void record(struct ck_enqueue *enqueue)
+{
+    struct ck_command *command = &enqueue->command;
+    struct ck_clock before = {0};
+    if (enqueue->reveals_progress)
+        ck_clock_join(&before, &command->clock);
+    ck_command_place(command);
+    ck_dependencies_place(&command->origin);
+    atomic_fetch_add_explicit(&ck_tally->commands, 1, memory_order_relaxed);
+    if (enqueue->event && enqueue->event != &enqueue->own_event)
+        record_event(enqueue);
+    ck_note_talkative(command);
+    if (!ck_clock_is_gated(&command->clock)) {
+        if (!command->blocking)
+            judge_order(command);
+        ck_command_admit(command);
+    }
+    if (enqueue->reveals_progress) {
+        ck_watch_pause(command->origin.moment);
+        ck_learn(&before, CK_WAITED);
+        ck_clock_free(&before);
+    }
+}
+
+cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
+{
+    struct ck_command *command = &enqueue->command;
+    bool accepted = status == CL_SUCCESS;
+    *ck_this_thread()->runner = CK_DRIVER;
+    ck_lock();
+    if (command->kernel && command->kernel->launching.thread == ck_this_thread()->number)
+        command->kernel->launching.thread = 0;
+    if (accepted)
+        record(enqueue);
+    else if (command->blocking && status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        ck_learn(&command->clock, CK_WAITED);
+    bool gated = accepted && ck_clock_is_gated(&command->clock);
+    if (accepted && enqueue->step.wants_end && !gated) {
+        ck_unlock();
+        bool ended = ck_settle(enqueue->queue, *enqueue->event, &enqueue->step);
+        ck_lock();
+        if (ended)
+            ck_learn(&command->clock, CK_ENDED);
+    }
+    ck_watch_end(&enqueue->step, accepted);
+    for (unsigned i = 0;
+         accepted && command->origin.action == CK_ACTION_FREE && i < command->use_count; i++)
+        ck_svm_free(command->uses[i].memory->svm, command->origin.place);
+    if (gated)
+        ck_command_hold_back(command);
+    ck_command_clear(command);
+    ck_unlock();
+    if (accepted && enqueue->own_event)
+        ck_driver.clReleaseEvent(enqueue->own_event);
+    return status;
+}
+
+void ck_admit_ungated(const struct ck_event *gate)
+{
+    struct ck_command *next = TAILQ_FIRST(&ck_gated_commands);
+    for (struct ck_command *command; (command = ck_command_next_ungated(&next));) {
+        ck_watch_lift(command);
+        /* Whether a failure spreads beyond wait lists is up to the driver. */
+        if (!gate->failed)
+            judge_order(command);
+        command->failed |= gate->failed && ck_clock_has(&command->gates, gate->origin.moment);
+        ck_command_admit(command);
+        ck_watch_released(command);
+        ck_command_clear(command);
+        ck_free(command);
+    }
+}

@@ -1,0 +1,246 @@
+/* Flushes, waits, user events, status queries and callbacks. */
+#include "check/intercept/waits.h"
+
+/* Fewer queries than this may only be reports of progress. */
+enum { POLLS_OF_A_LOOP = 3 };
+#define HOPELESS_POLLING_NS (2 * FY_NS_PER_S)
+
+static cl_int CL_API_CALL flush(cl_command_queue handle)
+{
+    ck_lock();
+    struct ck_queue *queue = ck_object_live(handle, CK_KIND_QUEUE);
+    if (queue)
+        ck_queue_flush(queue);
+    ck_unlock();
+    return ck_driver.clFlush(handle);
+}
+
+static cl_int CL_API_CALL finish(cl_command_queue handle)
+{
+    struct ck_clock awaited = {0};
+    ck_may_block();
+    ck_lock();
+    struct ck_queue *queue = ck_object_live(handle, CK_KIND_QUEUE);
+    if (queue) {
+        ck_clock_join(&awaited, &queue->lane.all);
+        ck_queue_flush(queue);
+        ck_check_flushes(&awaited);
+    }
+    ck_unlock();
+    cl_int status = ck_driver.clFinish(handle);
+    ck_lock();
+    ck_learn(&awaited, CK_WAITED);
+    ck_unlock();
+    ck_clock_free(&awaited);
+    return status;
+}
+
+static void note_failure(struct ck_event *event)
+{
+    event->failed = true;
+    CK_EACH (ck_transfer, transfer, &ck_transfers, 0, UINTPTR_MAX)
+        transfer->failed |= ck_same_moment(transfer->origin.moment, event->origin.moment);
+}
+
+static void find_failures(cl_uint count, const cl_event *handles)
+{
+    for (cl_uint i = 0; i < count; i++) {
+        cl_int state = CL_COMPLETE;
+        ck_driver.clGetEventInfo(handles[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                                 &state, NULL);
+        ck_lock();
+        struct ck_event *event = ck_object_live(handles[i], CK_KIND_EVENT);
+        if (event && state < 0)
+            note_failure(event);
+        ck_unlock();
+    }
+}
+
+static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *handles)
+{
+    struct ck_clock awaited = {0};
+    ck_may_block();
+    ck_lock();
+    for (cl_uint i = 0; handles && i < count; i++) {
+        ck_check_handle(handles[i], CK_KIND_EVENT);
+        const struct ck_event *event = ck_object_live(handles[i], CK_KIND_EVENT);
+        if (!event || event->object.foreign)
+            ck_clock_add_everything(&awaited);
+        else
+            ck_clock_join(&awaited, &event->clock);
+        if (event && event->queue)
+            ck_queue_flush(event->queue);
+    }
+    ck_check_flushes(&awaited);
+    ck_unlock();
+    cl_int status = ck_driver.clWaitForEvents(count, handles);
+    bool failed = status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    if (failed && handles)
+        find_failures(count, handles);
+    ck_lock();
+    if (status == CL_SUCCESS || failed)
+        ck_learn(&awaited, CK_WAITED);
+    ck_unlock();
+    ck_clock_free(&awaited);
+    return status;
+}
+
+static void note_awaited(struct ck_event *event, struct ck_where place)
+{
+    event->queue->awaited = event->origin;
+    event->queue->awaited_by = place;
+}
+
+static void note_unflushed_poll(struct ck_event *event, bool ended)
+{
+    uint64_t now = fy_now_ns();
+    if (event->polls++ == 0)
+        event->first_poll_ns = now;
+    bool hopeless = !ended && now > event->first_poll_ns + HOPELESS_POLLING_NS;
+    if (event->polls >= POLLS_OF_A_LOOP && (ended || hopeless)) {
+        event->first_poll_ns = UINT64_MAX - HOPELESS_POLLING_NS;
+        if (!ck_is_flushed_soon(event->queue, event->sequence))
+            ck_judge_never_flushed(&event->origin, ck_here());
+    } else if (ended && !ck_program_has_threads()) {
+        note_awaited(event, ck_here());
+        CK_EACH (ck_transfer, transfer, &ck_transfers, 0, UINTPTR_MAX) {
+            if (ck_same_moment(transfer->origin.moment, event->origin.moment))
+                transfer->unflushed_poll = ck_here();
+        }
+    }
+}
+
+static void note_poll(cl_event handle, cl_int state)
+{
+    ck_lock();
+    struct ck_event *event = ck_hold(ck_object_live(handle, CK_KIND_EVENT));
+    bool known = event && !event->object.foreign;
+    if (known && ck_event_is_unflushed(event) && !ck_seen(event->origin.moment, CK_POLLED))
+        note_unflushed_poll(event, state <= CL_COMPLETE);
+    if (known && state < 0 && !event->failed)
+        note_failure(event);
+    if (known && state <= CL_COMPLETE)
+        ck_learn(&event->clock, CK_POLLED);
+    else if (state <= CL_COMPLETE)
+        ck_learn_everything();
+    ck_drop(event);
+    ck_unlock();
+}
+
+static cl_int CL_API_CALL query(cl_event handle, cl_event_info name, size_t size, void *value,
+                                size_t *size_out)
+{
+    cl_int status = ck_driver.clGetEventInfo(handle, name, size, value, size_out);
+    if (status != CL_SUCCESS || !value)
+        return status;
+    if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+        note_poll(handle, *(const cl_int *)value);
+    else if (name == CL_EVENT_COMMAND_QUEUE || name == CL_EVENT_CONTEXT)
+        ck_lend(value);
+    return status;
+}
+
+static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status_out)
+{
+    cl_event handle = ck_driver.clCreateUserEvent(context, status_out);
+    if (!handle)
+        return NULL;
+    ck_lock();
+    struct ck_event *event = ck_object_create(&ck_event_class, handle,
+                                              ck_object_live(context, CK_KIND_CONTEXT), ck_here());
+    event->origin = (struct ck_origin){ck_gate_create(), ck_here()};
+    ck_clock_add(&event->clock, event->origin.moment);
+    ck_unlock();
+    return handle;
+}
+
+/* The model goes first, since the commands may end, and be waited for, before the call returns. */
+static cl_int CL_API_CALL set_user_event(cl_event handle, cl_int state)
+{
+    ck_lock();
+    struct ck_event *event = ck_object_live(handle, CK_KIND_EVENT);
+    if (event && ck_event_is_closed_gate(event) && state <= CL_COMPLETE) {
+        event->failed = state < 0;
+        ck_gate_open(event->origin.moment);
+        ck_admit_ungated(event);
+    }
+    ck_unlock();
+    return ck_driver.clSetUserEventStatus(handle, state);
+}
+
+struct event_callback {
+    struct ck_callback callback;
+    struct ck_event *event;
+    cl_int awaited_state;
+    fy_event_callback run;
+    void *user;
+};
+
+static void forget_callback(struct event_callback *callback)
+{
+    ck_lock();
+    if (callback->event)
+        ck_object_remove_dependent(&callback->event->object);
+    ck_drop(callback->event);
+    ck_unlock();
+    ck_free(callback);
+}
+
+static void learn_in_callback(const struct event_callback *callback, cl_int state)
+{
+    struct ck_event *event = callback->event;
+    if (event)
+        event->object.lent = true;
+    if (callback->awaited_state != CL_COMPLETE)
+        return;
+    if (!event || event->object.foreign) {
+        ck_learn_everything();
+        return;
+    }
+    if (state < 0)
+        note_failure(event);
+    if (ck_event_is_unflushed(event))
+        note_awaited(event, callback->callback.registered);
+    ck_learn(&event->clock, CK_WAITED);
+}
+
+static void CL_CALLBACK run_callback(cl_event handle, cl_int state, void *data)
+{
+    struct event_callback *callback = data;
+    struct ck_callback_frame frame = ck_callback_enter(&callback->callback);
+    ck_lock();
+    learn_in_callback(callback, state);
+    ck_unlock();
+    callback->run(handle, state, callback->user);
+    ck_callback_leave(frame);
+    forget_callback(callback);
+}
+
+static cl_int CL_API_CALL set_callback(cl_event handle, cl_int state, fy_event_callback run,
+                                       void *user)
+{
+    if (!run)
+        return ck_driver.clSetEventCallback(handle, state, run, user);
+    struct event_callback *callback = CK_NEW(struct event_callback);
+    ck_lock();
+    *callback = (struct event_callback){
+        {ck_here()}, ck_hold(ck_object_live(handle, CK_KIND_EVENT)), state, run, user};
+    if (callback->event)
+        ck_object_add_dependent(&callback->event->object);
+    ck_unlock();
+    cl_int status = ck_driver.clSetEventCallback(handle, state, run_callback, callback);
+    if (status != CL_SUCCESS)
+        forget_callback(callback);
+    return status;
+}
+
+void ck_hook_events(cl_icd_dispatch *hooks)
+{
+    hooks->clFlush = flush;
+    hooks->clFinish = finish;
+    hooks->clWaitForEvents = wait_for_events;
+    hooks->clGetEventInfo = query;
+    hooks->clCreateUserEvent = create_user_event;
+    hooks->clSetUserEventStatus = set_user_event;
+    hooks->clSetEventCallback = set_callback;
+}

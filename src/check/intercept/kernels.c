@@ -1,0 +1,178 @@
+/* Kernels and their arguments. */
+#include "check/intercept/kernels.h"
+
+enum { INTRUDER_PATIENCE_MS = 1000 };
+
+static cl_kernel record_kernel(cl_kernel handle, cl_program program)
+{
+    struct ck_signature *signature = handle ? ck_signature_of(handle, program) : NULL;
+    ck_lock();
+    struct ck_object *parent = ck_object_live(program, CK_KIND_PROGRAM);
+    struct ck_object *previous = handle ? ck_object_find(handle) : NULL;
+    if (signature && parent)
+        ck_kernel_create(handle, parent, signature, ck_here())->creator = ck_this_thread()->number;
+    else if (previous)
+        ck_object_unlist(previous);
+    ck_unlock();
+    return handle;
+}
+
+static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name, cl_int *status_out)
+{
+    return record_kernel(ck_driver.clCreateKernel(program, name, status_out), program);
+}
+
+static cl_int CL_API_CALL create_kernels(cl_program program, cl_uint room, cl_kernel *kernels,
+                                         cl_uint *count_out)
+{
+    cl_uint count = 0;
+    count_out = count_out ? count_out : &count;
+    cl_int status = ck_driver.clCreateKernelsInProgram(program, room, kernels, count_out);
+    for (cl_uint i = 0; status == CL_SUCCESS && kernels && i < fy_min(room, *count_out); i++)
+        record_kernel(kernels[i], program);
+    return status;
+}
+
+/* With the lock: marks the thread as inside a call that changes or copies the kernel. Returns it
+ * held, or NULL. */
+static struct ck_kernel *visit(cl_kernel handle)
+{
+    const struct ck_thread *thread = ck_this_thread();
+    struct ck_kernel *kernel = ck_hold(ck_object_live(handle, CK_KIND_KERNEL));
+    if (kernel && ck_judge_kernel_visit(kernel, thread->number, thread->place, false)) {
+        /* The other thread may have been paused by us, and must not lose its arguments to that. */
+        kernel->intruded = true;
+        for (unsigned ms = 0; kernel->launching.thread && ms < INTRUDER_PATIENCE_MS; ms++)
+            ck_pause_unlocked(FY_NS_PER_MS);
+    }
+    if (kernel)
+        kernel->setting = (struct ck_occupant){thread->number, thread->place};
+    return kernel;
+}
+
+static struct ck_kernel *visit_unlocked(cl_kernel handle)
+{
+    ck_lock();
+    struct ck_kernel *kernel = visit(handle);
+    ck_unlock();
+    return kernel;
+}
+
+/* Takes the lock, and returns whether the call's effect is to be recorded. */
+static bool end_visit(struct ck_kernel *kernel, cl_int status)
+{
+    ck_lock();
+    if (kernel && kernel->setting.thread == ck_this_thread()->number)
+        kernel->setting.thread = 0;
+    return kernel && status == CL_SUCCESS && ck_object_is_alive(&kernel->object);
+}
+
+static cl_int leave(struct ck_kernel *kernel, cl_int status)
+{
+    ck_drop(kernel);
+    ck_unlock();
+    return status;
+}
+
+static cl_kernel CL_API_CALL clone_kernel(cl_kernel handle, cl_int *status_out)
+{
+    struct ck_kernel *source = visit_unlocked(handle);
+    cl_kernel clone = ck_driver.clCloneKernel(handle, status_out);
+    struct ck_object *previous = NULL;
+    if (end_visit(source, *status_out) && clone) {
+        struct ck_kernel *kernel =
+            ck_kernel_create(clone, source->object.parent, source->signature, ck_here());
+        kernel->creator = ck_this_thread()->number;
+        ck_kernel_copy_state(kernel, source);
+    } else if (clone && (previous = ck_object_find(clone))) {
+        ck_object_unlist(previous);
+    }
+    leave(source, CL_SUCCESS);
+    return clone;
+}
+
+static enum ck_kind kind_taken_by(enum ck_param_kind kind)
+{
+    if (kind == CK_PARAM_POINTER || kind == CK_PARAM_IMAGE)
+        return CK_KIND_MEMORY;
+    return kind == CK_PARAM_SAMPLER ? CK_KIND_SAMPLER : CK_KIND_NONE;
+}
+
+/* With the lock. Without a kernel's source, a value that equals a live handle is taken for it. */
+static void classify(const struct ck_param_facts *param, struct ck_argument *argument)
+{
+    const void *handle = NULL;
+    if (argument->value && argument->size == sizeof handle && param->kind != CK_PARAM_VALUE)
+        memcpy(&handle, argument->value, sizeof handle);
+    enum ck_kind kind = kind_taken_by(param->kind);
+    if (handle && kind)
+        ck_check_handle(handle, kind);
+    struct ck_object *object = handle ? ck_object_find(handle) : NULL;
+    enum ck_kind found = object && !object->foreign ? object->class->kind : CK_KIND_NONE;
+    if (found == CK_KIND_MEMORY || found == CK_KIND_SAMPLER) {
+        if (!kind)
+            ck_check_handle(handle, found);
+        argument->object = ck_object_live(handle, found);
+        argument->kind = argument->object ? CK_ARGUMENT_OBJECT : CK_ARGUMENT_NOTHING;
+    } else {
+        argument->kind = argument->value && !kind ? CK_ARGUMENT_VALUE : CK_ARGUMENT_NOTHING;
+    }
+}
+
+static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t size,
+                                       const void *value)
+{
+    const struct ck_thread *thread = ck_this_thread();
+    struct ck_argument argument = {
+        .value = (void *)value, .size = size, .set = thread->place, .thread = thread->number};
+    ck_lock();
+    struct ck_kernel *kernel = visit(handle);
+    bool known = kernel && index < kernel->signature->count;
+    if (known) {
+        classify(&kernel->signature->params[index], &argument);
+        ck_judge_argument_value(kernel, index, &argument);
+    }
+    ck_hold(argument.object);
+    ck_unlock();
+    cl_int status = ck_driver.clSetKernelArg(handle, index, size, value);
+    if (end_visit(kernel, status) && known)
+        ck_kernel_set_argument(kernel, index, &argument);
+    ck_drop(argument.object);
+    return leave(kernel, status);
+}
+
+static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
+{
+    struct ck_kernel *kernel = visit_unlocked(handle);
+    cl_int status = ck_driver.clSetKernelArgSVMPointer(handle, index, pointer);
+    if (end_visit(kernel, status) && index < kernel->signature->count)
+        ck_kernel_set_argument(
+            kernel, index,
+            &(struct ck_argument){pointer ? CK_ARGUMENT_SVM : CK_ARGUMENT_NOTHING,
+                                  .address = (uintptr_t)pointer, .set = ck_here(),
+                                  .thread = ck_this_thread()->number});
+    return leave(kernel, status);
+}
+
+static cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
+                                        const void *value)
+{
+    struct ck_kernel *kernel = visit_unlocked(handle);
+    cl_int status = ck_driver.clSetKernelExecInfo(handle, name, size, value);
+    bool recorded = end_visit(kernel, status);
+    if (recorded && name == CL_KERNEL_EXEC_INFO_SVM_PTRS)
+        ck_kernel_declare(kernel, value, value ? size / sizeof(void *) : 0);
+    else if (recorded && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && value)
+        kernel->system_svm_refused = !*(const cl_bool *)value;
+    return leave(kernel, status);
+}
+
+void ck_hook_kernels(cl_icd_dispatch *hooks)
+{
+    hooks->clCreateKernel = create_kernel;
+    hooks->clCreateKernelsInProgram = create_kernels;
+    hooks->clCloneKernel = clone_kernel;
+    hooks->clSetKernelArg = set_argument;
+    hooks->clSetKernelArgSVMPointer = set_svm_argument;
+    hooks->clSetKernelExecInfo = set_exec_info;
+}

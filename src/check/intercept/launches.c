@@ -1,0 +1,132 @@
+/* Launching kernels. */
+#include "check/intercept/kernels.h"
+
+/* The first pause that lets another thread show a race on a kernel; each later one is half. */
+enum { FIRST_CONTEST_MS = 128 };
+
+/* Two threads that share a kernel without a lock rarely meet by chance. One that is inside its
+ * launch holds the program's lock, if there is one, so whoever arrives meanwhile has none. */
+static void invite_contest(struct ck_kernel *kernel, unsigned thread)
+{
+    static unsigned budget_ms = FIRST_CONTEST_MS;
+    bool set_here = false;
+    for (unsigned i = 0; i < kernel->signature->count; i++)
+        set_here |= kernel->arguments[i].thread == thread;
+    if (kernel->contested || kernel->creator == thread || !set_here || ck_this_thread()->callback)
+        return;
+    kernel->contested = true;
+    unsigned patience = budget_ms;
+    budget_ms /= 2;
+    for (unsigned ms = 0; !kernel->intruded && ms < patience; ms++)
+        ck_pause_unlocked(FY_NS_PER_MS);
+}
+
+/* The host writes fine-grain memory without a call, so it is searched at some of its launches. */
+static void scan_fine_grain(const struct ck_command *command)
+{
+    const struct ck_param_facts *indirect = &command->kernel->signature->indirect;
+    for (unsigned i = 0; (indirect->reads || indirect->writes) && i < command->use_count; i++) {
+        struct ck_memory *root = command->uses[i].memory->root;
+        bool is_due = root->commands < 32 || (root->commands & (root->commands - 1)) == 0;
+        if (ck_is_fine_grain(root))
+            ck_links_scan(root, root->view.extent, is_due ? root->host : 0);
+    }
+}
+
+static void describe_launch(struct ck_enqueue *launch, struct ck_kernel *kernel,
+                            struct ck_span items)
+{
+    struct ck_command *command = &launch->command;
+    const struct ck_thread *thread = ck_this_thread();
+    ck_judge_kernel_visit(kernel, thread->number, thread->place, true);
+    ck_command_launch(command, kernel, items);
+    for (unsigned i = 0; i < kernel->signature->count; i++) {
+        if (kernel->arguments[i].kind == CK_ARGUMENT_UNSET && !thread->failure[0])
+            ck_explain_failure(
+                "%s has not been set",
+                ck_argument_text(kernel->signature->name, i, kernel->signature->params[i].name)
+                    .text);
+    }
+    ck_watch_lift(command);
+    scan_fine_grain(command);
+    ck_judge_arguments(command, thread->number);
+    ck_judge_access_flags(command);
+    ck_judge_svm_pointers(command, ck_is_heap);
+    kernel->launching = (struct ck_occupant){thread->number, thread->place};
+    invite_contest(kernel, thread->number);
+    ck_kernel_launched(kernel, thread->number);
+}
+
+static void start_launch(struct ck_enqueue *launch, struct ck_inspection *inspection,
+                         cl_kernel handle, struct ck_span items)
+{
+    struct ck_kernel *kernel = ck_object_live(handle, CK_KIND_KERNEL);
+    if (kernel) {
+        describe_launch(launch, kernel, items);
+        ck_inspection_plan(inspection, launch);
+    }
+    ck_enqueue_start(launch);
+    if (inspection->count)
+        ck_inspect_before(inspection, launch);
+}
+
+static cl_int finish_launch(struct ck_enqueue *launch, struct ck_inspection *inspection,
+                            cl_int status)
+{
+    if (inspection->count)
+        ck_inspect_after(inspection, launch, status);
+    return ck_enqueue_finish(launch, status);
+}
+
+static cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                       const size_t *offset, const size_t *global,
+                                       const size_t *local, CK_WAITS)
+{
+    struct ck_enqueue launch;
+    struct ck_inspection inspection = {0};
+    size_t first = offset && dimensions ? offset[0] : 0;
+    ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
+    bool is_empty = !global || dimensions == 0;
+    for (cl_uint i = 0; !is_empty && i < fy_min(dimensions, 3); i++)
+        is_empty = global[i] == 0;
+    start_launch(&launch, &inspection, is_empty ? NULL : kernel,
+                 (struct ck_span){first, is_empty ? first : first + global[0]});
+    return finish_launch(&launch, &inspection,
+                         ck_driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
+                                                          local, wait_count, waits, launch.event));
+}
+
+static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, CK_WAITS)
+{
+    struct ck_enqueue launch;
+    struct ck_inspection inspection = {0};
+    ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
+    start_launch(&launch, &inspection, kernel, (struct ck_span){0, 1});
+    return finish_launch(&launch, &inspection,
+                         ck_driver.clEnqueueTask(queue, kernel, wait_count, waits, launch.event));
+}
+
+static cl_int CL_API_CALL launch_native(cl_command_queue queue, fy_native_function function,
+                                        void *arguments, size_t size, cl_uint count,
+                                        const cl_mem *objects, const void **places, CK_WAITS)
+{
+    struct ck_enqueue launch;
+    ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
+    for (cl_uint i = 0; objects && i < count; i++) {
+        struct ck_use *use = ck_enqueue_use_whole(&launch, objects[i], CK_UNKNOWN, CK_UNKNOWN);
+        if (use)
+            use->precision = CK_SOMEWHERE;
+    }
+    launch.reveals_progress = true;
+    ck_enqueue_start(&launch);
+    return ck_enqueue_finish(
+        &launch, ck_driver.clEnqueueNativeKernel(queue, function, arguments, size, count, objects,
+                                                 places, wait_count, waits, launch.event));
+}
+
+void ck_hook_launches(cl_icd_dispatch *hooks)
+{
+    hooks->clEnqueueNDRangeKernel = launch_range;
+    hooks->clEnqueueTask = launch_task;
+    hooks->clEnqueueNativeKernel = launch_native;
+}

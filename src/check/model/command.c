@@ -1,0 +1,181 @@
+#include "check/model/command.h"
+
+#include "check/model/host_memory.h"
+
+/* Past this, commands behind a user event are not judged. */
+enum { MAX_GATED = 1 << 14 };
+
+struct ck_commands ck_gated_commands = TAILQ_HEAD_INITIALIZER(ck_gated_commands);
+static unsigned gated_count;
+
+struct ck_use *ck_command_use(struct ck_command *command, struct ck_use use)
+{
+    enum { STEP = 4 };
+    if (command->use_count % STEP == 0)
+        command->uses = ck_resize(command->uses, (command->use_count + STEP) * sizeof use);
+    ck_hold(use.memory);
+    command->uses[command->use_count] = use;
+    return &command->uses[command->use_count++];
+}
+
+static void add_transfers(const struct ck_command *command)
+{
+    bool gated = ck_clock_is_gated(&command->clock);
+    for (unsigned i = 0; i < command->host_count; i++) {
+        struct ck_transfer transfer = {.bytes = command->host[i].bytes,
+                                       .stores = command->host[i].stores,
+                                       .admitted = !gated,
+                                       .origin = command->origin,
+                                       .context = command->queue->object.context,
+                                       .scope = command->host[i].scope};
+        if (command->use_count)
+            transfer.object = command->uses[0].view.label;
+        ck_transfer_add(&transfer, &command->clock);
+    }
+}
+
+void ck_command_place(struct ck_command *command)
+{
+    struct ck_queue *queue = command->queue;
+    if (command->blocking) {
+        ck_learn(&command->clock, CK_WAITED);
+    } else {
+        /* Again, since another thread may have used the queue meanwhile. */
+        ck_lane_predecessors(&queue->lane, command->gathers, &command->clock);
+        bool is_barrier = command->origin.action == CK_ACTION_BARRIER;
+        command->origin.moment = ck_lane_append(&queue->lane, is_barrier, &command->clock);
+        queue->enqueued++;
+        add_transfers(command);
+    }
+    if (command->origin.action == CK_ACTION_MAP && command->use_count)
+        command->mapping =
+            ck_mapping_create(command->uses, command->mapped, command->map_flags, &command->origin);
+    else if (command->mapping && command->mapping->root)
+        ck_mapping_unmap(command->mapping, &command->origin);
+}
+
+/* Whether a command in flight may yet write host memory that this one reads. */
+static bool is_awaited(const struct fy_region *source)
+{
+    struct ck_span hull = ck_hull(source);
+    CK_EACH (ck_transfer, transfer, &ck_transfers, hull.begin, hull.end) {
+        if (transfer->stores)
+            return true;
+    }
+    return false;
+}
+
+static void update_links(const struct ck_command *command, const struct ck_use *use)
+{
+    struct ck_memory *root = use->memory->root;
+    struct ck_span hull = ck_hull(&use->bytes);
+    const struct fy_region *source = &command->host[0].bytes;
+    bool linear = fy_region_is_linear(&use->bytes) && command->origin.action == CK_ACTION_TRANSFER;
+    if (command->origin.action == CK_ACTION_LAUNCH)
+        ck_links_doubt(root);
+    else if (linear && use != command->uses)
+        ck_links_copy(root, hull, command->uses[0].memory->root, command->uses[0].bytes.offset);
+    else if (linear && command->host_count && !command->host[0].stores &&
+             fy_region_is_linear(source) && !is_awaited(source))
+        ck_links_scan(root, hull, source->offset);
+    else
+        ck_links_scan(root, hull, 0);
+}
+
+static void update_contents(const struct ck_command *command, const struct ck_use *use)
+{
+    struct ck_memory *root = use->memory->root;
+    if (command->discards && !root->host_buffer && !ck_is_fine_grain(root)) {
+        ck_spans_remove(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
+        root->discarded = command->origin.place;
+    } else {
+        ck_spans_add(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
+    }
+    if (ck_svm_allocations.count && command->origin.action != CK_ACTION_UNMAP)
+        update_links(command, use);
+}
+
+static void admit_transfers(const struct ck_command *command)
+{
+    for (unsigned i = 0; i < command->host_count; i++) {
+        struct ck_transfer *transfer =
+            ck_transfer_of(command->origin.moment, command->host[i].bytes.offset);
+        if (transfer) {
+            transfer->admitted = true;
+            transfer->failed = command->failed;
+        }
+    }
+}
+
+void ck_command_admit(struct ck_command *command)
+{
+    enum ck_action action = command->origin.action;
+    if (action == CK_ACTION_MAP && command->mapping)
+        command->mapping->map_admitted = true;
+    else if (command->mapping)
+        command->mapping->unmap_admitted = true;
+    if (command->held_back)
+        admit_transfers(command);
+    for (unsigned i = 0; action != CK_ACTION_FREE && i < command->use_count; i++) {
+        const struct ck_use *use = &command->uses[i];
+        if (use->writes != CK_NEVER)
+            update_contents(command, use);
+        if (use->memory->host_buffer)
+            ck_host_buffer_apply(use, &command->origin);
+        if (!command->blocking && action != CK_ACTION_MAP && action != CK_ACTION_UNMAP)
+            ck_memory_record(use, &command->origin, &command->clock);
+    }
+}
+
+void ck_command_hold_back(struct ck_command *command)
+{
+    if (gated_count == MAX_GATED) {
+        ck_history_dropped = true;
+        ck_command_admit(command);
+        return;
+    }
+    /* The program may release its objects before the command is judged. */
+    for (unsigned i = 0; i < command->use_count; i++)
+        ck_object_add_dependent(&command->uses[i].memory->object);
+    struct ck_command *held = ck_copy(command, sizeof *command);
+    held->held_back = true;
+    TAILQ_INSERT_TAIL(&ck_gated_commands, held, link);
+    gated_count++;
+    *command = (struct ck_command){.origin = held->origin};
+}
+
+struct ck_command *ck_command_next_ungated(struct ck_command **next)
+{
+    while (*next) {
+        struct ck_command *command = *next;
+        *next = TAILQ_NEXT(command, link);
+        if (!ck_clock_is_gated(&command->clock)) {
+            TAILQ_REMOVE(&ck_gated_commands, command, link);
+            gated_count--;
+            return command;
+        }
+    }
+    return NULL;
+}
+
+void ck_command_forget_uses(struct ck_command *command)
+{
+    for (unsigned i = 0; i < command->use_count; i++) {
+        if (command->held_back)
+            ck_object_remove_dependent(&command->uses[i].memory->object);
+        ck_drop(command->uses[i].memory);
+    }
+    ck_mapping_drop(command->mapping);
+    command->mapping = NULL;
+    command->use_count = command->host_count = 0;
+}
+
+void ck_command_clear(struct ck_command *command)
+{
+    ck_command_forget_uses(command);
+    ck_free(command->uses);
+    ck_clock_free(&command->clock);
+    ck_clock_free(&command->gates);
+    ck_drop(command->kernel);
+    ck_drop(command->queue);
+}

@@ -1,0 +1,62 @@
+/* One enqueue call as a record, and what it changes in the model. */
+#ifndef CK_COMMAND_H
+#define CK_COMMAND_H
+
+#include "check/model/kernels.h"
+#include "check/model/mappings.h"
+
+/* Host memory that a transfer reads or writes. */
+struct ck_host_side {
+    struct fy_region bytes;
+    bool stores;
+    bool is_a_use;    /* it is SVM or the object's own storage, and `uses` speaks for it */
+    bool undisturbed; /* it was watched, and the host had not stored to it */
+    uint64_t scope;
+};
+
+struct ck_command {
+    struct ck_origin origin;
+    struct ck_queue *queue;
+    struct ck_clock clock; /* what it follows; and itself, once it is placed */
+    bool blocking;
+    bool gathers;          /* a marker or barrier with an empty wait list */
+    bool failed;           /* a user event in its wait list failed */
+    struct ck_clock gates; /* the user events in its wait list */
+
+    struct ck_use *uses; /* a copy's source comes first */
+    unsigned use_count;
+    struct ck_host_side host[2];
+    unsigned host_count;
+
+    struct ck_kernel *kernel;
+    uint64_t launch; /* its number */
+    cl_map_flags map_flags;
+    struct fy_region mapped; /* where a map's bytes came to lie */
+    struct ck_mapping *mapping;
+    bool discards; /* a migration that leaves the contents undefined */
+
+    bool held_back;
+    TAILQ_ENTRY(ck_command) link;
+};
+
+/* Commands that a user event holds back, in order of their calls. They are judged when the last
+ * such event is set, since only then is it known what they follow. */
+extern TAILQ_HEAD(ck_commands, ck_command) ck_gated_commands;
+
+struct ck_use *ck_command_use(struct ck_command *command, struct ck_use use);
+
+/* Adds the uses of a launch. `items` are the global ids of its first dimension. */
+void ck_command_launch(struct ck_command *command, struct ck_kernel *kernel, struct ck_span items);
+
+/* The driver has accepted it. A blocking one has ended, and gets no moment. */
+void ck_command_place(struct ck_command *command);
+/* Nothing holds it back, and the rules have seen it. */
+void ck_command_admit(struct ck_command *command);
+/* Moves it to ck_gated_commands, which leaves `command` empty. */
+void ck_command_hold_back(struct ck_command *command);
+/* Takes out the first that is no longer gated, from `*next` on. The caller frees it. */
+struct ck_command *ck_command_next_ungated(struct ck_command **next);
+void ck_command_forget_uses(struct ck_command *command);
+void ck_command_clear(struct ck_command *command);
+
+#endif

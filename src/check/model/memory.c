@@ -1,0 +1,171 @@
+#include "check/model/memory.h"
+
+#include "check/model/host_memory.h"
+#include "check/model/mappings.h"
+#include "check/model/model.h"
+
+static void forget_storage(struct ck_memory *root)
+{
+    ck_observer.unwatch(&root->tripwires);
+    ck_mappings_forget(root);
+    ck_free(root->history);
+    ck_free(root->links);
+    root->history = NULL;
+    root->links = NULL;
+    root->history_count = root->history_capacity = root->link_count = 0;
+}
+
+static void memory_died(struct ck_object *object)
+{
+    struct ck_memory *memory = (struct ck_memory *)object;
+    if (memory->root == memory || memory->host_buffer)
+        ck_memory_await_idle(memory->root);
+    if (memory->host_buffer && memory->host_buffer->memory == memory && memory->root != memory)
+        ck_host_buffer_remove(memory->host_buffer);
+}
+
+static void finalise_memory(struct ck_object *object)
+{
+    struct ck_memory *memory = (struct ck_memory *)object;
+    if (memory->root == memory)
+        forget_storage(memory);
+    if (memory->host_buffer && memory->host_buffer->memory == memory) {
+        ck_host_buffer_remove(memory->host_buffer);
+        ck_free(memory->host_buffer);
+    }
+    ck_free(memory->svm);
+}
+
+static const struct ck_class classes[] = {
+#define CLASS(kind, noun)                                                                          \
+    {                                                                                              \
+        kind, noun, sizeof(struct ck_memory), memory_died, finalise_memory                         \
+    }
+    [CK_BUFFER] = CLASS(CK_KIND_MEMORY, "buffer"),
+    [CK_SUB_BUFFER] = CLASS(CK_KIND_MEMORY, "sub-buffer"),
+    [CK_IMAGE] = CLASS(CK_KIND_MEMORY, "image"),
+    [CK_SVM] = CLASS(CK_KIND_SVM, "SVM allocation"),
+    [CK_OPAQUE] = CLASS(CK_KIND_MEMORY, "memory object"),
+};
+
+struct ck_memory *ck_memory_create(enum ck_memory_type type, const void *handle,
+                                   struct ck_object *parent, struct ck_span extent,
+                                   cl_mem_flags flags, struct ck_where created)
+{
+    struct ck_memory *memory = ck_object_create(&classes[type], handle, parent, created);
+    memory->view = (struct ck_view){memory->object.label, extent, type};
+    memory->flags = flags;
+    memory->root = memory;
+    TAILQ_INIT(&memory->mappings);
+    if (parent && parent->class->kind != CK_KIND_CONTEXT && type != CK_OPAQUE) {
+        const struct ck_memory *outer = (const struct ck_memory *)parent;
+        memory->root = outer->root;
+        memory->host = outer->host;
+        memory->host_buffer = outer->host_buffer;
+    }
+    return memory;
+}
+
+struct ck_memory *ck_memory_find(cl_mem handle)
+{
+    struct ck_memory *memory = ck_object_live(handle, CK_KIND_MEMORY);
+    return memory && memory->view.type != CK_OPAQUE ? memory : NULL;
+}
+
+struct ck_use ck_use_of(struct ck_memory *memory, struct fy_region bytes, enum ck_certainty reads,
+                        enum ck_certainty writes)
+{
+    return (struct ck_use){.memory = memory,
+                           .view = memory->view,
+                           .bytes = bytes,
+                           .pointed_at = bytes.offset,
+                           .reads = reads,
+                           .writes = writes,
+                           .argument = -1};
+}
+
+/* Whether whatever conflicts with `old` conflicts with `use` as well. */
+static bool stands_for(const struct ck_use *use, const struct ck_use *old)
+{
+    return use->writes >= old->writes && ck_use_touches(use) >= ck_use_touches(old) &&
+           use->from_own_host_ptr >= old->from_own_host_ptr &&
+           ck_span_holds(use->view.extent, old->view.extent) &&
+           (use->view.type != CK_SVM || use->precision == CK_EXACTLY ||
+            use->pointed_at == old->pointed_at) &&
+           ck_region_holds(&use->bytes, &old->bytes);
+}
+
+void ck_memory_record(const struct ck_use *use, const struct ck_origin *origin,
+                      const struct ck_clock *clock)
+{
+    struct ck_memory *root = use->memory->root;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < root->history_count; i++) {
+        const struct ck_past *old = &root->history[i];
+        if (ck_seen(old->origin.moment, CK_WAITED) ||
+            (ck_precedes(old->origin.moment, clock) && stands_for(use, &old->use)))
+            continue;
+        if (kept != i)
+            root->history[kept] = *old;
+        kept++;
+    }
+    if (kept == CK_MAX_HISTORY) {
+        /* Many at once, so that a program that stays at the limit does not shift all each time. */
+        enum { DROPPED = CK_MAX_HISTORY / 2 };
+        ck_history_dropped |= !ck_seen(root->history[DROPPED - 1].origin.moment, CK_POLLED);
+        kept -= DROPPED;
+        memmove(root->history, root->history + DROPPED, kept * sizeof *root->history);
+    }
+    if (kept == root->history_capacity) {
+        root->history_capacity = kept ? 2 * kept : 1;
+        root->history = ck_resize(root->history, root->history_capacity * sizeof *root->history);
+    }
+    root->history[kept] = (struct ck_past){*origin, *use};
+    root->history[kept].use.memory = NULL;
+    root->history_count = kept + 1;
+}
+
+const struct ck_origin *ck_memory_pending(const struct ck_memory *root, enum ck_evidence evidence)
+{
+    for (unsigned i = root->history_count; i-- > 0;) {
+        if (!ck_seen(root->history[i].origin.moment, evidence))
+            return &root->history[i].origin;
+    }
+    return ck_mappings_pending(root, evidence);
+}
+
+void ck_memory_deleted(struct ck_memory *memory)
+{
+    const struct ck_origin *pending;
+    while (memory->root == memory && (pending = ck_memory_pending(memory, CK_POLLED))) {
+        struct ck_moment moment = pending->moment;
+        ck_learn(&(struct ck_clock){1, 1, &moment}, CK_WAITED);
+    }
+    if (memory->host_buffer && memory->host_buffer->memory == memory)
+        ck_host_buffer_deleted(memory->host_buffer);
+}
+
+static void check_again(struct ck_reminder *reminder)
+{
+    struct ck_memory *root = CK_OWNER(reminder, struct ck_memory, idle);
+    ck_memory_await_idle(root);
+    ck_drop(root);
+}
+
+void ck_memory_await_idle(struct ck_memory *root)
+{
+    if (root->idle.set)
+        return;
+    const struct ck_origin *pending = ck_memory_pending(root, CK_POLLED);
+    if (pending) {
+        ck_hold(root);
+        root->idle.run = check_again;
+        ck_remind(&root->idle, pending->moment);
+    } else if (ck_object_is_alive(&root->object)) {
+        ck_observer.idle(root);
+    } else {
+        forget_storage(root);
+        if (root->host_buffer)
+            ck_host_buffer_deleted(root->host_buffer);
+    }
+}

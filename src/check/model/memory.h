@@ -1,0 +1,124 @@
+/* Buffers, images and SVM allocations, and the commands that may still be using each. */
+#ifndef CK_MODEL_MEMORY_H
+#define CK_MODEL_MEMORY_H
+
+#include "check/kernel/facts.h"
+#include "check/model/queues.h"
+#include "check/support/bytes.h"
+#include "layer/calls.h"
+
+enum { CK_MAX_HISTORY = 128, CK_MAX_LINKS = 64 };
+
+enum ck_memory_type {
+    CK_BUFFER,
+    CK_SUB_BUFFER,
+    CK_IMAGE,
+    CK_SVM,
+    CK_OPAQUE, /* pipes, mipmaps, and what is shared with other interfaces: uses are not judged */
+};
+
+/* What history keeps of an object. Offsets count from the start of its root. */
+struct ck_view {
+    struct ck_label label;
+    struct ck_span extent;
+    enum ck_memory_type type;
+};
+
+enum ck_precision {
+    CK_EXACTLY,
+    CK_AT_MOST,   /* a kernel's elements by global id, less any that a bounds check leaves out */
+    CK_SOMEWHERE, /* anywhere in the object */
+};
+
+/* One command's use of one object. */
+struct ck_use {
+    struct ck_memory *memory; /* NULL in history */
+    struct ck_view view;
+    struct fy_region bytes;
+    size_t pointed_at; /* where a kernel's pointer starts */
+    enum ck_precision precision;
+    enum ck_certainty reads, writes;
+    enum ck_atomics atomics;
+    bool reads_first;
+    bool may_wait;
+    bool plain_access;      /* some access of the kernel is not atomic */
+    bool from_own_host_ptr; /* a transfer between a USE_HOST_PTR object and its own storage */
+    int argument;           /* of a kernel, or -1 */
+    const char *argument_name;
+};
+
+struct ck_past {
+    struct ck_origin origin;
+    struct ck_use use;
+};
+
+/* An SVM address that the host stored in the memory. */
+struct ck_link {
+    size_t offset;
+    uintptr_t address;
+    bool doubtful; /* a kernel may have overwritten it */
+};
+
+struct ck_image_layout {
+    size_t pixel, alignment, row_pitch, slice_pitch;
+    size_t size[3];
+    size_t channel_bytes; /* of a whole pixel, if that is packed */
+    char channel_kind;    /* 'i', 'u' or 'f' */
+    bool is_1d_array;
+};
+
+struct ck_memory {
+    struct ck_object object;
+    struct ck_view view;
+    cl_mem_flags flags;
+    struct ck_image_layout image;
+    struct ck_memory *root;             /* whose bytes these are; itself if it has no parent */
+    struct ck_host_buffer *host_buffer; /* of its family, with CL_MEM_USE_HOST_PTR */
+    uintptr_t host;                     /* the address of the root's first byte, or 0 */
+
+    /* The rest is of a root. */
+    struct ck_svm *svm;
+    unsigned long commands; /* that have named it */
+    struct ck_past *history;
+    unsigned history_count, history_capacity;
+    TAILQ_HEAD(ck_mapping_list, ck_mapping) mappings;
+    struct ck_spans defined;   /* bytes that may have been given a value */
+    struct ck_where discarded; /* the migration that last made its contents undefined */
+    struct ck_link *links;
+    unsigned link_count;
+    struct ck_reminder idle;
+    bool watched; /* its last command was sampled */
+    bool watch_when_idle;
+    struct ck_tripwire *tripwires;
+};
+
+/* `parent` is a context, or the memory that it lies in from `extent.begin`. */
+struct ck_memory *ck_memory_create(enum ck_memory_type type, const void *handle,
+                                   struct ck_object *parent, struct ck_span extent,
+                                   cl_mem_flags flags, struct ck_where created);
+
+/* NULL for a handle whose uses cannot be judged. */
+struct ck_memory *ck_memory_find(cl_mem handle);
+
+struct ck_use ck_use_of(struct ck_memory *memory, struct fy_region bytes, enum ck_certainty reads,
+                        enum ck_certainty writes);
+
+static inline enum ck_certainty ck_use_touches(const struct ck_use *use)
+{
+    return use->reads > use->writes ? use->reads : use->writes;
+}
+
+/* Adds a use by a command whose clock is `clock`, and drops the history that it stands for. */
+void ck_memory_record(const struct ck_use *use, const struct ck_origin *origin,
+                      const struct ck_clock *clock);
+
+/* The last command on a root that the program has not seen end; NULL if there is none. */
+const struct ck_origin *ck_memory_pending(const struct ck_memory *root, enum ck_evidence evidence);
+
+/* The driver has deleted it, so its commands have ended. */
+void ck_memory_deleted(struct ck_memory *memory);
+
+/* Once nothing is pending on `root`: the observer is told, and released host memory is let go. */
+void ck_memory_await_idle(struct ck_memory *root);
+
+#endif

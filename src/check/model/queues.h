@@ -1,0 +1,80 @@
+/* Queues, events, and the record of where a command came from. */
+#ifndef CK_QUEUES_H
+#define CK_QUEUES_H
+
+#include "check/model/objects.h"
+#include "check/model/order.h"
+
+enum ck_action {
+    CK_ACTION_MARKER,
+    CK_ACTION_BARRIER,
+    CK_ACTION_TRANSFER, /* reads, writes, copies and fills */
+    CK_ACTION_LAUNCH,
+    CK_ACTION_MAP,
+    CK_ACTION_UNMAP,
+    CK_ACTION_MIGRATE,
+    CK_ACTION_FREE,
+};
+
+/* What history keeps of a command. */
+struct ck_origin {
+    struct ck_moment moment; /* zero for a blocking one, which has ended when it is recorded */
+    struct ck_where place;
+    const char *kernel;
+    const void *device;
+    unsigned long queue;
+    enum ck_action action;
+};
+
+struct ck_queue {
+    struct ck_object object;
+    struct ck_lane lane;
+    const void *device;
+    bool system_svm;
+    uint64_t enqueued, flushed; /* counts of commands */
+    /* One whose end the host saw by a query or a callback, for as long as nothing flushes it. */
+    struct ck_origin awaited;
+    struct ck_where awaited_by;
+};
+
+struct ck_event {
+    struct ck_object object;
+    struct ck_clock clock;
+    struct ck_origin origin;
+    struct ck_queue *queue; /* NULL for a user event */
+    uint64_t sequence;      /* of its command on the queue */
+    bool failed;
+    uint32_t polls; /* of its status, while its queue was not flushed */
+    uint64_t first_poll_ns;
+};
+
+extern const struct ck_class ck_queue_class, ck_event_class;
+
+static inline bool ck_event_is_unflushed(const struct ck_event *event)
+{
+    return event->queue && !event->queue->object.foreign && event->sequence > event->queue->flushed;
+}
+
+static inline bool ck_event_is_closed_gate(const struct ck_event *event)
+{
+    return !event->queue && !ck_seen(event->origin.moment, CK_POLLED);
+}
+
+void ck_queue_flush(struct ck_queue *queue);
+
+/* A command waits for one that is on another queue, which has not been flushed since. */
+struct ck_dependency {
+    struct ck_queue *queue;
+    struct ck_origin producer, consumer;
+    LIST_ENTRY(ck_dependency) link;
+};
+
+extern LIST_HEAD(ck_dependencies, ck_dependency) ck_unflushed_dependencies;
+
+/* One is kept for each pair of queues. */
+void ck_dependency_add(const struct ck_event *producer, const struct ck_origin *consumer);
+/* Gives those that were added for this command its moment. */
+void ck_dependencies_place(const struct ck_origin *consumer);
+void ck_dependency_remove(struct ck_dependency *dependency);
+
+#endif

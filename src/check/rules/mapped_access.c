@@ -1,0 +1,132 @@
+/* Loads and stores through a mapped pointer. */
+#include "check/rules/rules.h"
+
+/* In rising order: of several mappings that hold an address, the most lenient decides. */
+enum right { NO_MAPPING, UNMAPPED, EARLY, READ_ONLY, ALLOWED };
+
+static enum right right_of(const struct ck_touch *touch, const struct ck_mapping *mapping)
+{
+    if (ck_is_fine_grain(mapping->root))
+        return NO_MAPPING;
+    if (ck_mapping_is_unmapped(mapping))
+        return mapping->unmap_admitted ? UNMAPPED : ALLOWED;
+    if (!mapping->open &&
+        !(touch->command && ck_precedes(mapping->map.moment, &touch->command->clock)))
+        return EARLY;
+    bool read_only = mapping->flags == CL_MAP_READ && !mapping->ambiguous;
+    return touch->stores && read_only ? READ_ONLY : ALLOWED;
+}
+
+static enum right best_right(const struct ck_touch *touch, uintptr_t address,
+                             const struct ck_mapping **best)
+{
+    enum right right = NO_MAPPING;
+    CK_EACH (ck_mapping, mapping, &ck_mappings, address, address + 1) {
+        enum right given = right_of(touch, mapping);
+        if (given > right || (given == right && *best && mapping->range.end > (*best)->range.end)) {
+            right = given;
+            *best = mapping;
+        }
+    }
+    return right;
+}
+
+static void report(enum ck_rule rule, enum ck_severity severity, const struct ck_touch *touch,
+                   const struct ck_mapping *mapping, const char *circumstance)
+{
+    struct ck_span bytes = ck_span_common(ck_hull(&touch->bytes), ck_span_of(&mapping->range));
+    ck_find(rule, severity, "%s " CK_BYTES " of a mapping of " CK_LABEL " %s",
+            ck_toucher(touch).text, CK_BYTES_OF(bytes, mapping->range.begin),
+            CK_LABEL_OF(mapping->use.view.label), circumstance);
+    ck_at_touch(touch);
+    if (ck_mapping_is_unmapped(mapping))
+        ck_at_command("unmapped", &mapping->unmap);
+    ck_at_command("mapped", &mapping->map);
+    ck_at_touch_start(touch);
+    ck_at_creation(&mapping->use.view.label);
+}
+
+static enum ck_verdict report_outside(const struct ck_touch *touch, uintptr_t address,
+                                      const struct ck_mapping *mapping)
+{
+    bool past = address >= mapping->range.end;
+    ck_find(CK_MAP_OUT_OF_RANGE, CK_ERROR,
+            "%s memory %zu bytes %s a mapping of %zu bytes of " CK_LABEL, ck_toucher(touch).text,
+            past ? address - mapping->range.end : mapping->range.begin - address,
+            past ? "past the end of" : "before", mapping->range.end - mapping->range.begin,
+            CK_LABEL_OF(mapping->use.view.label));
+    ck_at_touch(touch);
+    ck_at_command("mapped", &mapping->map);
+    ck_at_touch_start(touch);
+    ck_at_creation(&mapping->use.view.label);
+    ck_fix("stay within what was mapped at @1%s",
+           mapping->use.view.type == CK_IMAGE ? ", and step by the pitches that it returned" : "");
+    return CK_REPORTED;
+}
+
+static enum ck_verdict judge_beside(const struct ck_touch *touch)
+{
+    const struct ck_mapping *mapping;
+    uintptr_t address = touch->bytes.offset;
+    if (!touch->near || touch->near->host)
+        return CK_NOT_CONCERNED;
+    TAILQ_FOREACH_REVERSE (mapping, &touch->near->mappings, ck_mapping_list, link) {
+        if (!ck_mapping_is_unmapped(mapping) && !mapping->ambiguous &&
+            ck_span_holds(mapping->room, (struct ck_span){address, address + 1}))
+            return report_outside(touch, address, mapping);
+    }
+    return CK_NOT_CONCERNED;
+}
+
+static enum ck_verdict judge_allowed(const struct ck_touch *touch, const struct ck_mapping *mapping)
+{
+    const struct ck_mapping *last = mapping;
+    uintptr_t end = ck_hull(&touch->bytes).end;
+    while (last->range.end < end && !mapping->root->host && !mapping->ambiguous) {
+        const struct ck_mapping *next = NULL;
+        if (best_right(touch, last->range.end, &next) <= UNMAPPED)
+            return report_outside(touch, last->range.end, last);
+        last = next;
+    }
+    if (touch->stores || !touch->undisturbed || mapping->ambiguous)
+        return CK_ALLOWED;
+    if (mapping->flags == CL_MAP_WRITE_INVALIDATE_REGION) {
+        report(CK_INVALIDATED_DATA_USED, CK_WARNING, touch, mapping,
+               "before storing to them, but CL_MAP_WRITE_INVALIDATE_REGION left them undefined");
+        ck_fix("map with CL_MAP_WRITE at @1 to keep the contents");
+    } else if (mapping->root->flags & CL_MEM_HOST_WRITE_ONLY) {
+        report(CK_HOST_FLAG_BYPASSED, CK_WARNING, touch, mapping,
+               "although it is CL_MEM_HOST_WRITE_ONLY");
+        ck_fix("leave the flag out at @2");
+    } else {
+        return CK_ALLOWED;
+    }
+    return CK_REPORTED;
+}
+
+enum ck_verdict ck_judge_mapped_touch(const struct ck_touch *touch)
+{
+    const struct ck_mapping *mapping = NULL;
+    switch (best_right(touch, touch->bytes.offset, &mapping)) {
+    case NO_MAPPING:
+        return judge_beside(touch);
+    case UNMAPPED:
+        if (judge_beside(touch) == CK_REPORTED)
+            break;
+        report(CK_USE_AFTER_UNMAP, CK_ERROR, touch, mapping, "after its unmap");
+        ck_fix("finish with the pointer before @1, or map it again");
+        break;
+    case EARLY:
+        report(CK_MAP_USED_EARLY, ck_by_order(CK_ERROR), touch, mapping,
+               "before the non-blocking map was known to have ended");
+        ck_fix("wait for the event of @1 before @0, or make the map blocking");
+        break;
+    case READ_ONLY:
+        report(CK_WRITE_THROUGH_READ_MAP, CK_ERROR, touch, mapping, "that is for reading only");
+        ck_fix("add CL_MAP_WRITE at @1");
+        break;
+    case ALLOWED:
+        return judge_allowed(touch, mapping);
+    }
+    return CK_REPORTED;
+}

@@ -1,0 +1,148 @@
+/* Addresses that reach a kernel without the driver having been told. */
+#include "check/rules/rules.h"
+
+#include "check/model/model.h"
+
+#include <stdio.h>
+
+struct carried {
+    uintptr_t address;
+    const struct ck_use *holder; /* the memory that it lies in, or NULL */
+    int argument;                /* that it came through, or -1 */
+    bool doubtful;
+};
+
+struct survey {
+    const struct ck_command *command;
+    bool (*is_heap)(uintptr_t address);
+    bool explained; /* some address that the kernel could be following is declared */
+    struct carried undeclared, freed, system;
+};
+
+static void consider(struct survey *survey, struct carried carried)
+{
+    const struct ck_svm *svm = ck_svm_at(carried.address);
+    struct carried *kind = NULL;
+    if (svm && !svm->freed.stack && svm->reached == survey->command->launch)
+        survey->explained = true;
+    else if (svm && !svm->freed.stack)
+        kind = &survey->undeclared;
+    else if (svm && svm->withheld && !carried.holder)
+        kind = &survey->freed;
+    else if (!carried.holder && survey->is_heap(carried.address))
+        kind = &survey->system;
+    if (kind && (!kind->address || kind->doubtful))
+        *kind = carried;
+}
+
+static void survey_launch(struct survey *survey)
+{
+    const struct ck_command *command = survey->command;
+    for (unsigned i = 0; i < command->kernel->signature->count; i++) {
+        const struct ck_argument *argument = &command->kernel->arguments[i];
+        size_t size = argument->kind == CK_ARGUMENT_VALUE ? argument->size : 0;
+        for (size_t at = 0; at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
+            struct carried carried = {.argument = (int)i};
+            memcpy(&carried.address, (const char *)argument->value + at, sizeof(uintptr_t));
+            consider(survey, carried);
+        }
+    }
+    for (const struct ck_use *use = command->uses; use < command->uses + command->use_count;
+         use++) {
+        const struct ck_memory *root = use->memory->root;
+        for (unsigned i = 0; use->reads && i < root->link_count; i++) {
+            const struct ck_link *link = &root->links[i];
+            if (ck_spans_meet(use->view.extent, (struct ck_span){link->offset, link->offset + 1}))
+                consider(survey,
+                         (struct carried){link->address, use, use->argument, link->doubtful});
+        }
+    }
+}
+
+static struct ck_phrase route_of(const struct ck_command *command, struct carried carried)
+{
+    struct ck_phrase route;
+    const struct ck_signature *signature = command->kernel->signature;
+    if (!carried.holder)
+        return ck_argument_text(signature->name, (unsigned)carried.argument,
+                                signature->params[carried.argument].name);
+    snprintf(route.text, sizeof route.text, CK_LABEL ", which kernel %s reads,",
+             CK_LABEL_OF(carried.holder->view.label), signature->name);
+    return route;
+}
+
+static void at_route(const struct ck_command *command, struct carried carried)
+{
+    ck_at_command("enqueued", &command->origin);
+    if (carried.argument >= 0)
+        ck_at("argument set", command->kernel->arguments[carried.argument].set);
+    const struct ck_svm *svm = ck_svm_at(carried.address);
+    if (svm && svm->freed.stack)
+        ck_at("freed", svm->freed);
+    if (svm)
+        ck_at_creation(&svm->memory->view.label);
+}
+
+static void judge_indirect(const struct ck_command *command, bool (*is_heap)(uintptr_t address))
+{
+    const struct ck_param_facts *indirect = &command->kernel->signature->indirect;
+    size_t follows = fy_max(indirect->reads, indirect->writes);
+    if (follows == CK_NEVER || (follows == CK_UNKNOWN && !ck_svm_allocations.count))
+        return;
+    struct survey survey = {command, is_heap};
+    survey_launch(&survey);
+    bool system_svm = command->queue->system_svm && !command->kernel->system_svm_refused;
+    bool unexplained = !survey.explained && follows >= CK_SOMETIMES;
+    if (survey.undeclared.address) {
+        bool certain = unexplained && follows == CK_SURELY && !survey.undeclared.doubtful &&
+                       !(system_svm && survey.system.address);
+        ck_find(CK_SVM_INDIRECT_UNDECLARED, ck_severity_if(certain),
+                "%s holds an address in " CK_LABEL ", which is neither an argument nor declared%s",
+                route_of(command, survey.undeclared).text,
+                CK_LABEL_OF(ck_svm_at(survey.undeclared.address)->memory->view.label),
+                certain ? "" : "; that is an error if the kernel follows it");
+        at_route(command, survey.undeclared);
+        ck_fix("before @0, list every such allocation in one call of clSetKernelExecInfo with "
+               "CL_KERNEL_EXEC_INFO_SVM_PTRS");
+    } else if (survey.freed.address && unexplained) {
+        ck_find(CK_SVM_USE_AFTER_FREE, CK_WARNING, "%s holds an address in freed SVM",
+                route_of(command, survey.freed).text);
+        at_route(command, survey.freed);
+        ck_fix("free it only after its last use has ended");
+    } else if (survey.system.address && unexplained && !system_svm && !ck_blind_spots.allocations) {
+        ck_find(CK_SVM_SYSTEM_POINTER, CK_WARNING,
+                "%s holds an address from malloc, which this kernel cannot follow on this device",
+                route_of(command, survey.system).text);
+        at_route(command, survey.system);
+        ck_fix("allocate it with clSVMAlloc, and declare it with clSetKernelExecInfo");
+    }
+}
+
+static void judge_direct(const struct ck_command *command, unsigned index)
+{
+    const struct ck_signature *signature = command->kernel->signature;
+    const struct ck_param_facts *param = &signature->params[index];
+    uintptr_t address = command->kernel->arguments[index].address;
+    size_t touches = fy_max(param->reads, param->writes);
+    /* A pointer may stand just past the end of its allocation. */
+    if (touches == CK_NEVER || (!ck_svm_at(address) && ck_live_svm_at(address - 1)))
+        return;
+    if (ck_svm_at(address)) {
+        ck_judge_svm_range(command, (struct ck_span){address, address + 1}, true);
+    } else if (!command->queue->system_svm && !ck_blind_spots.allocations) {
+        ck_find(CK_SVM_SYSTEM_POINTER, ck_severity_if(touches == CK_SURELY),
+                "%s is not in an SVM allocation, and the device has no system SVM",
+                ck_argument_text(signature->name, index, param->name).text);
+        at_route(command, (struct carried){address, NULL, (int)index});
+        ck_fix("allocate the memory that is passed at @1 with clSVMAlloc");
+    }
+}
+
+void ck_judge_svm_pointers(const struct ck_command *command, bool (*is_heap)(uintptr_t address))
+{
+    for (unsigned i = 0; i < command->kernel->signature->count; i++) {
+        if (command->kernel->arguments[i].kind == CK_ARGUMENT_SVM)
+            judge_direct(command, i);
+    }
+    judge_indirect(command, is_heap);
+}

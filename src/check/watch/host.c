@@ -1,0 +1,159 @@
+#include "check/watch/host.h"
+
+#include "check/support/peek.h"
+#include "check/watch/variables.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { MAX_SCOPES = 8 };
+
+const struct ck_shim *ck_shim;
+
+static _Thread_local struct ck_thread this_thread;
+static _Thread_local struct ck_scope scopes[MAX_SCOPES];
+static _Thread_local unsigned scope_count;
+
+struct ck_thread *ck_this_thread(void)
+{
+    static _Atomic unsigned threads;
+    struct ck_thread *thread = &this_thread;
+    if (!thread->number) {
+        thread->number = ++threads;
+        thread->runner = ck_shim ? ck_shim->runner() : &thread->own_runner;
+    }
+    return thread;
+}
+
+bool ck_is_heap(uintptr_t address)
+{
+    struct ck_block block;
+    return ck_find_block(address, &block);
+}
+
+void ck_mark_block(uintptr_t address)
+{
+    struct ck_block block;
+    if (ck_find_block(address, &block))
+        ck_shim->mark_block(&block);
+}
+
+static bool is_on_this_stack(uintptr_t address)
+{
+    struct ck_span *stack = &ck_this_thread()->stack;
+    pthread_attr_t attributes;
+    if (!stack->end && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *low;
+        size_t size;
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+        *stack = (struct ck_span){(uintptr_t)low, (uintptr_t)low + size};
+    }
+    return stack->begin <= address && address < stack->end;
+}
+
+static bool is_mapped(uintptr_t begin, uintptr_t end)
+{
+    begin -= begin % FY_PAGE_BYTES;
+    return syscall(SYS_msync, begin, end - begin, MS_ASYNC) == 0;
+}
+
+static void find_unmapped(struct ck_span span, struct ck_host_object *object)
+{
+    uintptr_t good = fy_round_up(span.begin + 1, FY_PAGE_BYTES);
+    /* A device's addresses need not be mapped for the host at all. */
+    if (span.end <= good || is_mapped(span.begin, span.end) || !is_mapped(span.begin, good))
+        return;
+    for (size_t step = (size_t)1 << 46; step >= FY_PAGE_BYTES; step /= 2) {
+        if (good + step < span.end && is_mapped(span.begin, good + step))
+            good += step;
+    }
+    *object = (struct ck_host_object){CK_HOST_PAGES, good};
+}
+
+/* Only in a program that was built with AddressSanitizer. */
+static void find_poison(struct ck_span span, struct ck_host_object *object)
+{
+    static void *(*_Atomic first_poisoned)(void *begin, size_t size);
+    static atomic_bool looked;
+    if (!atomic_exchange(&looked, true)) {
+        void *(*found)(void *, size_t);
+        *(void **)&found = dlsym(RTLD_DEFAULT, "__asan_region_is_poisoned");
+        dlerror();
+        first_poisoned = found;
+    }
+    void *(*query)(void *, size_t) = first_poisoned;
+    void *poisoned = query ? query(ck_pointer(span.begin), span.end - span.begin) : NULL;
+    if ((uintptr_t)poisoned > span.begin)
+        *object = (struct ck_host_object){CK_HOST_VARIABLE, (uintptr_t)poisoned};
+}
+
+static bool points_to_block_of_its_size(struct ck_span span)
+{
+    uintptr_t value;
+    struct ck_block block;
+    size_t size = span.end - span.begin;
+    return size > 2 * sizeof value && span.begin % sizeof value == 0 &&
+           ck_peek(&value, span.begin, sizeof value) && value != span.begin &&
+           ck_find_block(value, &block) && block.begin == value && block.size == size;
+}
+
+struct ck_host_object ck_host_object_at(struct ck_span span)
+{
+    struct ck_host_object object = {CK_HOST_UNKNOWN};
+    struct ck_block block;
+    struct ck_frame frame;
+    uintptr_t end;
+    if (ck_find_block(span.begin, &block))
+        object = (struct ck_host_object){CK_HOST_HEAP, block.begin + block.size};
+    else if (is_on_this_stack(span.begin) && ck_frame_holding(span.begin, &frame))
+        object = (struct ck_host_object){CK_HOST_STACK, (uintptr_t)frame.return_slot};
+    else if (ck_variable_holding(span.begin, &end))
+        object = (struct ck_host_object){CK_HOST_VARIABLE, end};
+    else
+        find_unmapped(span, &object);
+    if (object.storage != CK_HOST_HEAP)
+        find_poison(span, &object);
+    /* In a block that is large enough, such a word is more likely a link in a list. */
+    if (object.storage == CK_HOST_STACK || (object.storage && span.end > object.end))
+        object.is_pointer = points_to_block_of_its_size(span);
+    return object;
+}
+
+uint64_t ck_scope_of(struct ck_span span)
+{
+    static _Atomic uint64_t numbers;
+    struct ck_frame frame;
+    if (!is_on_this_stack(span.begin) || !ck_frame_holding(span.begin, &frame))
+        return 0;
+    span.end = fy_min(span.end, (uintptr_t)frame.return_slot);
+    for (struct ck_scope *scope = scopes; scope < scopes + scope_count; scope++) {
+        if (scope->frame.return_slot == frame.return_slot) {
+            scope->span = (struct ck_span){fy_min(span.begin, scope->span.begin),
+                                           fy_max(span.end, scope->span.end)};
+            return scope->number;
+        }
+    }
+    scope_count -= scope_count == MAX_SCOPES;
+    scopes[scope_count] = (struct ck_scope){++numbers, span, frame};
+    return scopes[scope_count++].number;
+}
+
+__attribute__((no_sanitize("address", "thread"))) bool ck_scope_take_ended(uintptr_t live,
+                                                                           struct ck_scope *ended)
+{
+    for (unsigned i = 0; i < scope_count; i++) {
+        const struct ck_frame *frame = &scopes[i].frame;
+        /* A coroutine or a signal handler may be running on another stack. */
+        bool popped = live > (uintptr_t)frame->return_slot && live < this_thread.stack.end;
+        if (popped || *frame->return_slot != frame->return_address) {
+            *ended = scopes[i];
+            scopes[i] = scopes[--scope_count];
+            return true;
+        }
+    }
+    return false;
+}

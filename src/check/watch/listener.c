@@ -1,0 +1,282 @@
+/* What the shim and the model tell the watcher. */
+#include "check/watch/plans.h"
+
+#include "check/model/model.h"
+#include "check/report/options.h"
+#include "check/support/peek.h"
+#include "check/watch/guards.h"
+#include "check/watch/tripwires.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <ucontext.h>
+#include <unwind.h>
+
+static atomic_bool watching;
+static bool forked;
+/* Of the C library: all of it, and where its memmove starts. */
+static struct ck_span libc;
+static uintptr_t libc_memmove;
+
+bool ck_is_watching(void)
+{
+    return atomic_load_explicit(&watching, memory_order_relaxed);
+}
+
+bool ck_is_forked_child(void)
+{
+    return forked;
+}
+
+static bool runs_program(void)
+{
+    return *ck_shim->runner() == CK_PROGRAM;
+}
+
+void ck_watch_scopes(uintptr_t live_frame, struct ck_where place)
+{
+    for (struct ck_scope scope; ck_is_watching() && ck_scope_take_ended(live_frame, &scope);) {
+        ck_tripwires_discard(scope.span);
+        ck_judge_loss(scope.span, "went out of scope", scope.number, place);
+    }
+}
+
+static bool is_claimed(struct ck_span span)
+{
+    const struct ck_ranges *sets[] = {&ck_transfers, &ck_mappings, &ck_host_buffers,
+                                      &ck_svm_allocations};
+    for (size_t i = 0; i < FY_COUNT(sets); i++) {
+        if (ck_ranges_first(sets[i], span.begin, span.end))
+            return true;
+    }
+    return false;
+}
+
+/* Unwinds only for memory that matters, and not under the lock. */
+static bool lock_with_place(struct ck_span span, const char *call, struct ck_where *place)
+{
+    ck_lock();
+    if (!runs_program() || !is_claimed(span))
+        return false;
+    ck_unlock();
+    *place = (struct ck_where){call, ck_stack_unwound()};
+    ck_lock();
+    ck_this_thread()->place = *place;
+    return true;
+}
+
+static void losing(uintptr_t begin, size_t size, enum ck_loss how)
+{
+    static const char *const words[] = {
+        [CK_FREED] = "freed", [CK_REALLOCATED] = "reallocated", [CK_UNMAPPED] = "unmapped"};
+    if (!ck_is_watching() || ck_is_locked_here())
+        return;
+    int saved_errno = errno;
+    struct ck_span span = {begin, begin + size};
+    struct ck_where place;
+    bool judged = lock_with_place(span, NULL, &place);
+    if (judged)
+        ck_tripwires_clear_span(span);
+    /* With the spare page of a block that has its own. */
+    struct ck_block block;
+    bool has_spare = how != CK_REPROTECTED && ck_find_block(begin, &block) && block.own_pages;
+    ck_tripwires_discard(has_spare ? (struct ck_span){begin, ck_pages_around(span).end + 1} : span);
+    if (how == CK_REPROTECTED) {
+        ck_guard_rule_out(span);
+    } else {
+        ck_mappings_lose(span);
+        if (judged)
+            ck_judge_loss(span, words[how], 0, place);
+    }
+    ck_unlock();
+    errno = saved_errno;
+}
+
+static void system_access(uintptr_t begin, size_t size, bool stores, const char *function)
+{
+    if (!ck_is_watching() || ck_is_locked_here() || size == 0 || size > UINTPTR_MAX - begin)
+        return;
+    int saved_errno = errno;
+    struct ck_span span = {begin, begin + size};
+    struct ck_touch touch = {.bytes = ck_region_of(span), .stores = stores};
+    bool judged = lock_with_place(span, function, &touch.place);
+    /* Locals are often reused as buffers for I/O. */
+    if (judged)
+        ck_watch_scopes((uintptr_t)__builtin_frame_address(0), touch.place);
+    ck_tripwires_system_access(span, stores, judged ? &touch : NULL);
+    ck_unlock();
+    errno = saved_errno;
+}
+
+#ifdef __x86_64__
+#define REGISTER(context, name)                                                                    \
+    ((uintptr_t)((ucontext_t *)(context))->uc_mcontext.gregs[REG_##name])
+#define FAULT_WAS_STORE(context) ((REGISTER(context, ERR) & 2) != 0)
+#define INSTRUCTION(context) REGISTER(context, RIP)
+#define STACK_POINTER(context) REGISTER(context, RSP)
+enum { READS_SIGNAL_CONTEXT = true };
+#else
+#define FAULT_WAS_STORE(context) false
+#define INSTRUCTION(context) 0
+#define STACK_POINTER(context) 0
+enum { READS_SIGNAL_CONTEXT = false };
+#endif
+
+static bool take_fault(const siginfo_t *info, void *context)
+{
+    static _Thread_local uint64_t lifted_at_last_retry;
+    uintptr_t address = (uintptr_t)info->si_addr;
+    if (ck_is_locked_here())
+        return ck_tripwires_open_guard(address);
+    struct ck_touch touch = {.bytes = fy_region_linear(address, 1),
+                             .stores = FAULT_WAS_STORE(context)};
+    ck_lock();
+    bool judged = runs_program() && ck_tripwires_guard(address);
+    if (judged) {
+        ck_unlock();
+        touch.place.stack = ck_stack_interrupted(context, false);
+        ck_lock();
+    }
+    bool ours = ck_tripwires_fault(address, judged ? &touch : NULL);
+    /* Another thread may have lifted the guard since the fault. */
+    if (!ours && lifted_at_last_retry != ck_guards_lifted()) {
+        lifted_at_last_retry = ck_guards_lifted();
+        ours = true;
+    }
+    ck_unlock();
+    return ours;
+}
+
+/* The C library's string functions load whole vectors, beyond the bytes that they were given. Its
+ * memmove does not, and its variants lie within a few lines of each other. */
+static bool may_overread(uintptr_t instruction)
+{
+    if (instruction < libc.begin || instruction >= libc.end)
+        return false;
+    uintptr_t function = (uintptr_t)_Unwind_FindEnclosingFunction(ck_pointer(instruction));
+    return function - libc_memmove > 256;
+}
+
+static void take_trap(const siginfo_t *info, void *context)
+{
+    if (ck_is_locked_here())
+        return;
+    bool judged = runs_program();
+    struct ck_touch touch = {.place.stack = judged ? ck_stack_interrupted(context, true) : NULL};
+    bool overreads = may_overread(INSTRUCTION(context));
+    ck_lock();
+    if (judged)
+        ck_watch_scopes(STACK_POINTER(context), touch.place);
+    struct ck_hit hit;
+    if (ck_watchpoint_take_hit(info, overreads, &hit)) {
+        touch.bytes = ck_region_of(hit.word);
+        touch.stores = hit.stores;
+        ck_tripwires_trap(&hit, judged ? &touch : NULL);
+    }
+    ck_unlock();
+}
+
+static bool take_signal(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    bool ours = number == SIGTRAP && ck_is_watchpoint_signal(info);
+    if (ours)
+        take_trap(info, context);
+    else if (number == SIGSEGV && info->si_code == SEGV_ACCERR && ck_detectors.guards)
+        ours = take_fault(info, context);
+    errno = saved_errno;
+    if (!ours && number == SIGSEGV && info->si_code > 0)
+        ck_peek_abandon(context);
+    return ours;
+}
+
+static void opened(struct ck_mapping *mapping)
+{
+    if (!ck_mapping_is_unmapped(mapping))
+        ck_plan_memory(mapping->root, mapping);
+}
+
+static void idle(struct ck_memory *root)
+{
+    if (root->watch_when_idle) {
+        root->watch_when_idle = false;
+        ck_plan_memory(root, NULL);
+    }
+}
+
+static void stop_in_child(void)
+{
+    watching = false;
+    forked = true;
+    ck_watchpoints_after_fork();
+    ck_tripwires_discard((struct ck_span){0, UINTPTR_MAX});
+    ck_unlock();
+}
+
+static int find_libc(struct dl_phdr_info *module, size_t size, void *data)
+{
+    (void)size, (void)data;
+    for (unsigned i = 0; strstr(module->dlpi_name, "/libc.so") && i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        uintptr_t begin = module->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+            libc = (struct ck_span){begin, begin + segment->p_memsz};
+    }
+    return 0;
+}
+
+/* A debugger would stop at each of our signals. */
+static bool is_traced(void)
+{
+    FILE *status = fopen("/proc/self/status", "re");
+    char line[256];
+    bool traced = false;
+    while (status && fgets(line, sizeof line, status))
+        traced |= strncmp(line, "TracerPid:", 10) == 0 && strtol(line + 10, NULL, 10) != 0;
+    if (status)
+        fclose(status);
+    return traced;
+}
+
+static enum ck_limit start_detectors(void)
+{
+    static const struct ck_shim_listener listener = {losing, system_access, take_signal};
+    if (!ck_options.watch)
+        return CK_WATCHING_DISABLED;
+    ck_shim = dlsym(RTLD_DEFAULT, CK_SHIM_SYMBOL);
+    dlerror();
+    if (!ck_shim)
+        return CK_NO_SHIM;
+    dl_iterate_phdr(find_libc, NULL);
+    void *c_library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    libc_memmove = (uintptr_t)dlsym(c_library, "memmove");
+    bool traced = is_traced();
+    ck_detectors.guards = READS_SIGNAL_CONTEXT && !traced;
+    ck_detectors.watchpoints =
+        ck_detectors.guards && ck_options.watchpoints && ck_watchpoints_open();
+    ck_shim->listen(&listener);
+    ck_shim->claim_signals();
+    watching = true;
+    return (ck_shim->sees_heap() ? 0 : CK_HEAP_UNSEEN) |
+           (traced                     ? CK_UNDER_DEBUGGER
+            : ck_detectors.watchpoints ? 0
+                                       : CK_WATCHPOINTS_REFUSED);
+}
+
+void ck_watch_open(void)
+{
+    ck_observer =
+        (struct ck_observer){ck_tripwires_clear, ck_plan_lingering, opened, idle, ck_plan_deleted};
+    pthread_atfork(ck_lock, ck_unlock, stop_in_child);
+    ck_tally->limits |= start_detectors();
+}
+
+void ck_watch_close(void)
+{
+    watching = false;
+    ck_tripwires_discard((struct ck_span){0, UINTPTR_MAX});
+}

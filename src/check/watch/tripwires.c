@@ -1,0 +1,260 @@
+#include "check/watch/tripwires.h"
+
+#include "check/watch/guards.h"
+#include "check/watch/snapshots.h"
+
+/* Each guard splits a mapping, of which a process may have only some tens of thousands. */
+enum { MAX_TRIPWIRES = 2048 };
+/* Stores of whole numbers leave some of their bytes as they were. */
+enum { UNCHANGED_BYTES = 64 };
+
+struct ck_tripwire {
+    struct ck_range range; /* the bytes and the guard */
+    struct ck_tripwire_plan plan;
+    struct ck_span guard;
+    struct ck_snapshot *snapshot;
+    struct ck_watchpoints *points;
+    struct ck_where since;
+    struct ck_tripwire *next, **link;
+    TAILQ_ENTRY(ck_tripwire) by_age;
+};
+
+struct ck_detectors ck_detectors;
+
+static struct ck_ranges tripwires;
+static TAILQ_HEAD(, ck_tripwire) oldest_first = TAILQ_HEAD_INITIALIZER(oldest_first);
+static atomic_bool any;
+static uint64_t guards_lifted;
+
+bool ck_tripwires_none(void)
+{
+    return !atomic_load_explicit(&any, memory_order_relaxed);
+}
+
+uint64_t ck_guards_lifted(void)
+{
+    return guards_lifted;
+}
+
+static bool guards(const struct ck_tripwire *tripwire, uintptr_t address)
+{
+    return tripwire->guard.begin <= address && address < tripwire->guard.end;
+}
+
+static void lift_guard(struct ck_tripwire *tripwire)
+{
+    if (ck_span_is_empty(tripwire->guard))
+        return;
+    ck_guard_lift(tripwire->guard);
+    tripwire->guard = (struct ck_span){0, 0};
+    guards_lifted++;
+}
+
+static void disarm(struct ck_tripwire *tripwire)
+{
+    lift_guard(tripwire);
+    ck_watchpoints_clear(tripwire->points, tripwire);
+}
+
+/* Returns whether there was a store. */
+static bool report_stores(struct ck_tripwire *tripwire, struct ck_where found_at)
+{
+    if (!tripwire->snapshot)
+        return false;
+    struct ck_spans changes = ck_snapshot_changes(tripwire->snapshot, UNCHANGED_BYTES);
+    for (unsigned i = 0; i < changes.count; i++) {
+        if (ck_judge_touch(&(struct ck_touch){.bytes = ck_region_of(changes.at[i]),
+                                              .stores = true,
+                                              .place = found_at,
+                                              .since = tripwire->since,
+                                              .near = tripwire->plan.near}))
+            break;
+    }
+    return changes.count;
+}
+
+static void discard(struct ck_tripwire *tripwire)
+{
+    disarm(tripwire);
+    ck_snapshot_free(tripwire->snapshot);
+    ck_ranges_remove(&tripwires, &tripwire->range);
+    TAILQ_REMOVE(&oldest_first, tripwire, by_age);
+    *tripwire->link = tripwire->next;
+    if (tripwire->next)
+        tripwire->next->link = tripwire->link;
+    ck_free(tripwire);
+    any = tripwires.count > 0;
+}
+
+void ck_tripwires_clear(struct ck_tripwire **list)
+{
+    for (struct ck_tripwire *tripwire = *list; tripwire; tripwire = tripwire->next)
+        disarm(tripwire);
+    for (struct ck_tripwire *tripwire = *list, *next; tripwire; tripwire = next) {
+        next = tripwire->next;
+        report_stores(tripwire, ck_this_thread()->place);
+        discard(tripwire);
+    }
+}
+
+bool ck_tripwires_clear_span(struct ck_span span)
+{
+    bool covered = false;
+    bool stored = false;
+    CK_EACH (ck_tripwire, tripwire, &tripwires, span.begin, span.end) {
+        covered |= guards(tripwire, span.begin) || ck_snapshot_has(tripwire->snapshot, span.begin);
+        disarm(tripwire);
+    }
+    CK_EACH (ck_tripwire, tripwire, &tripwires, span.begin, span.end) {
+        stored |= report_stores(tripwire, ck_this_thread()->place);
+        discard(tripwire);
+    }
+    return covered && !stored;
+}
+
+void ck_tripwires_discard(struct ck_span span)
+{
+    CK_EACH (ck_tripwire, tripwire, &tripwires, span.begin, span.end)
+        discard(tripwire);
+}
+
+static struct ck_tripwire *meets_guard(struct ck_span span)
+{
+    CK_EACH (ck_tripwire, other, &tripwires, span.begin, span.end) {
+        if (ck_spans_meet(other->guard, span))
+            return other;
+    }
+    return NULL;
+}
+
+static struct ck_tripwire *guard_at(uintptr_t address)
+{
+    return meets_guard((struct ck_span){address, address + 1});
+}
+
+bool ck_tripwires_guard(uintptr_t address)
+{
+    return guard_at(address);
+}
+
+static struct ck_span guard_for(const struct ck_tripwire_plan *plan)
+{
+    struct ck_span pages = ck_span_common(plan->guardable, ck_pages_around(ck_hull(&plan->bytes)));
+    bool possible = ck_detectors.guards && !ck_span_is_empty(pages) &&
+                    fy_region_is_linear(&plan->bytes) && !meets_guard(pages) &&
+                    ck_guard_is_possible(pages);
+    return possible ? pages : (struct ck_span){0, 0};
+}
+
+static void set_watchpoints(struct ck_tripwire *tripwire)
+{
+    static const enum ck_trap_on trap_on[] = {[CK_TRIPS_ON_STORES] = CK_TRAP_ON_STORE,
+                                              [CK_TRIPS_ON_ALL] = CK_TRAP_ON_ACCESS,
+                                              [CK_TRIPS_ON_FIRST_LOAD] = CK_TRAP_ON_EITHER_KIND};
+    const struct ck_tripwire_plan *plan = &tripwire->plan;
+    struct ck_span hull = ck_hull(&plan->bytes);
+    const uintptr_t wanted[] = {hull.begin, hull.end - 1, hull.begin + (hull.end - hull.begin) / 2};
+    for (unsigned i = 0; i < fy_min(plan->points, FY_COUNT(wanted)); i++) {
+        struct ck_span run = ck_region_run(&plan->bytes, wanted[i]);
+        uintptr_t address = run.begin;
+        if (fy_region_is_linear(&plan->bytes))
+            run = hull;
+        struct ck_watchpoints *points = NULL;
+        if (!guards(tripwire, address) && !ck_tripwires_guard(address))
+            points =
+                ck_watchpoint_set(tripwire, address, run, trap_on[plan->trips], plan->rank + i);
+        if (points)
+            tripwire->points = points;
+    }
+}
+
+void ck_tripwire_set(struct ck_tripwire **list, const struct ck_tripwire_plan *plan)
+{
+    struct ck_span hull = ck_hull(&plan->bytes);
+    if (ck_span_is_empty(hull))
+        return;
+    if (tripwires.count == MAX_TRIPWIRES)
+        ck_tripwires_clear_span(ck_span_of(&TAILQ_FIRST(&oldest_first)->range));
+    struct ck_tripwire *tripwire = CK_NEW(struct ck_tripwire);
+    tripwire->plan = *plan;
+    tripwire->since = ck_this_thread()->place;
+    struct ck_span guard = guard_for(plan);
+    if (plan->snapshot && !meets_guard(hull))
+        tripwire->snapshot = ck_snapshot_take(&plan->bytes, guard);
+    if (!ck_span_is_empty(guard) && ck_guard_raise(guard, plan->trips != CK_TRIPS_ON_STORES)) {
+        tripwire->guard = guard;
+        hull = (struct ck_span){fy_min(hull.begin, guard.begin), fy_max(hull.end, guard.end)};
+    }
+    if (ck_detectors.watchpoints)
+        set_watchpoints(tripwire);
+    ck_mark_block(plan->bytes.offset);
+    ck_ranges_add(&tripwires, &tripwire->range, hull.begin, hull.end);
+    TAILQ_INSERT_TAIL(&oldest_first, tripwire, by_age);
+    tripwire->next = *list;
+    tripwire->link = list;
+    if (*list)
+        (*list)->link = &tripwire->next;
+    *list = tripwire;
+    any = true;
+}
+
+/* What else the tripwire has stays in place if the access was legal and changed nothing. */
+static void judge(struct ck_tripwire *tripwire, struct ck_touch *touch)
+{
+    if (!touch) {
+        ck_snapshot_free(tripwire->snapshot);
+        tripwire->snapshot = NULL;
+        return;
+    }
+    bool first_load = tripwire->plan.trips == CK_TRIPS_ON_FIRST_LOAD;
+    bool stored = touch->stores;
+    /* Another thread may have stored what this one reads. */
+    if (first_load && !stored)
+        stored = report_stores(tripwire, touch->place);
+    touch->undisturbed = first_load && !stored;
+    touch->near = tripwire->plan.near;
+    if (ck_judge_touch(touch) || (first_load && stored))
+        ck_tripwires_discard(ck_hull(&touch->bytes));
+}
+
+bool ck_tripwires_fault(uintptr_t address, struct ck_touch *touch)
+{
+    struct ck_tripwire *tripwire = guard_at(address);
+    if (!tripwire)
+        return false;
+    lift_guard(tripwire);
+    judge(tripwire, touch);
+    return true;
+}
+
+void ck_tripwires_trap(const struct ck_hit *hit, struct ck_touch *touch)
+{
+    judge(hit->owner, touch);
+}
+
+void ck_tripwires_system_access(struct ck_span span, bool stores, struct ck_touch *touch)
+{
+    bool undisturbed = false;
+    CK_EACH (ck_tripwire, tripwire, &tripwires, span.begin, span.end) {
+        if (!stores && tripwire->plan.trips == CK_TRIPS_ON_STORES)
+            continue;
+        if (touch && tripwire->plan.near)
+            touch->near = tripwire->plan.near;
+        if (touch && !stores && tripwire->plan.trips == CK_TRIPS_ON_FIRST_LOAD &&
+            (guards(tripwire, span.begin) || ck_snapshot_has(tripwire->snapshot, span.begin)))
+            undisturbed = !report_stores(tripwire, touch->place);
+        discard(tripwire);
+    }
+    if (touch) {
+        touch->undisturbed = undisturbed;
+        ck_judge_touch(touch);
+    }
+}
+
+bool ck_tripwires_open_guard(uintptr_t address)
+{
+    struct ck_tripwire *tripwire = guard_at(address);
+    if (tripwire)
+        lift_guard(tripwire);
+    return tripwire;
+}
