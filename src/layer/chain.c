@@ -1,4 +1,5 @@
 /* Starts the loader, and stacks on it the layers that it did not load, by cl_loader_layers. */
+#include "check/shim/shim.h"
 #include "layer/attach.h"
 
 #include <dlfcn.h>
@@ -152,7 +153,15 @@ static void start_loader(void)
     char *variable = getenv("OPENCL_LAYERS");
     size_t length = variable ? strlen(variable) : 0;
     cl_uint count;
+    /* Drivers may start their threads now, before any layer could tell the checker whose they are.
+     */
+    const struct ck_shim *shim = fy_real_dlsym()(RTLD_DEFAULT, CK_SHIM_SYMBOL);
+    enum ck_runner unused = CK_PROGRAM;
+    enum ck_runner *runner = shim ? shim->runner() : &unused;
+    enum ck_runner outer = *runner;
+    *runner = CK_DRIVER;
     loader.calls.clGetPlatformIDs(0, NULL, &count);
+    *runner = outer;
     for (size_t i = 0; i < length; i++)
         if (variable[i] == '\0')
             variable[i] = ':';

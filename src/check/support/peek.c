@@ -1,14 +1,14 @@
 #include "check/support/peek.h"
 
 #include "check/support/bytes.h"
+#include "check/support/context.h"
 
 #include <setjmp.h>
-#include <signal.h>
-#include <sys/syscall.h>
-#include <ucontext.h>
-#include <unistd.h>
 
-typedef uint64_t __attribute__((may_alias, aligned(1), vector_size(16))) chunk;
+typedef uint64_t vector __attribute__((vector_size(16)));
+typedef struct __attribute__((packed, may_alias)) {
+    vector bytes;
+} chunk;
 
 static _Thread_local sigjmp_buf *volatile escape;
 
@@ -18,7 +18,7 @@ copy(char *to, const volatile char *from, size_t bytes)
 {
     size_t at = 0;
     for (; at + sizeof(chunk) <= bytes; at += sizeof(chunk))
-        *(chunk *)(to + at) = *(const volatile chunk *)(from + at);
+        ((chunk *)(to + at))->bytes = ((const volatile chunk *)(from + at))->bytes;
     for (; at < bytes; at++)
         to[at] = from[at];
 }
@@ -34,14 +34,14 @@ bool ck_peek(void *to, uintptr_t from, size_t bytes)
     return true;
 }
 
-void ck_peek_abandon(const void *context)
+static void give_up(void)
 {
     sigjmp_buf *target = escape;
-    if (!target)
-        return;
     escape = NULL;
-    /* Saving the mask in ck_peek would cost a system call each time. */
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &((const ucontext_t *)context)->uc_sigmask, NULL,
-            _NSIG / 8);
     siglongjmp(*target, 1);
+}
+
+bool ck_peek_abandon(void *context)
+{
+    return escape && ck_divert(context, give_up);
 }

@@ -9,7 +9,7 @@
 /* False if it faulted and ck_peek_abandon was called. */
 bool ck_peek(void *to, uintptr_t from, size_t bytes);
 
-/* For a SIGSEGV handler: if the thread is in ck_peek, makes that fail instead of returning. */
-void ck_peek_abandon(const void *context);
+/* For a SIGSEGV handler: if the thread is in ck_peek, makes that fail and returns true. */
+bool ck_peek_abandon(void *context);
 
 #endif

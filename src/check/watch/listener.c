@@ -3,17 +3,16 @@
 
 #include "check/model/model.h"
 #include "check/report/options.h"
+#include "check/support/context.h"
 #include "check/support/peek.h"
 #include "check/watch/guards.h"
 #include "check/watch/tripwires.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <ucontext.h>
 #include <unwind.h>
 
 static atomic_bool watching;
@@ -75,7 +74,6 @@ static void losing(uintptr_t begin, size_t size, enum ck_loss how)
         [CK_FREED] = "freed", [CK_REALLOCATED] = "reallocated", [CK_UNMAPPED] = "unmapped"};
     if (!ck_is_watching() || ck_is_locked_here())
         return;
-    int saved_errno = errno;
     struct ck_span span = {begin, begin + size};
     struct ck_where place;
     bool judged = lock_with_place(span, NULL, &place);
@@ -93,14 +91,12 @@ static void losing(uintptr_t begin, size_t size, enum ck_loss how)
             ck_judge_loss(span, words[how], 0, place);
     }
     ck_unlock();
-    errno = saved_errno;
 }
 
 static void system_access(uintptr_t begin, size_t size, bool stores, const char *function)
 {
-    if (!ck_is_watching() || ck_is_locked_here() || size == 0 || size > UINTPTR_MAX - begin)
+    if (!ck_is_watching() || ck_is_locked_here())
         return;
-    int saved_errno = errno;
     struct ck_span span = {begin, begin + size};
     struct ck_touch touch = {.bytes = ck_region_of(span), .stores = stores};
     bool judged = lock_with_place(span, function, &touch.place);
@@ -109,22 +105,7 @@ static void system_access(uintptr_t begin, size_t size, bool stores, const char 
         ck_watch_scopes((uintptr_t)__builtin_frame_address(0), touch.place);
     ck_tripwires_system_access(span, stores, judged ? &touch : NULL);
     ck_unlock();
-    errno = saved_errno;
 }
-
-#ifdef __x86_64__
-#define REGISTER(context, name)                                                                    \
-    ((uintptr_t)((ucontext_t *)(context))->uc_mcontext.gregs[REG_##name])
-#define FAULT_WAS_STORE(context) ((REGISTER(context, ERR) & 2) != 0)
-#define INSTRUCTION(context) REGISTER(context, RIP)
-#define STACK_POINTER(context) REGISTER(context, RSP)
-enum { READS_SIGNAL_CONTEXT = true };
-#else
-#define FAULT_WAS_STORE(context) false
-#define INSTRUCTION(context) 0
-#define STACK_POINTER(context) 0
-enum { READS_SIGNAL_CONTEXT = false };
-#endif
 
 static bool take_fault(const siginfo_t *info, void *context)
 {
@@ -133,7 +114,7 @@ static bool take_fault(const siginfo_t *info, void *context)
     if (ck_is_locked_here())
         return ck_tripwires_open_guard(address);
     struct ck_touch touch = {.bytes = fy_region_linear(address, 1),
-                             .stores = FAULT_WAS_STORE(context)};
+                             .stores = ck_registers_of(context).fault_was_store};
     ck_lock();
     bool judged = runs_program() && ck_tripwires_guard(address);
     if (judged) {
@@ -167,10 +148,10 @@ static void take_trap(const siginfo_t *info, void *context)
         return;
     bool judged = runs_program();
     struct ck_touch touch = {.place.stack = judged ? ck_stack_interrupted(context, true) : NULL};
-    bool overreads = may_overread(INSTRUCTION(context));
+    bool overreads = may_overread(ck_registers_of(context).instruction);
     ck_lock();
     if (judged)
-        ck_watch_scopes(STACK_POINTER(context), touch.place);
+        ck_watch_scopes(ck_registers_of(context).stack, touch.place);
     struct ck_hit hit;
     if (ck_watchpoint_take_hit(info, overreads, &hit)) {
         touch.bytes = ck_region_of(hit.word);
@@ -182,16 +163,12 @@ static void take_trap(const siginfo_t *info, void *context)
 
 static bool take_signal(int number, siginfo_t *info, void *context)
 {
-    int saved_errno = errno;
     bool ours = number == SIGTRAP && ck_is_watchpoint_signal(info);
     if (ours)
         take_trap(info, context);
     else if (number == SIGSEGV && info->si_code == SEGV_ACCERR && ck_detectors.guards)
         ours = take_fault(info, context);
-    errno = saved_errno;
-    if (!ours && number == SIGSEGV && info->si_code > 0)
-        ck_peek_abandon(context);
-    return ours;
+    return ours || (number == SIGSEGV && info->si_code > 0 && ck_peek_abandon(context));
 }
 
 static void opened(struct ck_mapping *mapping)
@@ -255,7 +232,7 @@ static enum ck_limit start_detectors(void)
     void *c_library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
     libc_memmove = (uintptr_t)dlsym(c_library, "memmove");
     bool traced = is_traced();
-    ck_detectors.guards = READS_SIGNAL_CONTEXT && !traced;
+    ck_detectors.guards = CK_READS_REGISTERS && !traced;
     ck_detectors.watchpoints =
         ck_detectors.guards && ck_options.watchpoints && ck_watchpoints_open();
     ck_shim->listen(&listener);
