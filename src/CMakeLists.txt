@@ -99,12 +99,7 @@ add_executable(clferry_tool
     cli/explain_command.c
     cli/main.c
     cli/probe_command.c
-    cli/settings_command.c
-    probe/advice.c
-    probe/methods.c
-    probe/report_json.c
-    probe/report_text.c
-    probe/survey.c)
+    cli/settings_command.c)
 set_target_properties(clferry_tool PROPERTIES
     OUTPUT_NAME clferry RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(clferry_tool SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
@@ -114,3 +109,4 @@ target_link_libraries(clferry_tool PRIVATE check_records clferry_harness ${JANSS
 file(RELATIVE_PATH tool_to_libraries
     ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/clferry)
 target_compile_definitions(clferry_tool PRIVATE CLFERRY_TOOL_TO_LIBRARIES="${tool_to_libraries}")
+add_subdirectory(probe)
