@@ -51,7 +51,7 @@ static void describe_launch(struct ck_enqueue *launch, struct ck_kernel *kernel,
     scan_fine_grain(command);
     ck_judge_arguments(command, thread->number);
     ck_judge_access_flags(command);
-    ck_judge_svm_pointers(command, ck_is_heap);
+    ck_judge_svm_pointers(command);
     kernel->launching = (struct ck_occupant){thread->number, thread->place};
     invite_contest(kernel, thread->number);
     ck_kernel_launched(kernel, thread->number);

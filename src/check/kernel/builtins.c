@@ -159,27 +159,27 @@ static struct kf_value atomic(const struct call *call, size_t operands, size_t o
 
 static struct kf_value atomic_unary(const struct call *call, unsigned access)
 {
-    access_element(call, argument(call, 0), access);
+    access_element(call, argument(call, 0), access | KF_ATOMIC);
     return atomic(call, 1, 1);
 }
 
 static struct kf_value atomic_binary(const struct call *call, unsigned access)
 {
-    access_element(call, argument(call, 0), access);
+    access_element(call, argument(call, 0), access | KF_ATOMIC);
     return atomic(call, 2, 1);
 }
 
 /* It is often used as a store, with the old value dropped. */
 static struct kf_value atomic_exchange(const struct call *call, unsigned access)
 {
-    access_element(call, argument(call, 0), KF_READ | KF_PERHAPS);
+    access_element(call, argument(call, 0), KF_READ | KF_PERHAPS | KF_ATOMIC);
     return atomic_binary(call, access);
 }
 
 static struct kf_value atomic_compare(const struct call *call, unsigned access)
 {
-    access_element(call, argument(call, 0), access);
-    access_element(call, argument(call, 0), KF_WRITE | KF_UPDATES | KF_PERHAPS);
+    access_element(call, argument(call, 0), access | KF_ATOMIC);
+    access_element(call, argument(call, 0), KF_WRITE | KF_UPDATES | KF_PERHAPS | KF_ATOMIC);
     if (argument(call, 1).type->kind == KF_POINTER) {
         access_element(call, argument(call, 1), access);
         access_element(call, argument(call, 1), KF_WRITE | KF_UPDATES | KF_PERHAPS);

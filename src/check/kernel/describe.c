@@ -86,6 +86,7 @@ static void describe_accesses(struct ck_param_facts *param, const struct kf_flow
     param->reads_first = root & sure->first;
     param->by_global_id =
         (param->reads || param->writes) && param->type_bytes && !(root & found->not_by_id);
+    param->plain_access = root & found->plain;
     param->atomics = found->atomics[bit];
     if (param->atomics == CK_ATOMICS_RELAXED && found->fence)
         param->atomics = found->fence;

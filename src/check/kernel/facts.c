@@ -93,6 +93,7 @@ static void merge_param(struct ck_param_facts *a, const struct ck_param_facts *b
     a->atomics = a->atomics == b->atomics ? a->atomics : CK_ATOMICS_UNKNOWN;
     a->type_bytes = a->type_bytes == b->type_bytes ? a->type_bytes : 0;
     a->type_alignment = a->type_alignment == b->type_alignment ? a->type_alignment : 0;
+    a->plain_access &= b->plain_access;
     a->reads_first &= b->reads_first;
     a->by_global_id &= b->by_global_id && a->type_bytes;
     a->unportable_member = b->unportable_member ? a->unportable_member : NULL;

@@ -43,6 +43,7 @@ struct ck_param_facts {
     enum ck_image_access image_access;
     enum ck_certainty reads, writes;
     enum ck_atomics atomics;
+    bool plain_access;     /* some access is not an atomic operation */
     bool reads_first;      /* it surely uses what was there before the launch, as += does */
     bool by_global_id;     /* every access is to element get_global_id(0) */
     size_t type_bytes;     /* in the device's layout, with 8-byte pointers; 0 if not known */

@@ -94,13 +94,13 @@ struct kf_frame {
     bool unsettled; /* a variable of a tangled function has changed */
 };
 
-enum kf_access { KF_READ = 1, KF_WRITE = 2, KF_PERHAPS = 4, KF_UPDATES = 8 };
+enum kf_access { KF_READ = 1, KF_WRITE = 2, KF_PERHAPS = 4, KF_UPDATES = 8, KF_ATOMIC = 16 };
 
 /* What one run of the kernel has found. */
 struct kf_findings {
     kf_roots reads, writes, unknown_reads, unknown_writes;
     kf_roots stores; /* writes that may replace contents unread */
-    kf_roots not_by_id, escaped;
+    kf_roots not_by_id, escaped, plain;
     size_t alignments[64];
     enum ck_atomics atomics[64];
     enum ck_atomics fence;

@@ -33,6 +33,8 @@ void kf_access(struct kf_flow *flow, struct kf_value pointer, unsigned access)
     }
     if (access & KF_WRITE && !(access & KF_UPDATES))
         found->stores |= roots;
+    if (!(access & KF_ATOMIC))
+        found->plain |= roots;
     if (!(pointer.traits & KF_AT_ID))
         found->not_by_id |= roots;
 }

@@ -82,12 +82,28 @@ static void update_links(const struct ck_command *command, const struct ck_use *
         ck_links_scan(root, hull, 0);
 }
 
+/* The host may write such memory at any time. */
+static bool can_be_undefined(const struct ck_memory *root)
+{
+    return !root->host_buffer && !ck_is_fine_grain(root);
+}
+
+static bool copies_undefined(const struct ck_command *command, const struct ck_use *to)
+{
+    const struct ck_use *from = command->uses;
+    return command->origin.action == CK_ACTION_TRANSFER && to != from && from->reads == CK_SURELY &&
+           fy_region_is_linear(&to->bytes) && can_be_undefined(to->memory->root) &&
+           ck_span_is_empty(ck_spans_find(&from->memory->root->defined, ck_hull(&from->bytes)));
+}
+
 static void update_contents(const struct ck_command *command, const struct ck_use *use)
 {
     struct ck_memory *root = use->memory->root;
-    if (command->discards && !root->host_buffer && !ck_is_fine_grain(root)) {
+    if (command->discards && can_be_undefined(root)) {
         ck_spans_remove(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
         root->discarded = command->origin.place;
+    } else if (copies_undefined(command, use)) {
+        ck_spans_remove(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
     } else {
         ck_spans_add(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
     }

@@ -64,6 +64,7 @@ struct ck_svm {
     /* What the kernel of that moment was seen to write. */
     struct ck_spans written;
     struct ck_moment written_by;
+    struct ck_span first_touched; /* of those bytes, by the host */
     uint64_t reached; /* the number of the last launch that was given it or told of it */
 };
 

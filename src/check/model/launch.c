@@ -41,6 +41,7 @@ static void add_argument(struct ck_command *command, unsigned index, struct ck_m
     use.pointed_at = pointed_at;
     use.precision = CK_SOMEWHERE;
     use.atomics = param->atomics;
+    use.plain_access = param->plain_access;
     use.reads_first = param->reads_first;
     use.may_wait = signature->may_wait;
     use.argument = (int)index;

@@ -1,9 +1,10 @@
 #include "check/model/host_memory.h"
 
+#include "check/model/model.h"
 #include "check/support/peek.h"
 
 /* Of each stretch that the host writes. */
-enum { SCANNED_BYTES = 1 << 20 };
+enum { SCANNED_BYTES = 1 << 20, SCANNED_FOR_HEAP_BYTES = 256 };
 
 static void forget(struct ck_memory *root, struct ck_span span)
 {
@@ -20,10 +21,13 @@ static void forget(struct ck_memory *root, struct ck_span span)
 static void add(struct ck_memory *root, struct ck_link link)
 {
     const struct ck_svm *target = ck_live_svm_at(link.address);
-    if (!target || root->link_count == CK_MAX_LINKS)
+    if ((!target && !link.to_heap) || root->link_count == CK_MAX_LINKS)
         return;
+    link.to_heap = !target;
     for (unsigned i = 0; i < root->link_count; i++) {
-        if (root->links[i].address - target->range.begin < target->range.end - target->range.begin)
+        if (target ? root->links[i].address - target->range.begin <
+                         target->range.end - target->range.begin
+                   : root->links[i].to_heap)
             return;
     }
     root->links = ck_resize(root->links, (root->link_count + 1) * sizeof link);
@@ -38,6 +42,7 @@ void ck_links_scan(struct ck_memory *root, struct ck_span span, uintptr_t conten
         return;
     uintptr_t low = lowest->range.begin;
     uintptr_t spread = ck_svm_allocations.root->last_end_below - low;
+    bool seeks_heap = root->svm && span.end - span.begin <= SCANNED_FOR_HEAP_BYTES;
     uintptr_t words[512];
     size_t end = fy_min(span.end, span.begin + SCANNED_BYTES);
     for (size_t at = fy_round_up(span.begin, sizeof *words); at < end; at += sizeof words) {
@@ -45,8 +50,9 @@ void ck_links_scan(struct ck_memory *root, struct ck_span span, uintptr_t conten
         if (!ck_peek(words, contents + (at - span.begin), count * sizeof *words))
             return;
         for (size_t i = 0; i < count; i++) {
-            if (words[i] - low < spread)
-                add(root, (struct ck_link){at + i * sizeof *words, words[i]});
+            bool to_heap = seeks_heap && ck_observer.is_heap(words[i]);
+            if (to_heap || words[i] - low < spread)
+                add(root, (struct ck_link){at + i * sizeof *words, words[i], to_heap});
         }
     }
 }

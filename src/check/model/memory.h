@@ -41,7 +41,7 @@ struct ck_use {
     enum ck_atomics atomics;
     bool reads_first;
     bool may_wait;
-    bool plain_access;      /* some access of the kernel is not atomic */
+    bool plain_access;      /* beside its atomic operations */
     bool from_own_host_ptr; /* a transfer between a USE_HOST_PTR object and its own storage */
     int argument;           /* of a kernel, or -1 */
     const char *argument_name;
@@ -56,6 +56,7 @@ struct ck_past {
 struct ck_link {
     size_t offset;
     uintptr_t address;
+    bool to_heap;  /* it is from malloc instead */
     bool doubtful; /* a kernel may have overwritten it */
 };
 

@@ -3,6 +3,7 @@
 #define CK_MODEL_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 struct ck_mapping;
 struct ck_memory;
@@ -24,6 +25,7 @@ extern struct ck_observer {
     void (*opened)(struct ck_mapping *mapping);    /* called after the change */
     void (*idle)(struct ck_memory *root);
     void (*deleted)(struct ck_memory *root); /* one with CL_MEM_USE_HOST_PTR */
+    bool (*is_heap)(uintptr_t address);
 } ck_observer;
 
 #endif

@@ -148,7 +148,7 @@ static void judge_undefined(const struct ck_command *command, const struct ck_us
     ck_find(CK_UNDEFINED_CONTENTS_USED, ck_severity_if(use->reads_first),
             "%s reads " CK_BYTES " of " CK_LABEL ", which %s", ck_actor(&command->origin, use).text,
             CK_BYTES_OF(ck_hull(&use->bytes), use->view.extent.begin), CK_LABEL_OF(use->view.label),
-            root->discarded.stack ? "a migration left undefined" : "nothing has written");
+            root->discarded.stack ? "a migration left undefined" : "nothing has given a value");
     ck_at_command("enqueued", &command->origin);
     if (root->discarded.stack)
         ck_at("migrated", root->discarded);

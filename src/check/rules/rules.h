@@ -47,8 +47,7 @@ struct ck_svm *ck_judge_svm_range(const struct ck_command *command, struct ck_sp
 struct ck_svm *ck_judge_svm_free(uintptr_t address, const struct ck_object *context,
                                  struct ck_where place);
 void ck_judge_svm_in_flight(const struct ck_svm *svm, struct ck_where place);
-/* `is_heap` tells an address from an integer. */
-void ck_judge_svm_pointers(const struct ck_command *command, bool (*is_heap)(uintptr_t address));
+void ck_judge_svm_pointers(const struct ck_command *command);
 
 /* events.c */
 void ck_judge_release(const struct ck_object *object, struct ck_where place);

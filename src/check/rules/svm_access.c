@@ -53,35 +53,39 @@ static void report_race(const struct ck_touch *touch, const struct ck_svm *svm,
            recipe);
 }
 
-static bool judge_launch(const struct ck_touch *touch, const struct ck_svm *svm,
+static bool judge_launch(const struct ck_touch *touch, struct ck_svm *svm,
                          const struct ck_past *launch, struct ck_span offsets)
 {
     const struct ck_use *use = &launch->use;
     bool has_flag = svm->memory->flags & CL_MEM_SVM_ATOMICS;
     if (has_flag && use->atomics >= CK_ATOMICS_UNKNOWN)
         return false;
-    /* Relaxed counters are legal as long as they publish nothing else. */
-    if (has_flag && use->atomics == CK_ATOMICS_RELAXED && !use->plain_access)
-        return false;
     bool seen_written = ck_same_moment(svm->written_by, launch->origin.moment) &&
                         !ck_span_is_empty(ck_spans_find(&svm->written, offsets));
+    /* A relaxed counter is legal, as long as the host does not take other data to follow from it.
+     */
+    if (has_flag && use->atomics == CK_ATOMICS_RELAXED) {
+        if (seen_written && ck_span_is_empty(svm->first_touched))
+            svm->first_touched = offsets;
+        if (!seen_written || !use->plain_access || ck_spans_meet(svm->first_touched, offsets))
+            return false;
+        report_race(touch, svm, launch, offsets, false);
+        return true;
+    }
     bool first_element = use->precision == CK_AT_MOST && offsets.begin <= use->pointed_at &&
                          use->pointed_at < offsets.end &&
                          (touch->stores ? ck_use_touches(use) : use->writes) == CK_SURELY;
-    bool signals = touch->stores && use->may_wait && use->reads >= CK_SOMETIMES &&
-                   use->atomics != CK_ATOMICS_RELAXED;
+    bool signals = touch->stores && use->may_wait && use->reads >= CK_SOMETIMES;
     if (!seen_written && !first_element && !signals && use->atomics != CK_ATOMICS_SHARED)
         return false;
-    report_race(touch, svm, launch, offsets,
-                (seen_written || first_element) &&
-                    !(has_flag && use->atomics == CK_ATOMICS_RELAXED));
+    report_race(touch, svm, launch, offsets, seen_written || first_element);
     return true;
 }
 
 bool ck_judge_svm_touch(const struct ck_touch *touch, bool mapped)
 {
     struct ck_span hull = ck_hull(&touch->bytes);
-    const struct ck_svm *svm = ck_svm_at(hull.begin);
+    struct ck_svm *svm = ck_svm_at(hull.begin);
     if (!svm)
         return false;
     struct ck_span offsets = {hull.begin - svm->range.begin,

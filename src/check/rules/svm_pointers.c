@@ -14,7 +14,6 @@ struct carried {
 
 struct survey {
     const struct ck_command *command;
-    bool (*is_heap)(uintptr_t address);
     bool explained; /* some address that the kernel could be following is declared */
     struct carried undeclared, freed, system;
 };
@@ -29,7 +28,7 @@ static void consider(struct survey *survey, struct carried carried)
         kind = &survey->undeclared;
     else if (svm && svm->withheld && !carried.holder)
         kind = &survey->freed;
-    else if (!carried.holder && survey->is_heap(carried.address))
+    else if (!carried.doubtful && ck_observer.is_heap(carried.address))
         kind = &survey->system;
     if (kind && (!kind->address || kind->doubtful))
         *kind = carried;
@@ -83,13 +82,13 @@ static void at_route(const struct ck_command *command, struct carried carried)
         ck_at_creation(&svm->memory->view.label);
 }
 
-static void judge_indirect(const struct ck_command *command, bool (*is_heap)(uintptr_t address))
+static void judge_indirect(const struct ck_command *command)
 {
     const struct ck_param_facts *indirect = &command->kernel->signature->indirect;
     size_t follows = fy_max(indirect->reads, indirect->writes);
     if (follows == CK_NEVER || (follows == CK_UNKNOWN && !ck_svm_allocations.count))
         return;
-    struct survey survey = {command, is_heap};
+    struct survey survey = {command};
     survey_launch(&survey);
     bool system_svm = command->queue->system_svm && !command->kernel->system_svm_refused;
     bool unexplained = !survey.explained && follows >= CK_SOMETIMES;
@@ -138,11 +137,11 @@ static void judge_direct(const struct ck_command *command, unsigned index)
     }
 }
 
-void ck_judge_svm_pointers(const struct ck_command *command, bool (*is_heap)(uintptr_t address))
+void ck_judge_svm_pointers(const struct ck_command *command)
 {
     for (unsigned i = 0; i < command->kernel->signature->count; i++) {
         if (command->kernel->arguments[i].kind == CK_ARGUMENT_SVM)
             judge_direct(command, i);
     }
-    judge_indirect(command, is_heap);
+    judge_indirect(command);
 }

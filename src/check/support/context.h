@@ -8,7 +8,7 @@
 #include <ucontext.h>
 
 struct ck_registers {
-    uintptr_t instruction, stack;
+    uintptr_t instruction, stack, arguments[2];
     bool fault_was_store;
 };
 
@@ -18,7 +18,9 @@ enum { CK_READS_REGISTERS = true };
 static inline struct ck_registers ck_registers_of(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
-    return (struct ck_registers){(uintptr_t)registers[REG_RIP], (uintptr_t)registers[REG_RSP],
+    return (struct ck_registers){(uintptr_t)registers[REG_RIP],
+                                 (uintptr_t)registers[REG_RSP],
+                                 {(uintptr_t)registers[REG_RDI], (uintptr_t)registers[REG_RSI]},
                                  registers[REG_ERR] & 2};
 }
 

@@ -148,12 +148,13 @@ static void take_trap(const siginfo_t *info, void *context)
         return;
     bool judged = runs_program();
     struct ck_touch touch = {.place.stack = judged ? ck_stack_interrupted(context, true) : NULL};
-    bool overreads = may_overread(ck_registers_of(context).instruction);
+    struct ck_registers registers = ck_registers_of(context);
+    bool overreads = may_overread(registers.instruction);
     ck_lock();
     if (judged)
-        ck_watch_scopes(ck_registers_of(context).stack, touch.place);
+        ck_watch_scopes(registers.stack, touch.place);
     struct ck_hit hit;
-    if (ck_watchpoint_take_hit(info, overreads, &hit)) {
+    if (ck_watchpoint_take_hit(info, overreads ? &registers : NULL, &hit)) {
         touch.bytes = ck_region_of(hit.word);
         touch.stores = hit.stores;
         ck_tripwires_trap(&hit, judged ? &touch : NULL);
@@ -246,8 +247,8 @@ static enum ck_limit start_detectors(void)
 
 void ck_watch_open(void)
 {
-    ck_observer =
-        (struct ck_observer){ck_tripwires_clear, ck_plan_lingering, opened, idle, ck_plan_deleted};
+    ck_observer = (struct ck_observer){ck_tripwires_clear, ck_plan_lingering, opened, idle,
+                                       ck_plan_deleted,    ck_is_heap};
     pthread_atfork(ck_lock, ck_unlock, stop_in_child);
     ck_tally->limits |= start_detectors();
 }

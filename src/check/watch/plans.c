@@ -274,11 +274,30 @@ void ck_plan_deleted(struct ck_memory *root)
                         .rank = RANK_RESTING});
 }
 
+static void plan_unsampled(struct ck_memory *root)
+{
+    const struct ck_host_buffer *buffer = root->host_buffer;
+    if (!buffer || buffer->state != CK_BACKING || root->view.extent.end > CK_ALWAYS_COPIED_BYTES ||
+        ck_mappings_live(root))
+        return;
+    root->watch_when_idle = ck_memory_pending(root, CK_ENDED);
+    if (root->watch_when_idle)
+        ck_memory_await_idle(root);
+    else if (traffic_on(ck_span_of(&buffer->range)) != DRIVER_WRITES)
+        ck_tripwire_set(&root->tripwires,
+                        &(struct ck_tripwire_plan){ck_region_of(ck_span_of(&buffer->range)),
+                                                   CK_TRIPS_ON_STORES, .snapshot = true});
+}
+
 void ck_plan_memory(struct ck_memory *root, const struct ck_mapping *fresh)
 {
     ck_tripwires_clear(&root->tripwires);
-    if (ck_plans_paused() || !root->watched || (ck_is_fine_grain(root) && !root->svm->withheld))
+    if (ck_plans_paused() || (ck_is_fine_grain(root) && !root->svm->withheld))
         return;
+    if (!root->watched) {
+        plan_unsampled(root);
+        return;
+    }
     struct ck_mapping *live = ck_mappings_live(root);
     struct ck_mapping *mapping;
     unsigned planned = 0;
@@ -317,6 +336,14 @@ void ck_plan_shared(const struct ck_use *use, bool kernel_ended)
         .bytes = fy_region_linear(whole.begin + first.begin, first.end - first.begin),
         .trips = CK_TRIPS_ON_ALL,
         .points = 3};
+    /* A flag and its payload may share the eight bytes of one watchpoint. */
+    if (use->atomics == CK_ATOMICS_RELAXED && plan.bytes.width > sizeof(cl_int)) {
+        ck_tripwire_set(&root->tripwires,
+                        &(struct ck_tripwire_plan){.bytes = fy_region_linear(plan.bytes.offset, 1),
+                                                   .trips = CK_TRIPS_ON_ALL,
+                                                   .points = 1});
+        plan.bytes = fy_region_linear(whole.begin + first.end - 1, 1);
+    }
     ck_tripwire_set(&root->tripwires, &plan);
     plan.points = 1;
     for (unsigned i = 1; i < written->count; i++) {

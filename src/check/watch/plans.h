@@ -7,6 +7,9 @@
 /* Commands that other threads have handed to the driver, and that the model does not hold yet. */
 extern LIST_HEAD(ck_steps, ck_step) ck_steps_in_progress;
 
+/* A copy of so little is cheap enough not to be sampled. */
+enum { CK_ALWAYS_COPIED_BYTES = 4096 };
+
 bool ck_plans_paused(void);
 
 void ck_plan_transfer(struct ck_transfer *transfer);

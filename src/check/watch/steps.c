@@ -6,8 +6,6 @@
 #include "check/watch/snapshots.h"
 #include "check/watch/tripwires.h"
 
-/* A copy of a source this small costs less than choosing whether to make it. */
-enum { ALWAYS_COPIED_BYTES = 1024 };
 /* What a kernel changes is found only in memory up to this size. */
 #define COMPARED_BYTES (4 * FY_MIB)
 /* A kernel that stores whole numbers leaves their upper bytes as they were. */
@@ -147,6 +145,7 @@ static void learn_from_launch(const struct ck_step *step, unsigned index)
         changed = words_changed(step->before[index], use);
     if (root->svm) {
         root->svm->written = changed;
+        root->svm->first_touched = (struct ck_span){0, 0};
         root->svm->written_by = step->command->origin.moment;
     } else if (changed.count && ck_seen(step->command->origin.moment, CK_ENDED)) {
         /* The device works in the host's memory, so what did not change was not written. */
@@ -167,7 +166,7 @@ static void watch_transfers(const struct ck_command *command, bool sampled)
         if (!transfer)
             continue;
         transfer->watched |= sampled;
-        bool is_small = !side->stores && fy_region_bytes(&side->bytes) <= ALWAYS_COPIED_BYTES;
+        bool is_small = !side->stores && fy_region_bytes(&side->bytes) <= CK_ALWAYS_COPIED_BYTES;
         if (transfer->admitted && !transfer->failed && !ck_plans_paused() &&
             (transfer->watched || is_small))
             ck_plan_transfer(transfer);
@@ -184,14 +183,13 @@ static void watch_uses(const struct ck_step *step)
         const struct ck_use *use = &command->uses[i];
         struct ck_memory *root = use->memory->root;
         root->watched = step->sampled;
-        if (!step->sampled || !is_worth_watching(command, use) ||
-            ck_clock_is_gated(&command->clock))
+        if (!is_worth_watching(command, use) || ck_clock_is_gated(&command->clock))
             continue;
-        if (command->kernel)
+        if (command->kernel && step->sampled)
             learn_from_launch(step, i);
         if (!is_handshake(command, use))
             ck_plan_memory(root, is_map ? command->mapping : NULL);
-        else if (!ck_plans_paused())
+        else if (step->sampled && !ck_plans_paused())
             ck_plan_shared(use, ck_seen(command->origin.moment, CK_ENDED));
     }
 }

@@ -13,7 +13,8 @@
 
 enum {
     REGISTERS = 4,
-    MAX_IGNORED_HITS = 16, /* each takes tens of microseconds */
+    LONGEST_OVERREAD = 256, /* four vectors */
+    MAX_IGNORED_HITS = 16,  /* each takes tens of microseconds */
     SIGNATURE = 0x636c6679,
     PERF_TRAP_CODE = 6, /* TRAP_PERF, which glibc does not name */
     /* Out of the way, so that the program's descriptors get the numbers that they always did. */
@@ -24,7 +25,7 @@ struct slot {
     int descriptor; /* 0 until it is needed */
     uint64_t id;
     void *owner;
-    struct ck_span word;
+    struct ck_span word, limits;
     unsigned type, rank, ignored;
     uint64_t age, value;
     bool is_twin; /* it only counts the stores to another slot's word */
@@ -169,7 +170,7 @@ static bool fill(struct ck_watchpoints *points, struct slot wanted)
 struct ck_watchpoints *ck_watchpoint_set(void *owner, uintptr_t address, struct ck_span limits,
                                          enum ck_trap_on trap_on, unsigned rank)
 {
-    struct slot wanted = {.owner = owner, .rank = rank};
+    struct slot wanted = {.owner = owner, .limits = limits, .rank = rank};
     for (size_t size = sizeof(uint64_t);; size /= 2) {
         wanted.word = (struct ck_span){address - address % size, address - address % size + size};
         if (ck_span_holds(limits, wanted.word) || size == 1)
@@ -217,7 +218,17 @@ static bool was_stored_to(const struct slot *slot, const struct slot *twin)
     return ck_peek(&now, slot->word.begin, slot->word.end - slot->word.begin) && now != slot->value;
 }
 
-bool ck_watchpoint_take_hit(const siginfo_t *info, bool ignores_loads, struct ck_hit *hit)
+static bool may_be_overread(const struct slot *slot, const struct ck_registers *overreader)
+{
+    uintptr_t begin = slot->limits.begin;
+    bool is_argument = overreader->arguments[0] == begin || overreader->arguments[1] == begin;
+    bool is_deep = slot->word.begin - begin >= LONGEST_OVERREAD &&
+                   slot->limits.end - slot->word.end >= LONGEST_OVERREAD;
+    return !is_deep && !(is_argument && slot->word.begin == begin);
+}
+
+bool ck_watchpoint_take_hit(const siginfo_t *info, const struct ck_registers *overreader,
+                            struct ck_hit *hit)
 {
     struct slot *found[2] = {NULL, NULL};
     for (unsigned i = 0; mine && i < REGISTERS; i++) {
@@ -229,7 +240,7 @@ bool ck_watchpoint_take_hit(const siginfo_t *info, bool ignores_loads, struct ck
         return false;
     ioctl(found[0]->descriptor, PERF_EVENT_IOC_DISABLE, 0);
     *hit = (struct ck_hit){found[0]->owner, found[0]->word, was_stored_to(found[0], found[1])};
-    bool ignored = ignores_loads && !hit->stores;
+    bool ignored = overreader && !hit->stores && may_be_overread(found[0], overreader);
     if (ignored && ++found[0]->ignored < MAX_IGNORED_HITS)
         ioctl(found[0]->descriptor, PERF_EVENT_IOC_ENABLE, 0);
     else

@@ -3,6 +3,7 @@
 #define CK_WATCHPOINTS_H
 
 #include "check/support/bytes.h"
+#include "check/support/context.h"
 
 #include <signal.h>
 
@@ -31,8 +32,10 @@ struct ck_hit {
 
 bool ck_is_watchpoint_signal(const siginfo_t *info);
 /* Clears the watchpoint that trapped. False if it had been cleared already, or if it is left
- * standing because the access was a load that is to be ignored. */
-bool ck_watchpoint_take_hit(const siginfo_t *info, bool ignores_loads, struct ck_hit *hit);
+ * standing because the access may have been meant for a neighbour. `overreader` is NULL for code
+ * that loads only what it needs. */
+bool ck_watchpoint_take_hit(const siginfo_t *info, const struct ck_registers *overreader,
+                            struct ck_hit *hit);
 
 /* The child shares the parent's descriptors, so it must close them and not touch them. */
 void ck_watchpoints_after_fork(void);

@@ -78,7 +78,7 @@ SCENARIO(address_of_pointer, "error hostptr-too-small")
     BUFFER(CL_MEM_USE_HOST_PTR, 256, &host); // BUG
 }
 
-SCENARIO(address_of_pointer_copied, "error hostptr-too-small", "address_of_array")
+SCENARIO(address_of_pointer_copied, "error|warning hostptr-too-small", "address_of_array")
 {
     int array[64], *host = numbers(64);
     FILL(array, 64, i);

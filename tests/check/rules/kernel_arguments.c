@@ -319,7 +319,9 @@ static void run_job(cl_kernel k, const void *job, size_t size)
 
 SCENARIO(buffer_inside_struct, "warning handle-in-struct", "struct_of_fixed_width_members")
 {
-    cl_kernel k = build(TAKES_STRUCT("long value; ulong data;"));
+    cl_kernel k = build("struct job { long value; ulong data; };"
+                        "kernel void k(struct job j, global int *out)"
+                        "{ out[get_global_id(0)] = j.value ? j.value : *(global int *)j.data; }");
     struct {
         cl_long value;
         cl_mem data;

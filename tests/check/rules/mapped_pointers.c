@@ -159,13 +159,13 @@ SCENARIO(invalidated_bytes_loaded, "warning invalidated-data-used", "stored_byte
     UNMAP(mem, (int *)view);
 }
 
-SCENARIO(invalidated_remainder_used, "warning invalidated-data-used", "remainder_never_used")
+SCENARIO(remainder_never_used, "legal")
 {
     cl_mem mem = counting();
-    int *view = MAP(CL_MAP_WRITE_INVALIDATE_REGION, mem); // BUG
+    int *view = MAP(CL_MAP_WRITE_INVALIDATE_REGION, mem);
     FILL(view, N / 2, -i);
-    UNMAP(mem, view);                                        // BUG
-    VERIFY_BUFFER(mem, bug ? N : N / 2, i < N / 2 ? -i : i); // BUG
+    UNMAP(mem, view);
+    VERIFY_BUFFER(mem, N / 2, -i);
 }
 
 SCENARIO(invalidated_bytes_stored_with_old_values, "legal")

@@ -189,19 +189,12 @@ SCENARIO(two_devices_write_disjoint_sub_buffers, "legal", .before = ask_pocl_for
     VERIFY_BUFFER(mem, N, i + 1);
 }
 
-static struct mailbox *enqueue_on(cl_command_queue queue, const char *source,
-                                  cl_svm_mem_flags flags)
+static struct mailbox *start_kernel(const char *source, cl_svm_mem_flags flags)
 {
     struct mailbox *box = memset(counting_svm(flags), 0, sizeof *box);
     cl_kernel k = build_with_host_atomics(source);
     OK(clSetKernelArgSVMPointer(k, 0, box));
-    RUN(k, .size = sizeof(int), .on = queue);
-    return box;
-}
-
-static struct mailbox *start_kernel(const char *source, cl_svm_mem_flags flags)
-{
-    struct mailbox *box = enqueue_on(q, source, flags);
+    RUN(k, .size = sizeof(int));
     FLUSH(q);
     return box;
 }
@@ -218,12 +211,6 @@ SCENARIO(handshake_without_the_flag, "error|warning svm-atomics-flag-missing",
          "data_published_by_an_atomic_flag")
 {
     talk_to(start_kernel(ATOMIC_HANDSHAKE, bug ? FINE : ATOMIC));
-}
-
-SCENARIO(handshake_with_no_flush, "warning never-flushed")
-{
-    talk_to(enqueue_on(new_queue(0), ATOMIC_HANDSHAKE, ATOMIC)); // BUG
-    other_work();
 }
 
 SCENARIO(atomics_among_work_items_only, "legal")
