@@ -81,6 +81,7 @@ struct ck_memory_request {
     bool is_opaque;
     struct ck_image_layout image;
     uint64_t scope;
+    bool undisturbed; /* as in a ck_touch */
 };
 
 /* Before and after the driver creates a buffer or an image. */

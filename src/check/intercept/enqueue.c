@@ -208,6 +208,15 @@ static bool may_signal(const struct ck_command *command)
     return false;
 }
 
+/* Before OpenCL 2.2 a blocking write promised only that its source is free. Intel's driver still
+ * returns from some before it has stored to the host memory behind the object. */
+static bool may_return_early(const struct ck_command *command)
+{
+    const struct ck_use *use = command->uses;
+    return command->blocking && command->origin.action == CK_ACTION_TRANSFER &&
+           command->use_count && use->writes && use->memory->host_buffer && ck_is_watching();
+}
+
 void ck_enqueue_start(struct ck_enqueue *enqueue)
 {
     struct ck_command *command = &enqueue->command;
@@ -239,7 +248,9 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
         ck_check_flushes(&command->clock);
     }
     enqueue->step.wants_end &= !enqueue->reveals_progress && ck_may_settle(enqueue);
-    if (!enqueue->event && (enqueue->step.wants_end || enqueue->needs_event))
+    enqueue->confirms_end = may_return_early(command) && ck_may_settle(enqueue);
+    if (!enqueue->event &&
+        (enqueue->confirms_end || enqueue->step.wants_end || enqueue->needs_event))
         enqueue->event = &enqueue->own_event;
     ck_unlock();
     if (allocates)
@@ -288,6 +299,8 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
     struct ck_command *command = &enqueue->command;
     bool accepted = status == CL_SUCCESS;
     *ck_this_thread()->runner = CK_DRIVER;
+    if (accepted && enqueue->confirms_end)
+        ck_settle(enqueue->queue, *enqueue->event, &enqueue->step);
     ck_lock();
     if (command->kernel && command->kernel->launching.thread == ck_this_thread()->number)
         command->kernel->launching.thread = 0;

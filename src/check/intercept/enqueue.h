@@ -15,7 +15,7 @@ struct ck_enqueue {
     const cl_event *waits;
     cl_event *event; /* for the driver: the program's, our own, or NULL */
     cl_event own_event;
-    bool needs_event;
+    bool needs_event, confirms_end;
     bool refused;          /* the driver is going to reject it, so it is not judged */
     bool follows_unknown;  /* it waits for an event of unknown origin */
     bool reveals_progress; /* the host can tell that it has started, without a call */

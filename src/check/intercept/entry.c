@@ -149,7 +149,6 @@ __attribute__((destructor)) static void finish(void)
     if (!started || ck_is_locked_here())
         return;
     ck_lock();
-    ck_watch_close();
     if (!ck_is_forked_child())
         ck_judge_exit();
     ck_unlock();

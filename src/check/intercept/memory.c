@@ -41,10 +41,7 @@ void ck_memory_requested(struct ck_memory_request *request)
         ck_judge_host_size(CK_HOSTPTR_TOO_SMALL, span, &object, ck_here());
         if (uses)
             ck_judge_alignment(CK_HOSTPTR_MISALIGNED, host, request->image.alignment, ck_here());
-        struct ck_touch copy = {ck_region_of(span), false, ck_tripwires_clear_span(span),
-                                ck_here()};
-        if (!uses && !request->format && !ck_svm_at(host))
-            ck_judge_touch(&copy);
+        request->undisturbed = ck_tripwires_clear_span(span);
     }
     ck_unlock();
     *ck_this_thread()->runner = CK_DRIVER_ALLOCATING;
@@ -101,13 +98,18 @@ cl_mem ck_memory_created(const struct ck_memory_request *request, cl_mem handle)
     struct ck_memory *memory = create(request, handle);
     memory->image = request->image;
     bool is_root = memory->root == memory;
-    if (request->host && memory->view.type != CK_OPAQUE) {
+    uintptr_t host = (uintptr_t)request->host;
+    if ((request->flags & CL_MEM_COPY_HOST_PTR) && memory->view.type == CK_BUFFER &&
+        !ck_svm_at(host))
+        ck_judge_touch(&(struct ck_touch){fy_region_linear(host, request->size), false,
+                                          request->undisturbed, ck_here(), .by_opencl = true});
+    if (host && memory->view.type != CK_OPAQUE) {
         if (is_root) {
             ck_spans_add(&memory->defined, memory->view.extent, CK_ROUND_UP);
-            ck_links_scan(memory, memory->view.extent, (uintptr_t)request->host);
+            ck_links_scan(memory, memory->view.extent, host);
         }
         if (request->flags & CL_MEM_USE_HOST_PTR) {
-            ck_host_buffer_create(memory, (uintptr_t)request->host, request->size);
+            ck_host_buffer_create(memory, host, request->size);
             memory->host_buffer->scope = request->scope;
             if (is_root)
                 ck_watch_new_memory(memory);

@@ -87,7 +87,7 @@ static bool judge_transfer(const struct ck_touch *touch, const struct ck_transfe
 static bool judge_host_flags(const struct ck_touch *touch, const struct ck_memory *memory)
 {
     cl_mem_flags against = touch->stores ? CL_MEM_HOST_READ_ONLY : CL_MEM_HOST_WRITE_ONLY;
-    if (touch->command || !(memory->flags & (against | CL_MEM_HOST_NO_ACCESS)))
+    if (touch->by_opencl || !(memory->flags & (against | CL_MEM_HOST_NO_ACCESS)))
         return false;
     ck_find(CK_HOST_FLAG_BYPASSED, CK_WARNING,
             "%s the memory behind " CK_LABEL ", which its CL_MEM_HOST_ flag rules out",
@@ -195,6 +195,7 @@ void ck_judge_host_sides(const struct ck_command *command)
          side < command->host + command->host_count; side++) {
         if (!side->is_a_use)
             ck_judge_touch(&(struct ck_touch){side->bytes, side->stores, side->undisturbed,
-                                              command->origin.place, .command = command});
+                                              command->origin.place, .command = command,
+                                              .by_opencl = true});
     }
 }

@@ -188,7 +188,8 @@ void ck_judge_argument_value(const struct ck_kernel *kernel, unsigned index,
         return;
     ck_at("argument set", argument->set);
     ck_at_creation(&kernel->object.label);
-    ck_fix("use fixed-width members, and the cl_ types with the same alignment on the host");
+    ck_fix("pass the matching cl_ type at @0; in a struct, use fixed-width members, aligned alike "
+           "on both sides");
 }
 
 bool ck_judge_kernel_visit(const struct ck_kernel *kernel, unsigned thread, struct ck_where place,

@@ -82,6 +82,7 @@ struct ck_touch {
     struct ck_where place; /* `call` is NULL for an instruction */
     struct ck_where since; /* for a store found by comparison: it lay between here and `place` */
     const struct ck_command *command; /* that makes it, or NULL if the host does */
+    bool by_opencl;                   /* a command or a call makes it */
     const struct ck_memory *near;     /* whose mappings it lies beside, or NULL */
 };
 

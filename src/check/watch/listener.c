@@ -195,6 +195,16 @@ static void stop_in_child(void)
     ck_unlock();
 }
 
+static void stop_at_exit(void)
+{
+    if (ck_is_locked_here())
+        return;
+    ck_lock();
+    watching = false;
+    ck_tripwires_discard((struct ck_span){0, UINTPTR_MAX});
+    ck_unlock();
+}
+
 static int find_libc(struct dl_phdr_info *module, size_t size, void *data)
 {
     (void)size, (void)data;
@@ -239,6 +249,8 @@ static enum ck_limit start_detectors(void)
     ck_shim->listen(&listener);
     ck_shim->claim_signals();
     watching = true;
+    /* Drivers clean up in their destructors, which would be taken for the program. */
+    atexit(stop_at_exit);
     return (ck_shim->sees_heap() ? 0 : CK_HEAP_UNSEEN) |
            (traced                     ? CK_UNDER_DEBUGGER
             : ck_detectors.watchpoints ? 0
@@ -251,10 +263,4 @@ void ck_watch_open(void)
                                        ck_plan_deleted,    ck_is_heap};
     pthread_atfork(ck_lock, ck_unlock, stop_in_child);
     ck_tally->limits |= start_detectors();
-}
-
-void ck_watch_close(void)
-{
-    watching = false;
-    ck_tripwires_discard((struct ck_span){0, UINTPTR_MAX});
 }

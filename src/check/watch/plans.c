@@ -136,7 +136,9 @@ void ck_survey_mapping(struct ck_mapping *mapping)
         return;
     ck_mark_block(hull.begin);
     mapping->owns_room = find_storage(mapping->root, hull, &mapping->room);
-    if (!mapping->owns_room && !ck_is_heap(hull.begin) && !mapping->root->svm)
+    if (!mapping->owns_room && mapping->root->svm)
+        mapping->room = ck_span_of(&mapping->root->svm->range);
+    else if (!mapping->owns_room && !ck_is_heap(hull.begin))
         mapping->room = ck_pages_around(hull);
 }
 

@@ -8,7 +8,6 @@
 /* Once, without the lock. */
 void ck_watch_open(void);
 
-void ck_watch_close(void);
 bool ck_is_watching(void);
 /* The child of a fork has the model of its parent, and none of its commands. */
 bool ck_is_forked_child(void);

@@ -28,7 +28,7 @@ SCENARIO(read_only_image_written, "error kernel-writes-read-only")
     cl_mem image = new_image(CL_MEM_READ_ONLY, NULL);
     cl_kernel k = build("kernel void k(write_only image2d_t image)"
                         "{ write_imagei(image, (int2)(0, 0), (int4)(7)); }");
-    ARG(k, 0, image);            // BUG
+    need(clSetKernelArg(k, 0, sizeof(cl_mem), &image) == CL_SUCCESS, "a driver that allows it");
     RUN(k, .size = sizeof(int)); // BUG
 }
 
