@@ -1,0 +1,24 @@
+include(../cases/programs.cmake)
+set(tool $<TARGET_FILE:clferry_tool>)
+
+# scenarios.sh is a link to ../rules/run.sh, which looks for the sources beside its own name.
+foreach(family mistakes legal)
+    add_executable(programs_${family} ${family}.c)
+    target_include_directories(programs_${family} PRIVATE ../rules)
+    # A finding must have a frame in the scenario, even where a call is its last statement.
+    target_compile_options(programs_${family} PRIVATE -fno-optimize-sibling-calls)
+    target_link_libraries(programs_${family} PRIVATE scenario_support)
+    add_dependencies(check_scenarios programs_${family})
+    clferry_checked_test(check.programs.${family}
+        ${CMAKE_CURRENT_SOURCE_DIR}/scenarios.sh ${tool} $<TARGET_FILE:programs_${family}>)
+endforeach()
+
+# A test for each, so that one that is not installed shows as skipped.
+execute_process(COMMAND bash -c [[. ./table.sh && IFS=';' && printf %s "${quick_programs[*]}"]]
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} OUTPUT_VARIABLE quick_programs)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS table.sh)
+foreach(program ${quick_programs})
+    clferry_checked_test(real.${program}
+        ${CMAKE_CURRENT_SOURCE_DIR}/run.sh --clferry ${tool} ${program})
+    set_tests_properties(real.${program} PROPERTIES LABELS real)
+endforeach()
