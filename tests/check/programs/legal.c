@@ -1,6 +1,14 @@
 /* What real programs do that looks like a mistake and is none. */
 #include "scenario.h"
 
+/* The flag limits the host's access to that buffer, and this read is the driver's. */
+SCENARIO(creation_from_no_access_storage, "legal")
+{
+    int *host = numbers(N);
+    BUFFER(CL_MEM_USE_HOST_PTR | CL_MEM_HOST_NO_ACCESS, BYTES, host);
+    VERIFY_BUFFER(BUFFER(CL_MEM_COPY_HOST_PTR, BYTES, host), N, i);
+}
+
 /* The two access flags exclude each other, so the driver copies nothing. */
 static void fail_to_copy(int *host)
 {

@@ -26,14 +26,6 @@ SCENARIO(freed_under_an_unmap, "warning svm-free-in-flight", "freed_after_the_un
     clSVMFree(ctx, svm); // BUG
 }
 
-SCENARIO(no_access_storage_copied, "warning host-flag-bypassed", "readable_storage_copied")
-{
-    int *host = numbers(N);
-    BUFFER(CL_MEM_USE_HOST_PTR | (bug ? CL_MEM_HOST_NO_ACCESS : 0), BYTES, host);
-    cl_mem copy = BUFFER(CL_MEM_COPY_HOST_PTR, BYTES, host); // BUG
-    VERIFY_BUFFER(copy, N, i);
-}
-
 static void read_over_local(void)
 {
     int local[N], *result = zeros();
