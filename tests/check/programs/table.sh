@@ -149,8 +149,10 @@ prepare_darktable() {
         printf "P6\n320 240\n255\n"
         for (i = 0; i < 320 * 240 * 3; i++) printf "%c", 1 + i * 7 % 251
     }' >"$scratch/in.ppm"
-    # darktable turns CPU devices off; the eighth field turns this one on again.
+    # darktable turns CPU devices off; the eighth field turns this one on again. Without
+    # a checksum of the devices, it does not turn OpenCL off when one timing of it was slow.
     command=(darktable-cli "$scratch/in.ppm" out.ppm --core -d opencl -d perf
+        --conf opencl_checksum=OFF
         --conf "$device=0 1000 0 16 16 128 0 0 0.000000 0.000"
         --conf "${device}_building=-I/usr/share/darktable/kernels")
 }
