@@ -17,6 +17,15 @@ run 0 "$clferry" probe --help
 run 2 "$clferry" probe --seconds soon
 says err '"soon"'
 run 2 "$clferry" probe --colour
+run 2 "$clferry" probe --only speed
+says err '"speed"'
+run 2 "$clferry" probe --time-limit 0
+says err '--time-limit is "0"'
+run 2 "$clferry" probe --only transfers --outside-spec
+says err 'leaves out'
+run 2 "$clferry" probe --experiment '%s'
+says err 'no experiment "%s"'
+says err '  live-map  '
 run 2 "$clferry" probe --device '%s no such'
 says err 'no device matches "%s no such"'
 says err '  0  '
@@ -58,10 +67,13 @@ says out 'Device 0: '
 says out 'SVM '
 says out '####'
 says out 'Recommendation'
+says out 'loop-map'
+says out '--outside-spec adds'
+! grep -q 'outside the specification' "$scratch/out" || fail 'the rules were broken unasked'
 says err '%] '
 [ -n "$(find "$scratch/cache" -name '*.tuning')" ] || fail 'the probe left no tuning cache'
 
-CLFERRY_THREADS=many run 1 "$clferry" probe --device 0
+CLFERRY_THREADS=many run 1 "$clferry" probe --device 0 --only transfers
 says out 'CLFERRY_THREADS is "many"'
 
 command -v jq >/dev/null || {
@@ -73,9 +85,11 @@ json_holds '.version == 1 and (.devices | length) == 1 and .devices[0].problems 
 json_holds '["in-place", "map", "pinned", "plain", "registered", "staged", "tuned", "zero-copy"]
             - [.devices[0].transfers[].method] == []'
 json_holds 'all(.devices[0].transfers[]; .gb_per_s > 0 and .cpu_seconds > 0)'
+json_holds '.devices[0].behaviour | any(.status == "answered") and
+            all(.within_spec or .status == "not-requested" or .status == "unsupported")'
 name=$(jq -r '.devices[0].name' "$scratch/out")
-run 0 "$clferry" probe --json --device "${name^^}" --seconds 0.1
-json_holds '.devices[0].index == 0'
+run 0 "$clferry" probe --json --device "${name^^}" --seconds 0.1 --only transfers
+json_holds '.devices[0] | .index == 0 and .transfers != [] and .behaviour == []'
 
 mkdir "$scratch/no-drivers"
 OCL_ICD_VENDORS=$scratch/no-drivers run 1 env -u OCL_ICD_FILENAMES "$clferry" probe --json

@@ -1,6 +1,19 @@
 target_sources(clferry_tool PRIVATE
     advice.c
+    behaviour/aliases.c
+    behaviour/behaviour.c
+    behaviour/child.c
+    behaviour/experiments.c
+    behaviour/host_pointers.c
+    behaviour/lab.c
+    behaviour/loops.c
+    behaviour/non_blocking.c
+    behaviour/process.c
+    behaviour/result.c
+    behaviour/running_kernel.c
+    behaviour/svm_pointers.c
     methods.c
+    report_behaviour.c
     report_json.c
     report_text.c
     survey.c)

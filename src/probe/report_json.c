@@ -1,8 +1,6 @@
 #include "probe/advice.h"
 #include "probe/report.h"
 
-#include <jansson.h>
-
 enum { REPORT_VERSION = 1 };
 
 static json_t *transfers_json(const struct survey *survey)
@@ -41,9 +39,11 @@ static json_t *problems_json(const struct survey *survey)
     return problems;
 }
 
-static json_t *device_json(const struct survey *survey)
+static json_t *device_json(const struct device_report *report)
 {
-    const struct device *device = survey->device;
+    static const struct survey left_out;
+    const struct survey *survey = report->survey ? report->survey : &left_out;
+    const struct device *device = report->device;
     json_t *memory = json_pack("{sI sI si sb}", "global_bytes", (json_int_t)device->global_bytes,
                                "max_buffer_bytes", (json_int_t)device->max_buffer_bytes,
                                "base_alignment_bytes", (int)device->base_alignment_bits / 8,
@@ -53,22 +53,23 @@ static json_t *device_json(const struct survey *survey)
                             "fine_grain_buffer", !!(device->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
                             "fine_grain_system", !!(device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM),
                             "atomics", !!(device->svm & CL_DEVICE_SVM_ATOMICS));
-    return json_pack("{si ss ss ss ss ss sb so so sf so so ss}", "index", (int)device->index,
+    return json_pack("{si ss ss ss ss ss sb so so sf so so ss so}", "index", (int)device->index,
                      "name", device->name, "platform", device->platform_name, "type",
                      device_type_name(device), "opencl_version", device->version, "driver_version",
                      device->driver_version, "out_of_order_queues",
                      !!(device->queue_properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
                      "memory", memory, "svm", svm, "tuning_seconds", survey->tuning_seconds,
                      "transfers", transfers_json(survey), "problems", problems_json(survey),
-                     "recommendation", advise(survey).text);
+                     "recommendation", report->survey ? advise(survey).text : "", "behaviour",
+                     report->behaviour ? json_incref(report->behaviour) : json_array());
 }
 
-bool report_json(FILE *out, const struct survey *surveys, size_t count)
+bool report_json(FILE *out, const struct device_report *reports, size_t count)
 {
     json_t *devices = json_array();
     bool whole = true;
     for (size_t i = 0; i < count; i++)
-        whole &= json_array_append_new(devices, device_json(&surveys[i])) == 0;
+        whole &= json_array_append_new(devices, device_json(&reports[i])) == 0;
     json_t *report = json_pack("{si so}", "version", REPORT_VERSION, "devices", devices);
     whole = whole && json_dumpf(report, out, JSON_INDENT(2) | JSON_REAL_PRECISION(5)) == 0;
     fputc('\n', out);

@@ -6,7 +6,7 @@
 
 enum { BAR_WIDTH = 24 };
 
-static void print_capabilities(FILE *out, const struct device *device)
+void report_capabilities(FILE *out, const struct device *device)
 {
     static const struct {
         cl_device_svm_capabilities bit;
@@ -103,9 +103,8 @@ static void print_notes(FILE *out, const struct survey *survey)
     }
 }
 
-void report_text(FILE *out, const struct survey *survey)
+void report_transfers(FILE *out, const struct survey *survey)
 {
-    print_capabilities(out, survey->device);
     if (survey->size_count == 0) {
         fprintf(out, "\n  Not measured: %s\n", survey->failure.message);
         return;
