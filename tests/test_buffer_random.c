@@ -164,8 +164,10 @@ static void run_actors(struct world *world, size_t count, uint64_t stream)
     for (size_t i = 0; i < count; i++) {
         OK(fy_failure_report(&actors[i].failure));
         assert_int_equal(actors[i].wrong, 0);
-        for (size_t link = 0; link < LINKS; link++)
+        for (size_t link = 0; link < LINKS; link++) {
+            OK(clFinish(world->connections[link].queue));
             OK(clReleaseKernel(actors[i].kernels[link]));
+        }
     }
 }
 

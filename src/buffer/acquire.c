@@ -132,6 +132,7 @@ cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access access, s
         status = take_hold(buffer, hold, ready);
     if (status == CL_SUCCESS) {
         *out = (ferry_hold){link ? NULL : buffer->host + offset, hold->copy->mem, buffer, hold->id};
+        hold->is_granted = true;
         if (wants_event && hold->outcome)
             *wants_event = true;
     } else if (hold) {

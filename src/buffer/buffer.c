@@ -79,6 +79,7 @@ static cl_int make_buffer(void *memory, size_t size, const ferry_buffer_params *
         return status;
     }
     pthread_mutex_init(&buffer->lock, NULL);
+    pthread_cond_init(&buffer->hold_closed, NULL);
     buffer->copies[FY_HOST] = &buffer->host_copy;
     buffer->present = fy_only(FY_HOST);
     fy_residency_enlist(buffer);
@@ -150,6 +151,7 @@ cl_int ferry_buffer_destroy(ferry_buffer *buffer)
         munmap(buffer->host, buffer->size);
     fy_uses_finish(buffer->cl, &buffer->host_copy.uses);
     fy_coherence_finish(&buffer->coherence);
+    pthread_cond_destroy(&buffer->hold_closed);
     pthread_mutex_destroy(&buffer->lock);
     free(buffer);
     return CL_SUCCESS;

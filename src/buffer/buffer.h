@@ -60,6 +60,8 @@ struct fy_hold {
     ferry_access access;
     struct fy_span span;
     pthread_t thread;
+    bool is_granted, is_awaited;
+    bool stays_open; /* a wait for its release has run out */
     uint64_t ordered_at;
     struct fy_outcome *outcome; /* if the write made other copies stale */
     LIST_ENTRY(fy_hold) entry;
@@ -76,6 +78,7 @@ struct ferry_buffer {
     LIST_ENTRY(ferry_buffer) entry;
 
     pthread_mutex_t lock;
+    pthread_cond_t hold_closed;
     const struct fy_driver *cl; /* NULL until a link uses it */
     struct fy_coherence coherence;
     struct fy_copy *copies[FY_MOST_COPIES];

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define LONGEST_WAIT_NS (50 * FY_NS_PER_MS)
+
 static const char *purpose_of(ferry_access access)
 {
     static const char *const names[] = {
@@ -62,6 +64,23 @@ void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold)
 {
     LIST_REMOVE(hold, entry);
     LIST_INSERT_HEAD(&buffer->spare_holds, hold, entry);
+    if (hold->is_awaited)
+        pthread_cond_broadcast(&buffer->hold_closed);
+}
+
+void fy_hold_await(ferry_buffer *buffer, struct fy_hold *hold)
+{
+    uint64_t id = hold->id;
+    uint64_t end = fy_now_ns() + LONGEST_WAIT_NS;
+    struct timespec deadline = {(time_t)(end / FY_NS_PER_S), (long)(end % FY_NS_PER_S)};
+    hold->is_awaited = true;
+    int status = 0;
+    while (status == 0 && fy_hold_find(buffer, id))
+        status =
+            pthread_cond_clockwait(&buffer->hold_closed, &buffer->lock, CLOCK_MONOTONIC, &deadline);
+    hold = fy_hold_find(buffer, id);
+    if (hold)
+        hold->stays_open = true;
 }
 
 struct fy_hold *fy_hold_find(const ferry_buffer *buffer, uint64_t id)

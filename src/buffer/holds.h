@@ -9,6 +9,9 @@ cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
                     struct fy_span span, struct fy_hold **out);
 void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold);
 
+/* Waits a short while for its release. Unlocks meanwhile. */
+void fy_hold_await(ferry_buffer *buffer, struct fy_hold *hold);
+
 /* NULL if no hold with that id is open. */
 struct fy_hold *fy_hold_find(const ferry_buffer *buffer, uint64_t id);
 

@@ -17,8 +17,6 @@ struct move {
     struct fy_fetch *fetch;
     struct fy_need need;
     struct fy_copy *from, *to;
-    /* A read or write with a buffer's own pointer may have no other use of it alongside. */
-    bool excludes_source;
     struct fy_carry *carry;
     struct fy_span hull;
     size_t bytes;
@@ -49,8 +47,13 @@ static cl_int list_spans(struct move *move)
     move->carry->host = move->buffer->host;
     move->carry->same_memory = fy_share_memory(move->buffer, move->from, move->to);
     move->carry->is_rescue = move->carry->job.is_awaited = move->need.only_sole;
-    move->excludes_source = move->carry->same_memory && move->from->link;
     return CL_SUCCESS;
+}
+
+/* A read or write with a buffer's own pointer may have no other use of it alongside. */
+static bool excludes_source(const struct move *move)
+{
+    return move->from->link && fy_share_memory(move->buffer, move->from, move->to);
 }
 
 /* An open hold on one of the move's objects, whose commands may not run beside it. */
@@ -59,7 +62,7 @@ static bool is_in_the_way(const struct move *move, const struct fy_hold *hold)
     if (hold == move->fetch->hold || !hold->link)
         return false;
     return hold->copy == move->to ||
-           (hold->copy == move->from && (move->excludes_source || fy_hold_writes(hold)));
+           (hold->copy == move->from && (excludes_source(move) || fy_hold_writes(hold)));
 }
 
 static void record_use(struct move *move, struct fy_copy *copy, struct fy_use use)
@@ -131,7 +134,7 @@ static cl_int await_conflicts(struct move *move)
     struct fy_job *job = &move->carry->job;
     struct fy_events *first = &job->prerequisites;
     FY_TRY(
-        fy_collect_uses(move->buffer, move->from, move->hull, move->excludes_source, NULL, first));
+        fy_collect_uses(move->buffer, move->from, move->hull, excludes_source(move), NULL, first));
     FY_TRY(fy_collect_uses(move->buffer, move->to, move->hull, true, NULL, first));
     const struct fy_hold *hold;
     LIST_FOREACH (hold, &move->buffer->holds, entry) {
@@ -184,7 +187,7 @@ static cl_int place_job(struct move *move, struct fy_outcome *outcome)
         job->ended = flag_destination;
 
     record_use(move, move->from,
-               (struct fy_use){.writes = move->excludes_source, .event = source_free});
+               (struct fy_use){.writes = excludes_source(move), .event = source_free});
     record_use(move, move->to,
                (struct fy_use){.writes = true,
                                .event = arrived,
@@ -258,6 +261,18 @@ static struct fy_copy *cheapest_source(ferry_buffer *buffer, const struct fy_cop
     return best;
 }
 
+/* Pausing a queue takes a marker and a barrier, and another thread could enqueue between them. */
+static struct fy_hold *busy_hold_in_the_way(const struct move *move)
+{
+    struct fy_hold *hold;
+    LIST_FOREACH (hold, &move->buffer->holds, entry) {
+        if (hold->is_granted && !hold->stays_open && is_in_the_way(move, hold) &&
+            !pthread_equal(hold->thread, pthread_self()))
+            break;
+    }
+    return hold;
+}
+
 cl_int fy_fetch(ferry_buffer *buffer, struct fy_fetch *fetch)
 {
     struct fy_copy *to = fetch->copy;
@@ -272,7 +287,11 @@ cl_int fy_fetch(ferry_buffer *buffer, struct fy_fetch *fetch)
             .to = to,
             .blocking = fetch->blocking || (fetch->link && !fetch->link->config.gating),
         };
-        FY_TRY(start_move(&move, NULL));
+        struct fy_hold *busy = busy_hold_in_the_way(&move);
+        if (busy)
+            fy_hold_await(buffer, busy);
+        else
+            FY_TRY(start_move(&move, NULL));
     }
     return CL_SUCCESS;
 }

@@ -24,6 +24,7 @@ enum ck_runner ck_enter(struct ck_where place, const void *frame,
     enum ck_runner outer = *thread->runner;
     *thread->runner = CK_DRIVER;
     thread->place = place;
+    thread->calls_but_polls++;
     thread->failure[0] = '\0';
     atomic_fetch_add_explicit(&ck_tally->calls, 1, memory_order_relaxed);
     bool releases = strncmp(place.call, "clRelease", strlen("clRelease")) == 0;

@@ -1,9 +1,12 @@
 /* Flushes, waits, user events, status queries and callbacks. */
 #include "check/intercept/waits.h"
 
-/* Fewer queries than this may only be reports of progress. */
-enum { POLLS_OF_A_LOOP = 3 };
-#define HOPELESS_POLLING_NS (2 * FY_NS_PER_S)
+#include "check/model/model.h"
+#include "check/report/options.h"
+
+/* Queries with no other call between them are a wait once they are this many, or last this long. */
+enum { POLLS_OF_A_LOOP = 16, POLLS_OF_A_SLOW_LOOP = 3 };
+#define SLOW_LOOP_NS (200 * FY_NS_PER_MS)
 
 static cl_int CL_API_CALL flush(cl_command_queue handle)
 {
@@ -85,43 +88,43 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *handles
     return status;
 }
 
-static void note_awaited(struct ck_event *event, struct ck_where place)
+/* Returns whether the program has been given enough chances to show that it is waiting. */
+static bool note_unflushed_poll(struct ck_event *event)
 {
-    event->queue->awaited = event->origin;
-    event->queue->awaited_by = place;
-}
-
-static void note_unflushed_poll(struct ck_event *event, bool ended)
-{
+    const struct ck_thread *thread = ck_this_thread();
     uint64_t now = fy_now_ns();
-    if (event->polls++ == 0)
+    if (event->polls++ == 0 || event->poller_calls != thread->calls_but_polls) {
+        event->polls_in_a_row = 0;
         event->first_poll_ns = now;
-    bool hopeless = !ended && now > event->first_poll_ns + HOPELESS_POLLING_NS;
-    if (event->polls >= POLLS_OF_A_LOOP && (ended || hopeless)) {
-        event->first_poll_ns = UINT64_MAX - HOPELESS_POLLING_NS;
+        event->poller_calls = thread->calls_but_polls;
+    }
+    bool is_loop = ++event->polls_in_a_row >= POLLS_OF_A_LOOP ||
+                   (event->polls_in_a_row >= POLLS_OF_A_SLOW_LOOP &&
+                    now - event->first_poll_ns >= SLOW_LOOP_NS);
+    if (is_loop && !event->judged_unflushed) {
+        event->judged_unflushed = true;
         if (!ck_is_flushed_soon(event->queue, event->sequence))
             ck_judge_never_flushed(&event->origin, ck_here());
-    } else if (ended && !ck_program_has_threads()) {
-        note_awaited(event, ck_here());
-        CK_EACH (ck_transfer, transfer, &ck_transfers, 0, UINTPTR_MAX) {
-            if (ck_same_moment(transfer->origin.moment, event->origin.moment))
-                transfer->unflushed_poll = ck_here();
-        }
     }
+    return event->judged_unflushed || event->polls > POLLS_OF_A_LOOP;
 }
 
-static void note_poll(cl_event handle, cl_int state)
+static void note_poll(cl_event handle, cl_int *state)
 {
     ck_lock();
     struct ck_event *event = ck_hold(ck_object_live(handle, CK_KIND_EVENT));
     bool known = event && !event->object.foreign;
-    if (known && ck_event_is_unflushed(event) && !ck_seen(event->origin.moment, CK_POLLED))
-        note_unflushed_poll(event, state <= CL_COMPLETE);
-    if (known && state < 0 && !event->failed)
+    /* A driver need not even start a command that was not flushed. Answering as such a one would
+     * shows a waiting loop that a fast driver ends at its first turn. */
+    if (known && ck_event_is_unflushed(event) && !ck_seen(event->origin.moment, CK_POLLED) &&
+        !note_unflushed_poll(event) && *state == CL_COMPLETE && ck_options.watch &&
+        !ck_blind_spots.order)
+        *state = CL_RUNNING;
+    if (known && *state < 0 && !event->failed)
         note_failure(event);
-    if (known && state <= CL_COMPLETE)
+    if (known && *state <= CL_COMPLETE)
         ck_learn(&event->clock, CK_POLLED);
-    else if (state <= CL_COMPLETE)
+    else if (*state <= CL_COMPLETE)
         ck_learn_everything();
     ck_drop(event);
     ck_unlock();
@@ -130,11 +133,12 @@ static void note_poll(cl_event handle, cl_int state)
 static cl_int CL_API_CALL query(cl_event handle, cl_event_info name, size_t size, void *value,
                                 size_t *size_out)
 {
+    ck_this_thread()->calls_but_polls--;
     cl_int status = ck_driver.clGetEventInfo(handle, name, size, value, size_out);
     if (status != CL_SUCCESS || !value)
         return status;
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
-        note_poll(handle, *(const cl_int *)value);
+        note_poll(handle, value);
     else if (name == CL_EVENT_COMMAND_QUEUE || name == CL_EVENT_CONTEXT)
         ck_lend(value);
     return status;
@@ -199,8 +203,10 @@ static void learn_in_callback(const struct event_callback *callback, cl_int stat
     }
     if (state < 0)
         note_failure(event);
-    if (ck_event_is_unflushed(event))
-        note_awaited(event, callback->callback.registered);
+    if (ck_event_is_unflushed(event)) {
+        event->queue->awaited = event->origin;
+        event->queue->awaited_by = callback->callback.registered;
+    }
     ck_learn(&event->clock, CK_WAITED);
 }
 

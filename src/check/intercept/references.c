@@ -20,11 +20,6 @@ static void before_last_release(struct ck_object *object)
             ck_watch_stop(memory);
     } else if (object->class->kind == CK_KIND_QUEUE) {
         ck_judge_awaited((struct ck_queue *)object);
-    } else if (object->class->kind == CK_KIND_EVENT) {
-        const struct ck_event *event = (const struct ck_event *)object;
-        if (event->polls && ck_event_is_unflushed(event) &&
-            ck_same_moment(event->queue->awaited.moment, event->origin.moment))
-            ck_judge_awaited(event->queue);
     }
 }
 

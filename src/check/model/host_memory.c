@@ -91,17 +91,47 @@ void ck_host_buffer_apply(const struct ck_use *use, const struct ck_origin *orig
         buffer->dirty.count = 0;
     if (in_step) {
         ck_spans_remove(&buffer->stale, hull, CK_ROUND_DOWN);
-        ck_spans_remove(&buffer->perhaps_stale, hull, CK_ROUND_DOWN);
-    } else if (use->writes == CK_SURELY && origin->action != CK_ACTION_MIGRATE) {
+        buffer->perhaps_stale.count = 0;
+        buffer->by_ranges |= !ck_span_holds(hull, buffer->memory->view.extent);
+    } else if (use->writes != CK_SURELY || origin->action == CK_ACTION_MIGRATE) {
+        return;
+    } else if (use->precision != CK_SOMEWHERE) {
         buffer->writer = *origin;
-        bool certain = use->precision != CK_SOMEWHERE && fy_region_is_linear(&use->bytes);
-        if (certain || use->precision == CK_SOMEWHERE)
-            ck_spans_add(certain ? &buffer->stale : &buffer->perhaps_stale, hull, CK_ROUND_DOWN);
-        else
-            ck_spans_add(&buffer->stale,
-                         (struct ck_span){hull.begin, hull.begin + use->bytes.width},
-                         CK_ROUND_DOWN);
+        ck_spans_add(&buffer->stale, ck_region_run(&use->bytes, 0), CK_ROUND_DOWN);
+    } else if (!buffer->by_ranges) {
+        buffer->perhaps_writer = *origin;
+        ck_spans_add(&buffer->perhaps_stale, hull, CK_ROUND_DOWN);
     }
+}
+
+struct ck_span ck_host_buffer_in_flux(const struct ck_host_buffer *buffer, struct ck_span offsets)
+{
+    const struct ck_memory *root = buffer->memory->root;
+    struct fy_region wanted = ck_region_of(offsets);
+    for (unsigned i = 0; i < root->history_count; i++) {
+        const struct ck_past *past = &root->history[i];
+        struct ck_span common = ck_regions_common(&wanted, &past->use.bytes);
+        if (past->use.writes == CK_SURELY && !past->use.from_own_host_ptr &&
+            !ck_span_is_empty(common) &&
+            (past->use.precision != CK_SOMEWHERE || !buffer->by_ranges) &&
+            !ck_seen(past->origin.moment, CK_POLLED))
+            return common;
+    }
+    return (struct ck_span){0, 0};
+}
+
+static void keep_in_flux(const struct ck_host_buffer *buffer, struct ck_spans *set)
+{
+    struct ck_spans old = *set;
+    set->count = 0;
+    for (unsigned i = 0; i < old.count; i++)
+        ck_spans_add(set, ck_host_buffer_in_flux(buffer, old.at[i]), CK_ROUND_DOWN);
+}
+
+void ck_host_buffer_unwatched(struct ck_host_buffer *buffer)
+{
+    keep_in_flux(buffer, &buffer->stale);
+    keep_in_flux(buffer, &buffer->perhaps_stale);
 }
 
 void ck_host_buffer_deleted(struct ck_host_buffer *buffer)

@@ -23,7 +23,6 @@ struct ck_transfer {
     struct ck_reminder reminder;
     struct ck_tripwire *tripwires;
     bool watched;
-    struct ck_where unflushed_poll; /* that saw it end although its queue was never flushed */
 };
 
 /* Takes the place of an equal one that precedes it. */
@@ -44,7 +43,9 @@ struct ck_host_buffer {
     /* In the root's offsets: what commands wrote since it was last mapped or read back, and what
      * a kernel may have written. */
     struct ck_spans stale, perhaps_stale;
-    struct ck_origin writer;
+    struct ck_origin writer, perhaps_writer;
+    /* The program maps or transfers parts of it, so it keeps track of what its kernels touch. */
+    bool by_ranges;
     /* What the host stored outside a write mapping. */
     struct ck_spans dirty;
     struct ck_where store, store_since;
@@ -53,6 +54,10 @@ struct ck_host_buffer {
 void ck_host_buffer_create(struct ck_memory *memory, uintptr_t begin, size_t size);
 /* Takes in a use that the rules have judged. */
 void ck_host_buffer_apply(const struct ck_use *use, const struct ck_origin *origin);
+/* The first of those bytes that a command is writing, with no wait since; or an empty span. */
+struct ck_span ck_host_buffer_in_flux(const struct ck_host_buffer *buffer, struct ck_span offsets);
+/* The host may have stored unseen to bytes that it was free to, which are then not stale. */
+void ck_host_buffer_unwatched(struct ck_host_buffer *buffer);
 void ck_host_buffer_deleted(struct ck_host_buffer *buffer);
 void ck_host_buffer_remove(struct ck_host_buffer *buffer);
 

@@ -12,7 +12,7 @@ struct chain {
     TAILQ_HEAD(reminders, ck_reminder) reminders; /* in order of tick */
 };
 
-bool ck_history_dropped;
+bool ck_history_dropped, ck_ends_assumed;
 
 static struct chain **chains; /* 0 is the zero moment's, and is never looked at */
 static uint32_t chain_count = 1;
@@ -200,7 +200,7 @@ static void stay_within_limits(void)
         victim = victim % (chain_count - 1) + 1;
         if (!chains[victim]->lane)
             continue;
-        ck_history_dropped = true;
+        ck_history_dropped = ck_ends_assumed = true;
         struct ck_moment tail = {victim, chains[victim]->tail};
         ck_learn(&(struct ck_clock){1, 1, &tail}, CK_WAITED);
     }

@@ -87,7 +87,7 @@ void ck_reminder_cancel(struct ck_reminder *reminder);
 
 #define CK_OWNER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
-/* Whether some commands were taken for finished in order to bound memory. */
-extern bool ck_history_dropped;
+/* To bound memory: some commands were forgotten; some were even taken for finished. */
+extern bool ck_history_dropped, ck_ends_assumed;
 
 #endif

@@ -32,7 +32,7 @@ struct ck_queue {
     const void *device;
     bool system_svm;
     uint64_t enqueued, flushed; /* counts of commands */
-    /* One whose end the host saw by a query or a callback, for as long as nothing flushes it. */
+    /* One whose callback has run, for as long as nothing flushes it. */
     struct ck_origin awaited;
     struct ck_where awaited_by;
 };
@@ -44,8 +44,10 @@ struct ck_event {
     struct ck_queue *queue; /* NULL for a user event */
     uint64_t sequence;      /* of its command on the queue */
     bool failed;
-    uint32_t polls; /* of its status, while its queue was not flushed */
-    uint64_t first_poll_ns;
+    /* Queries of its status while its queue was not flushed. */
+    bool judged_unflushed;
+    uint32_t polls, polls_in_a_row;
+    uint64_t first_poll_ns, poller_calls;
 };
 
 extern const struct ck_class ck_queue_class, ck_event_class;

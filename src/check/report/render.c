@@ -79,8 +79,7 @@ static void add_callers(struct ck_text *text, const struct ck_record_site *site,
     const struct ck_place *end = site->places + site->count;
     unsigned count = 0;
     for (const struct ck_place *place = shown + 1; place < end && count < MOST_CALLERS; place++) {
-        if (strcmp(shown->function, "main") == 0 || strcmp(place->function, "_start") == 0 ||
-            strncmp(place->function, "__libc_start", strlen("__libc_start")) == 0)
+        if (strcmp(shown->function, "main") == 0)
             break;
         if (!ck_place_is_own(place) || (shown->line && !place->line))
             continue;

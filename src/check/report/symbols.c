@@ -149,11 +149,28 @@ static void pack_call(struct ck_text *packed, const struct ck_call *call, bool m
         take_line(&lookup, call->address, NULL, 0, NULL);
 }
 
+static bool is_in_libc(const struct ck_call *call)
+{
+    return call->module && strstr(call->module->path, "/libc.so");
+}
+
+/* Without the frames that start a process or a thread. They tell nothing, and the C library's
+ * separate debug file takes 60 ms to read. */
+static unsigned useful_depth(const struct ck_stack *stack)
+{
+    unsigned depth = stack->depth;
+    if (depth < 3 || !is_in_libc(&stack->calls[depth - 2]))
+        return depth;
+    for (depth -= 2; depth > 1 && is_in_libc(&stack->calls[depth - 1]);)
+        depth--;
+    return depth;
+}
+
 /* The demangler calls malloc, whose lock the thread holds if it was interrupted in there. */
 static bool is_in_allocator(const struct ck_stack *stack)
 {
     static const char *const allocating[] = {"*alloc", "*free", "*memalign"};
-    for (unsigned i = 0; stack && i < stack->depth; i++) {
+    for (unsigned i = 0; stack && i < useful_depth(stack); i++) {
         const char *name = symbol_of(&stack->calls[i]);
         for (size_t j = 0; name && j < FY_COUNT(allocating); j++) {
             if (fnmatch(allocating[j], name, 0) == 0)
@@ -175,7 +192,7 @@ void ck_symbols_pack(struct ck_text *packed, const struct ck_finding *finding)
         if (!stack)
             continue;
         ck_pack_site(packed, &finding->sites[i], i);
-        for (unsigned j = 0; j < stack->depth; j++)
+        for (unsigned j = 0; j < useful_depth(stack); j++)
             pack_call(packed, &stack->calls[j], may_allocate);
     }
     reader = 0;

@@ -48,8 +48,6 @@ static bool judge_ended_transfer(const struct ck_touch *touch, const struct ck_t
         ck_fix("check the status of the wait, or of the event, before @0");
     } else if (!transfer->failed && !ck_seen(transfer->origin.moment, CK_WAITED) &&
                !touch->command) {
-        if (transfer->unflushed_poll.stack)
-            ck_judge_never_flushed(&transfer->origin, transfer->unflushed_poll);
         ck_find(CK_POLL_AS_SYNC, CK_NOTE,
                 "%s the memory of a transfer after a status query, which is no synchronisation",
                 ck_toucher(touch).text);
@@ -106,19 +104,21 @@ static bool judge_stale_read(const struct ck_touch *touch, const struct ck_host_
     bool certain = !ck_span_is_empty(stale);
     if (!certain)
         stale = ck_spans_find(&buffer->perhaps_stale, offsets);
+    const struct ck_origin *writer = certain ? &buffer->writer : &buffer->perhaps_writer;
     /* Otherwise the host may be reading what it has stored itself since. */
-    bool unchanged = touch->undisturbed || !ck_seen(buffer->writer.moment, CK_POLLED);
-    if (ck_span_is_empty(stale) || !unchanged)
+    if (!touch->undisturbed && !ck_span_is_empty(stale))
+        stale = ck_host_buffer_in_flux(buffer, stale);
+    if (ck_span_is_empty(stale))
         return false;
     bool deleted = buffer->state == CK_BUFFER_DELETED;
     ck_find(deleted ? CK_HOSTPTR_READ_AFTER_RELEASE : CK_HOSTPTR_STALE_READ,
             ck_severity_if(certain),
             "%s " CK_BYTES " of the memory behind " CK_LABEL " after %s %s them, %s",
             ck_toucher(touch).text, CK_BYTES_OF(stale, 0), CK_LABEL_OF(buffer->memory->view.label),
-            ck_actor(&buffer->writer, NULL).text, certain ? "wrote" : "may have written",
+            ck_actor(writer, NULL).text, certain ? "wrote" : "may have written",
             deleted ? "and a release does not write them back" : "without mapping them");
     ck_at_touch(touch);
-    ck_at_command("written", &buffer->writer);
+    ck_at_command("written", writer);
     if (deleted)
         ck_at("released", buffer->memory->object.released);
     ck_at_creation(&buffer->memory->view.label);
@@ -133,6 +133,7 @@ static void judge_store_under_command(const struct ck_touch *touch, const struct
     for (unsigned i = 0; !touch->command && i < root->history_count; i++) {
         const struct ck_past *past = &root->history[i];
         if (ck_seen(past->origin.moment, CK_POLLED) ||
+            (past->use.precision == CK_SOMEWHERE && root->host_buffer->by_ranges) ||
             ck_span_is_empty(ck_regions_common(&stored, &past->use.bytes)))
             continue;
         bool certain =

@@ -99,10 +99,11 @@ static void judge_lost_write(const struct ck_command *command, const struct ck_u
     const struct ck_host_buffer *buffer = use->memory->host_buffer;
     struct ck_span dirty = ck_spans_find(&buffer->dirty, ck_hull(&use->bytes));
     struct fy_region stored = ck_region_of(dirty);
-    if (!use->reads || ck_span_is_empty(dirty) ||
+    bool vague = use->precision == CK_SOMEWHERE && !ck_span_holds(dirty, use->view.extent);
+    if (!use->reads || (vague && buffer->by_ranges) || ck_span_is_empty(dirty) ||
         ck_span_is_empty(ck_regions_common(&stored, &use->bytes)))
         return;
-    ck_find(CK_HOSTPTR_LOST_WRITE, ck_severity_if(use->reads == CK_SURELY),
+    ck_find(CK_HOSTPTR_LOST_WRITE, ck_severity_if(use->reads == CK_SURELY && !vague),
             "the host stored to " CK_BYTES " of the memory behind " CK_LABEL
             " without a write mapping, and %s may not see them",
             CK_BYTES_OF(dirty, 0), CK_LABEL_OF(buffer->memory->view.label),
@@ -119,8 +120,10 @@ static void judge_self_write(const struct ck_command *command, const struct ck_u
 {
     const struct ck_host_buffer *buffer = use->memory->host_buffer;
     struct ck_span stale = ck_spans_find(&buffer->stale, ck_hull(&use->bytes));
-    bool writer_pending = !ck_seen(buffer->writer.moment, CK_POLLED);
-    if (ck_span_is_empty(stale) || (!writer_pending && !command->host[0].undisturbed))
+    if (ck_span_is_empty(stale))
+        return;
+    bool writer_pending = !ck_span_is_empty(ck_host_buffer_in_flux(buffer, stale));
+    if (!writer_pending && !command->host[0].undisturbed)
         return;
     ck_find(CK_HOSTPTR_SELF_WRITE, ck_severity_if(writer_pending),
             CK_LABEL " was written from its own host memory, whose " CK_BYTES

@@ -17,6 +17,7 @@ struct ck_callback {
 struct ck_thread {
     unsigned number;       /* from 1 */
     struct ck_where place; /* the call that it is in, or made last */
+    uint64_t calls_but_polls;
     const struct ck_callback *callback;
     enum ck_runner *runner;
     enum ck_runner own_runner; /* without a shim */

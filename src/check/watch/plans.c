@@ -56,7 +56,7 @@ static bool is_busy(const struct ck_memory *root)
 static enum traffic traffic_on(struct ck_span span)
 {
     /* Commands that were taken for finished may not be. */
-    bool written = ck_history_dropped;
+    bool written = ck_ends_assumed;
     bool read = false;
     CK_EACH (ck_transfer, transfer, &ck_transfers, span.begin, span.end) {
         if (!ck_seen(transfer->origin.moment, CK_ENDED))
@@ -74,6 +74,11 @@ static enum traffic traffic_on(struct ck_span span)
     CK_EACH (ck_svm, svm, &ck_svm_allocations, span.begin, span.end)
         written |= is_busy(svm->memory);
     return written ? DRIVER_WRITES : read ? DRIVER_READS : CALM;
+}
+
+bool ck_is_calm(struct ck_span span)
+{
+    return traffic_on(span) == CALM;
 }
 
 /* A guard needs the driver to be done, since it may pin the pages or pass them to the system. */
@@ -242,6 +247,11 @@ static void plan_host_buffer(struct ck_host_buffer *buffer)
     struct ck_memory *root = buffer->memory;
     struct ck_span hull = ck_span_of(&buffer->range);
     struct ck_span stale = stale_addresses(buffer);
+    /* Threads that share it by ranges store to theirs while it has no tripwire. */
+    if (buffer->by_ranges && ck_program_has_threads()) {
+        buffer->stale.count = buffer->perhaps_stale.count = 0;
+        stale = (struct ck_span){0, 0};
+    }
     if (!ck_span_holds(stale, hull)) {
         bool hidden = root->flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY);
         struct ck_tripwire_plan plan =
@@ -259,6 +269,15 @@ static void plan_host_buffer(struct ck_host_buffer *buffer)
             plan_for(ck_region_of(stale), CK_TRIPS_ON_FIRST_LOAD, hull, RANK_RESTING);
         ck_tripwire_set(&root->tripwires, &plan);
     }
+}
+
+void ck_plan_review(struct ck_memory *root)
+{
+    struct ck_host_buffer *buffer = root->host_buffer;
+    struct ck_span stale = buffer ? stale_addresses(buffer) : (struct ck_span){0, 0};
+    if (!ck_span_is_empty(stale) &&
+        (!ck_tripwires_see_stores(stale.begin) || !ck_tripwires_see_stores(stale.end - 1)))
+        ck_host_buffer_unwatched(buffer);
 }
 
 void ck_plan_deleted(struct ck_memory *root)
@@ -357,7 +376,7 @@ void ck_plan_shared(const struct ck_use *use, bool kernel_ended)
     struct ck_span room = whole;
     find_storage(root, whole, &room);
     first.end = written->count ? written->at[written->count - 1].end : first.end;
-    if (kernel_ended && traffic_on(room) == CALM)
+    if (kernel_ended && ck_is_calm(room))
         ck_tripwire_set(&root->tripwires, &(struct ck_tripwire_plan){
                                               .bytes = fy_region_linear(whole.begin + first.begin,
                                                                         first.end - first.begin),

@@ -12,10 +12,15 @@ enum { CK_ALWAYS_COPIED_BYTES = 4096 };
 
 bool ck_plans_paused(void);
 
+/* Whether no command can be touching this memory. */
+bool ck_is_calm(struct ck_span span);
+
 void ck_plan_transfer(struct ck_transfer *transfer);
 void ck_plan_lingering(struct ck_transfer *transfer);
 /* `fresh` is a mapping that the host has only now been given, or NULL. */
 void ck_plan_memory(struct ck_memory *root, const struct ck_mapping *fresh);
+/* Before its tripwires go: forgets what they could not vouch for. */
+void ck_plan_review(struct ck_memory *root);
 void ck_plan_deleted(struct ck_memory *root);
 /* For fine-grain SVM under a kernel. */
 void ck_plan_shared(const struct ck_use *use, bool kernel_ended);

@@ -35,6 +35,8 @@ static bool is_worth_watching(const struct ck_command *command, const struct ck_
 static void lift(struct ck_command *command)
 {
     ck_watch_return_borrowed();
+    for (unsigned i = 0; i < command->use_count; i++)
+        ck_plan_review(command->uses[i].memory->root);
     if (ck_tripwires_none())
         return;
     for (unsigned i = 0; i < command->host_count; i++)
@@ -72,7 +74,7 @@ static void copy_before_launch(struct ck_step *step)
                      root->host_buffer->state == CK_BACKING && !ck_mappings_live(root);
         struct fy_region bytes = ck_region_of(addresses_of(use));
         if (use->writes && (shared || vague) && bytes.width <= COMPARED_BYTES &&
-            !ck_memory_pending(root, CK_ENDED))
+            ck_is_calm(addresses_of(use)))
             step->before[i] = ck_snapshot_take(&bytes, (struct ck_span){0, 0});
     }
 }
@@ -151,9 +153,11 @@ static void learn_from_launch(const struct ck_step *step, unsigned index)
         /* The device works in the host's memory, so what did not change was not written. */
         struct ck_host_buffer *buffer = root->host_buffer;
         ck_spans_remove(&buffer->perhaps_stale, use->view.extent, CK_ROUND_DOWN);
-        for (unsigned i = 0; i < changed.count; i++)
-            ck_spans_add(&buffer->stale, changed.at[i], CK_ROUND_DOWN);
-        buffer->writer = step->command->origin;
+        bool certain = !ck_program_has_threads();
+        for (unsigned i = 0; i < changed.count && (certain || !buffer->by_ranges); i++)
+            ck_spans_add(certain ? &buffer->stale : &buffer->perhaps_stale, changed.at[i],
+                         CK_ROUND_DOWN);
+        *(certain ? &buffer->writer : &buffer->perhaps_writer) = step->command->origin;
     }
 }
 
@@ -237,5 +241,6 @@ void ck_watch_new_memory(struct ck_memory *root)
 
 void ck_watch_stop(struct ck_memory *root)
 {
+    ck_plan_review(root);
     ck_tripwires_clear(&root->tripwires);
 }

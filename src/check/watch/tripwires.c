@@ -97,14 +97,21 @@ void ck_tripwires_clear(struct ck_tripwire **list)
     }
 }
 
+bool ck_tripwires_see_stores(uintptr_t address)
+{
+    CK_EACH (ck_tripwire, tripwire, &tripwires, address, address + 1) {
+        if (guards(tripwire, address) || ck_snapshot_has(tripwire->snapshot, address))
+            return true;
+    }
+    return false;
+}
+
 bool ck_tripwires_clear_span(struct ck_span span)
 {
-    bool covered = false;
+    bool covered = ck_tripwires_see_stores(span.begin);
     bool stored = false;
-    CK_EACH (ck_tripwire, tripwire, &tripwires, span.begin, span.end) {
-        covered |= guards(tripwire, span.begin) || ck_snapshot_has(tripwire->snapshot, span.begin);
+    CK_EACH (ck_tripwire, tripwire, &tripwires, span.begin, span.end)
         disarm(tripwire);
-    }
     CK_EACH (ck_tripwire, tripwire, &tripwires, span.begin, span.end) {
         stored |= report_stores(tripwire, ck_this_thread()->place);
         discard(tripwire);

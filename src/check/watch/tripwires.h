@@ -39,6 +39,7 @@ void ck_tripwires_discard(struct ck_span span);
 /* Whether there are none. It needs no lock, and may be out of date by the time it returns. */
 bool ck_tripwires_none(void);
 
+bool ck_tripwires_see_stores(uintptr_t address);
 bool ck_tripwires_guard(uintptr_t address);
 /* These take a fault or a trap; `touch` is NULL where the program did not cause it. The first
  * returns false for an address that has no guard. */
