@@ -11,7 +11,7 @@ define build
 	@MAKEFLAGS= cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all demo test bench lint remote-driver clean
+.PHONY: all demo test bench bench-check lint real-programs drivers clean
 
 all:
 	$(call build,build)
@@ -20,6 +20,8 @@ demo:
 	$(call build,build driver)
 	$(BUILD)/clferry probe
 	$(BUILD)/examples/file_histogram "$(FILE)"
+	@echo; echo 'The checker, on a program that maps a buffer once and then keeps using it:'
+	$(BUILD)/clferry check --notes none $(BUILD)/examples/mistakes/map_once || [ $$? = 66 ]
 
 test:
 	$(call build,build test)
@@ -29,12 +31,22 @@ bench:
 	$(call build,build driver)
 	$(BUILD)/bench/clferry_bench $(BENCH_FLAGS)
 
+bench-check:
+	$(call build,build driver)
+	bench/check/run.sh $(BUILD) $(BENCH_FLAGS)
+
 lint:
 	@scripts/install-packages.sh build test lint
 	scripts/lint.sh
 
-remote-driver:
-	scripts/install-pocl-remote.sh build-pocl-remote
+real-programs:
+	$(call build,build)
+	tests/check/programs/install-packages.sh
+	tests/check/programs/run.sh --clferry $(BUILD)/clferry $(REAL_FLAGS)
+
+drivers:
+	scripts/install-driver.sh build-pocl-remote pocl-remote=7.1 pocl-cpu=7.1
+	scripts/install-driver.sh build-intel-driver intel-opencl-rt=2026.2
 
 clean:
 	rm -rf $(BUILD)

@@ -20,7 +20,7 @@ skip() {
 
 # pocld 7.1 listens on all interfaces whatever it is told, so it gets a network of its own.
 run_isolated() {
-    [ -x "$prefix/bin/pocld" ] || skip "PoCL remote is not installed; run make remote-driver"
+    [ -x "$prefix/bin/pocld" ] || skip "PoCL remote is not installed; run make drivers"
     local isolate=(unshare --net) status=0
     [ "$(id -u)" = 0 ] || isolate+=(--map-root-user)
     "${isolate[@]}" ip link set lo up || skip "cannot make a private network namespace"

@@ -43,6 +43,7 @@ target_link_libraries(check_model PUBLIC check_kernel check_memory)
 add_library(clferry_check MODULE
     ../base/status.c
     intercept/calls.c
+    intercept/command_buffers.c
     intercept/contexts.c
     intercept/dump.c
     intercept/enqueue.c
@@ -56,12 +57,17 @@ add_library(clferry_check MODULE
     intercept/markers.c
     intercept/memory.c
     intercept/programs.c
+    intercept/recording.c
     intercept/references.c
+    intercept/semaphores.c
     intercept/sharing.c
     intercept/svm.c
     intercept/transfers.c
+    intercept/usm.c
+    intercept/vendors.c
     intercept/waits.c
     rules/events.c
+    rules/extensions.c
     rules/failures.c
     rules/finding.c
     rules/handles.c

@@ -48,6 +48,9 @@ void ck_check_handle(const void *handle, enum ck_kind kind);
 /* Without the lock: the call that the thread is in may wait for the driver. */
 void ck_may_block(void);
 
+/* Without the lock, before the driver is told. */
+void ck_retain(const void *handle, enum ck_kind kind);
+void ck_release(const void *handle, enum ck_kind kind);
 /* Without the lock: a query has stored a handle at this address. */
 void ck_lend(const void *handle_address);
 /* Why the call that the thread is in is going to fail. */
@@ -88,6 +91,10 @@ struct ck_memory_request {
 void ck_memory_requested(struct ck_memory_request *request);
 cl_mem ck_memory_created(const struct ck_memory_request *request, cl_mem handle);
 
+void ck_svm_allocated(cl_context context, void *pointer, size_t size, cl_mem_flags flags,
+                      enum ck_usm usm);
+cl_int ck_set_pointer_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, const void *),
+                               cl_kernel handle, cl_uint index, const void *pointer);
 /* Frees the SVM that was kept from the driver. `context` NULL: all of it. Without the lock. */
 void ck_free_withheld(cl_context context);
 

@@ -1,8 +1,29 @@
 /* Creating contexts, queues and samplers. */
 #include "check/intercept/calls.h"
 
-static const struct ck_class context_class = {CK_KIND_CONTEXT, "context", sizeof(struct ck_object)};
+static const struct ck_class context_class = {CK_KIND_CONTEXT, "context",
+                                              sizeof(struct ck_context)};
 static const struct ck_class sampler_class = {CK_KIND_SAMPLER, "sampler", sizeof(struct ck_object)};
+
+static cl_context context_created(cl_context handle)
+{
+    if (!handle)
+        return NULL;
+    size_t size = 0;
+    cl_platform_id platform = NULL;
+    ck_driver.clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size);
+    cl_device_id *devices = ck_alloc(size);
+    if (size &&
+        ck_driver.clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL) == CL_SUCCESS)
+        ck_driver.clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                                  NULL);
+    ck_free(devices);
+    ck_lock();
+    struct ck_context *context = ck_object_create(&context_class, handle, NULL, ck_here());
+    context->platform = platform;
+    ck_unlock();
+    return handle;
+}
 
 static cl_context CL_API_CALL create_context(const cl_context_properties *properties, cl_uint count,
                                              const cl_device_id *devices,
@@ -10,9 +31,8 @@ static cl_context CL_API_CALL create_context(const cl_context_properties *proper
                                              cl_int *status_out)
 {
     ck_may_block();
-    return ck_created(
-        &context_class,
-        ck_driver.clCreateContext(properties, count, devices, callback, user, status_out), NULL);
+    return context_created(
+        ck_driver.clCreateContext(properties, count, devices, callback, user, status_out));
 }
 
 static cl_context CL_API_CALL create_context_from_type(const cl_context_properties *properties,
@@ -21,9 +41,8 @@ static cl_context CL_API_CALL create_context_from_type(const cl_context_properti
                                                        cl_int *status_out)
 {
     ck_may_block();
-    return ck_created(
-        &context_class,
-        ck_driver.clCreateContextFromType(properties, type, callback, user, status_out), NULL);
+    return context_created(
+        ck_driver.clCreateContextFromType(properties, type, callback, user, status_out));
 }
 
 cl_command_queue ck_queue_created(cl_command_queue handle, cl_context context, cl_device_id device,

@@ -157,7 +157,7 @@ void ck_enqueue_for_host(struct ck_enqueue *enqueue, const struct ck_use *use, b
 
 static void judge_order(const struct ck_command *command)
 {
-    if (command->failed)
+    if (command->failed || command->origin.action == CK_ACTION_OTHER)
         return;
     if (command->origin.action == CK_ACTION_FREE) {
         ck_judge_enqueued_free(command);
@@ -196,18 +196,6 @@ static void note_unflushed_waits(const struct ck_enqueue *enqueue)
     }
 }
 
-/* Whether a kernel can tell the host through atomics that it has started. */
-static bool may_signal(const struct ck_command *command)
-{
-    for (unsigned i = 0; command->kernel && i < command->use_count; i++) {
-        const struct ck_use *use = &command->uses[i];
-        if (ck_is_fine_grain(use->memory) && (use->memory->root->flags & CL_MEM_SVM_ATOMICS) &&
-            use->atomics >= CK_ATOMICS_UNKNOWN)
-            return true;
-    }
-    return false;
-}
-
 /* Before OpenCL 2.2 a blocking write promised only that its source is free. Intel's driver still
  * returns from some before it has stored to the host memory behind the object. */
 static bool may_return_early(const struct ck_command *command)
@@ -233,8 +221,8 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
         examine_host_side(&command->host[i], command->blocking);
     for (unsigned i = 0; i < command->use_count; i++)
         allocates |= command->uses[i].memory->root->commands++ == 0;
-    enqueue->reveals_progress |= may_signal(command);
-    if (enqueue->reveals_progress)
+    enqueue->touches_unknown |= enqueue->reveals_progress;
+    if (enqueue->touches_unknown)
         ck_watch_pause((struct ck_moment){0});
     ck_watch_begin(&enqueue->step);
     ck_judge_host_pointers(command);
@@ -247,7 +235,7 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
         ck_queue_flush(command->queue);
         ck_check_flushes(&command->clock);
     }
-    enqueue->step.wants_end &= !enqueue->reveals_progress && ck_may_settle(enqueue);
+    enqueue->step.wants_end &= !enqueue->touches_unknown && ck_may_settle(enqueue);
     enqueue->confirms_end = may_return_early(command) && ck_may_settle(enqueue);
     if (!enqueue->event &&
         (enqueue->confirms_end || enqueue->step.wants_end || enqueue->needs_event))
@@ -276,7 +264,11 @@ static void record(struct ck_enqueue *enqueue)
     struct ck_clock before = {0};
     if (enqueue->reveals_progress)
         ck_clock_join(&before, &command->clock);
+    if (enqueue->expand)
+        enqueue->expand(enqueue);
     ck_command_place(command);
+    if (enqueue->placed)
+        enqueue->placed(enqueue);
     ck_dependencies_place(&command->origin);
     atomic_fetch_add_explicit(&ck_tally->commands, 1, memory_order_relaxed);
     if (enqueue->event && enqueue->event != &enqueue->own_event)
@@ -287,11 +279,10 @@ static void record(struct ck_enqueue *enqueue)
             judge_order(command);
         ck_command_admit(command);
     }
-    if (enqueue->reveals_progress) {
+    if (enqueue->touches_unknown)
         ck_watch_pause(command->origin.moment);
-        ck_learn(&before, CK_WAITED);
-        ck_clock_free(&before);
-    }
+    ck_learn(&before, CK_WAITED);
+    ck_clock_free(&before);
 }
 
 cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
@@ -327,6 +318,18 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
     if (accepted && enqueue->own_event)
         ck_driver.clReleaseEvent(enqueue->own_event);
     return status;
+}
+
+void ck_submit_recorded(struct ck_command *command)
+{
+    ck_note_talkative(command);
+    if (ck_clock_is_gated(&command->clock)) {
+        ck_command_hold_back(command);
+    } else {
+        judge_order(command);
+        ck_command_admit(command);
+    }
+    ck_command_clear(command);
 }
 
 void ck_admit_ungated(const struct ck_event *gate)

@@ -19,6 +19,11 @@ struct ck_enqueue {
     bool refused;          /* the driver is going to reject it, so it is not judged */
     bool follows_unknown;  /* it waits for an event of unknown origin */
     bool reveals_progress; /* the host can tell that it has started, without a call */
+    bool touches_unknown;  /* host memory that it does not name */
+    /* Both are called with the lock once the driver has accepted it: the first before it gets its
+     * place in the order, and the second after. Either may be NULL. */
+    void (*expand)(struct ck_enqueue *enqueue);
+    void (*placed)(struct ck_enqueue *enqueue);
 };
 
 /* Takes the lock. */
@@ -44,10 +49,35 @@ struct ck_host_side *ck_enqueue_host(struct ck_enqueue *enqueue, const void *poi
 void ck_enqueue_for_host(struct ck_enqueue *enqueue, const struct ck_use *use, bool reads,
                          bool writes);
 
+/* Empty for arguments that OpenCL rejects. */
+struct fy_region ck_rect(const size_t *origin, const size_t *extent, size_t row_pitch,
+                         size_t slice_pitch);
+void ck_describe_copy(struct ck_enqueue *copy, cl_mem from, struct fy_region source, cl_mem to,
+                      struct fy_region destination);
+void ck_describe_image_copy(struct ck_enqueue *copy, cl_mem from, const size_t *from_origin,
+                            cl_mem to, const size_t *to_origin, const size_t *region);
+void ck_describe_mixed_copy(struct ck_enqueue *copy, cl_mem image, const size_t *origin,
+                            const size_t *region, cl_mem buffer, size_t offset, bool to_buffer);
+void ck_describe_svm_copy(struct ck_enqueue *transfer, void *to, const void *from, size_t size);
+void ck_describe_svm_fill(struct ck_enqueue *transfer, void *pointer, size_t size);
+void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dimensions,
+                        const size_t *offset, const size_t *global);
+
+/* Whether a kernel can tell the host through atomics that it has started. */
+bool ck_may_signal(const struct ck_command *command);
+/* Whether it can reach memory that is none of its uses, and legally so. */
+bool ck_may_touch_unknown(const struct ck_command *command, const struct ck_queue *queue);
+
+/* Opens and starts a command that hands objects to or from another interface. */
+void ck_start_handover(struct ck_enqueue *handover, cl_command_queue queue, bool gives_back,
+                       CK_WAITS);
+
 /* Gives up the lock. */
 void ck_enqueue_start(struct ck_enqueue *enqueue);
 cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status);
 
+/* With the lock: judges and records a placed command of a command buffer, and clears it. */
+void ck_submit_recorded(struct ck_command *command);
 /* With the lock: judges and records the commands that no user event holds back any more. */
 void ck_admit_ungated(const struct ck_event *gate);
 

@@ -1,126 +1,155 @@
-/* Extension functions come straight from the driver, so they are wrapped when they are looked up,
- * or else counted as blind spots. */
-#include "check/intercept/calls.h"
+/* Looking up extension functions: those that are not wrapped become blind spots. */
+#include "check/intercept/extensions.h"
 
 #include "check/model/model.h"
 
-typedef void (*function)(void);
-
-/* The driver's own, which differs from platform to platform. */
-static function real_function(cl_context context, const char *name)
-{
-    size_t size = 0;
-    cl_platform_id platform = NULL;
-    if (ck_driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &size) != CL_SUCCESS ||
-        !size)
-        return NULL;
-    cl_device_id *devices = ck_alloc(size);
-    ck_driver.clGetContextInfo(context, CL_CONTEXT_DEVICES, size, devices, NULL);
-    ck_driver.clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
-                              NULL);
-    ck_free(devices);
-    function found;
-    *(void **)&found = ck_driver.clGetExtensionFunctionAddressForPlatform(platform, name);
-    return found;
-}
-
-static void *leave_with(void *made, enum ck_runner outer, cl_int status, cl_int *status_out)
-{
-    if (status_out)
-        *status_out = status;
-    ck_leave(outer, status);
-    return made;
-}
-
-static cl_mem CL_API_CALL create_buffer_nv(cl_context context, cl_mem_flags flags,
-                                           cl_bitfield nv_flags, size_t size, void *host,
-                                           cl_int *status_out)
-{
-    typedef cl_mem(CL_API_CALL * type)(cl_context, cl_mem_flags, cl_bitfield, size_t, void *,
-                                       cl_int *);
-    enum ck_runner outer = CK_ENTER("clCreateBufferNV", {context, CK_KIND_CONTEXT});
-    type real = (type)real_function(context, ck_here().call);
-    cl_int status = CL_INVALID_CONTEXT;
-    struct ck_memory_request request = {context, flags, host, size};
-    ck_memory_requested(&request);
-    cl_mem buffer = real ? real(context, flags, nv_flags, size, host, &status) : NULL;
-    ck_memory_created(&request, buffer);
-    return leave_with(buffer, outer, status, status_out);
-}
-
-static cl_command_queue CL_API_CALL create_queue_khr(cl_context context, cl_device_id device,
-                                                     const cl_queue_properties *properties,
-                                                     cl_int *status_out)
-{
-    typedef cl_command_queue(CL_API_CALL * type)(cl_context, cl_device_id,
-                                                 const cl_queue_properties *, cl_int *);
-    enum ck_runner outer =
-        CK_ENTER("clCreateCommandQueueWithPropertiesKHR", {context, CK_KIND_CONTEXT});
-    type real = (type)real_function(context, ck_here().call);
-    cl_int status = CL_INVALID_CONTEXT;
-    ck_may_block();
-    cl_command_queue queue = real ? real(context, device, properties, &status) : NULL;
-    ck_queue_created(queue, context, device, properties);
-    return leave_with(queue, outer, status, status_out);
-}
-
-static const struct {
+static struct looked_up {
     const char *name;
-    function wrapper;
-} modelled[] = {
-    {"clCreateBufferNV", (function)create_buffer_nv},
-    {"clCreateCommandQueueWithPropertiesKHR", (function)create_queue_khr},
-};
+    const void *platform;
+    ck_function real;
+    struct looked_up *next;
+} * looked_up;
+
+ck_function ck_real_function(const void *handle)
+{
+    const char *name = ck_here().call;
+    ck_function real = NULL;
+    ck_lock();
+    const struct ck_object *object = ck_object_find(handle);
+    const struct ck_context *context = object ? (const struct ck_context *)object->context : NULL;
+    for (const struct looked_up *entry = looked_up; entry; entry = entry->next) {
+        if ((!real || (context && entry->platform == context->platform)) &&
+            strcmp(entry->name, name) == 0)
+            real = entry->real;
+    }
+    ck_unlock();
+    return real;
+}
+
+static void remember(const char *name, cl_platform_id platform, void *real)
+{
+    ck_lock();
+    struct looked_up *entry = looked_up;
+    while (entry && (entry->name != name || entry->platform != platform))
+        entry = entry->next;
+    if (!entry) {
+        entry = CK_NEW(struct looked_up);
+        *entry = (struct looked_up){name, platform, .next = looked_up};
+        memcpy(&entry->real, &real, sizeof real);
+        looked_up = entry;
+    }
+    ck_unlock();
+}
+
+/* Of cl_khr_command_buffer, on the platform's first device that has it; or 0. */
+static cl_version command_buffer_revision(cl_platform_id platform)
+{
+    cl_device_id devices[16];
+    cl_uint count = 0;
+    cl_version revision = 0;
+    ck_driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, FY_COUNT(devices), devices, &count);
+    for (cl_uint i = 0; !revision && i < fy_min(count, FY_COUNT(devices)); i++) {
+        size_t size = 0;
+        ck_driver.clGetDeviceInfo(devices[i], CL_DEVICE_EXTENSIONS_WITH_VERSION, 0, NULL, &size);
+        cl_name_version *extensions = ck_alloc(size);
+        ck_driver.clGetDeviceInfo(devices[i], CL_DEVICE_EXTENSIONS_WITH_VERSION, size, extensions,
+                                  NULL);
+        for (size_t j = 0; j < size / sizeof *extensions; j++) {
+            if (strcmp(extensions[j].name, "cl_khr_command_buffer") == 0)
+                revision = extensions[j].version;
+        }
+        ck_free(extensions);
+    }
+    return revision;
+}
+
+static ck_function wrapper_for(const struct ck_extension *extension, cl_platform_id platform)
+{
+    if (!extension->older_wrapper)
+        return extension->wrapper;
+    cl_version revision = platform ? command_buffer_revision(platform) : 0;
+    if (!revision)
+        return NULL;
+    return revision < CL_MAKE_VERSION(0, 9, 5) ? extension->older_wrapper : extension->wrapper;
+}
+
+static const struct ck_extension *modelled(const char *name)
+{
+    const struct ck_extension *const tables[] = {
+        ck_vendor_functions, ck_usm_functions, ck_semaphore_functions, ck_command_buffer_functions,
+        ck_recording_functions};
+    for (size_t i = 0; i < FY_COUNT(tables); i++) {
+        for (const struct ck_extension *extension = tables[i]; extension->name; extension++) {
+            if (strcmp(name, extension->name) == 0)
+                return extension;
+        }
+    }
+    return NULL;
+}
 
 /* For these the loader returns its own entry point, which leads through the layers. */
-static const char *const in_dispatch_table[] = {
+static bool is_in_dispatch_table(const char *name)
+{
+    static const char *const names[] = {
 #define STATUS(type, name, parameters, arguments) #name,
 #define MAKES STATUS
 #define OTHER STATUS
 #define VOID STATUS
 #include "layer/calls.def"
-};
+    };
+    for (size_t i = 0; i < FY_COUNT(names); i++) {
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+void ck_lose_order(const char *cause)
+{
+    if (ck_blind_spots.order)
+        return;
+    ck_watch_pause((struct ck_moment){0});
+    ck_blind_spots.order = true;
+    ck_tally->limits |= CK_ORDER_INCOMPLETE;
+    ck_judge_extension(cause, ck_here());
+}
 
 static void note_blind_spot(const char *name)
 {
-    bool orders = strstr(name, "Enqueue") || strstr(name, "Wait") || strstr(name, "Blocking");
+    bool enqueues = strstr(name, "Enqueue");
     ck_lock();
-    ck_blind_spots.objects |= orders || strstr(name, "Create") || strstr(name, "Import");
+    ck_blind_spots.objects |= enqueues || strstr(name, "Create") || strstr(name, "Import");
     ck_blind_spots.allocations |= strstr(name, "Alloc") != NULL;
-    if (orders && !ck_blind_spots.order) {
-        ck_watch_pause((struct ck_moment){0});
-        ck_blind_spots.order = true;
-        ck_tally->limits |= CK_ORDER_INCOMPLETE;
-        ck_judge_extension(name, ck_here());
-    }
+    if (enqueues || strstr(name, "Wait") || strstr(name, "Blocking") ||
+        strstr(name, "clCommand") == name)
+        ck_lose_order(name);
     ck_unlock();
 }
 
-static void *substitute(const char *name, void *found)
+static void *substitute(cl_platform_id platform, const char *name, void *found)
 {
-    for (size_t i = 0; found && i < FY_COUNT(modelled); i++) {
-        if (strcmp(name, modelled[i].name) == 0) {
-            memcpy(&found, &modelled[i].wrapper, sizeof found);
-            return found;
-        }
-    }
-    for (size_t i = 0; found && i < FY_COUNT(in_dispatch_table); i++) {
-        if (strcmp(name, in_dispatch_table[i]) == 0)
-            return found;
-    }
-    if (found)
+    if (!found || !name || strstr(name, "clGet") == name || is_in_dispatch_table(name))
+        return found;
+    const struct ck_extension *extension = modelled(name);
+    ck_function wrapper = extension ? wrapper_for(extension, platform) : NULL;
+    if (wrapper) {
+        remember(extension->name, platform, found);
+        memcpy(&found, &wrapper, sizeof found);
+    } else {
         note_blind_spot(name);
+    }
     return found;
 }
 
 static void *CL_API_CALL look_up(const char *name)
 {
-    return substitute(name, ck_driver.clGetExtensionFunctionAddress(name));
+    return substitute(NULL, name, ck_driver.clGetExtensionFunctionAddress(name));
 }
 
 static void *CL_API_CALL look_up_for_platform(cl_platform_id platform, const char *name)
 {
-    return substitute(name, ck_driver.clGetExtensionFunctionAddressForPlatform(platform, name));
+    return substitute(platform, name,
+                      ck_driver.clGetExtensionFunctionAddressForPlatform(platform, name));
 }
 
 void ck_hook_extensions(cl_icd_dispatch *hooks)

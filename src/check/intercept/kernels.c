@@ -141,10 +141,11 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
     return leave(kernel, status);
 }
 
-static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
+cl_int ck_set_pointer_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, const void *),
+                               cl_kernel handle, cl_uint index, const void *pointer)
 {
     struct ck_kernel *kernel = visit_unlocked(handle);
-    cl_int status = ck_driver.clSetKernelArgSVMPointer(handle, index, pointer);
+    cl_int status = real(handle, index, pointer);
     if (end_visit(kernel, status) && index < kernel->signature->count)
         ck_kernel_set_argument(
             kernel, index,
@@ -154,16 +155,31 @@ static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, cons
     return leave(kernel, status);
 }
 
+static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
+{
+    return ck_set_pointer_argument(ck_driver.clSetKernelArgSVMPointer, handle, index, pointer);
+}
+
+static void record_exec_info(struct ck_kernel *kernel, cl_kernel_exec_info name, size_t size,
+                             const void *value)
+{
+    /* Of cl_intel_unified_shared_memory; the flags are in the order of enum ck_usm. */
+    enum { FIRST_INDIRECT_FLAG = 0x4200, USM_POINTERS = 0x4203 };
+    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == USM_POINTERS)
+        ck_kernel_declare(kernel, name == USM_POINTERS, value, value ? size / sizeof(void *) : 0);
+    else if (value && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
+        kernel->system_svm_refused = !*(const cl_bool *)value;
+    else if (value && name >= FIRST_INDIRECT_FLAG && name < USM_POINTERS)
+        kernel->reaches_all[CK_USM_HOST + name - FIRST_INDIRECT_FLAG] = *(const cl_bool *)value;
+}
+
 static cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
                                         const void *value)
 {
     struct ck_kernel *kernel = visit_unlocked(handle);
     cl_int status = ck_driver.clSetKernelExecInfo(handle, name, size, value);
-    bool recorded = end_visit(kernel, status);
-    if (recorded && name == CL_KERNEL_EXEC_INFO_SVM_PTRS)
-        ck_kernel_declare(kernel, value, value ? size / sizeof(void *) : 0);
-    else if (recorded && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && value)
-        kernel->system_svm_refused = !*(const cl_bool *)value;
+    if (end_visit(kernel, status))
+        record_exec_info(kernel, name, size, value);
     return leave(kernel, status);
 }
 

@@ -9,10 +9,8 @@ enum { FIRST_CONTEST_MS = 128 };
 static void invite_contest(struct ck_kernel *kernel, unsigned thread)
 {
     static unsigned budget_ms = FIRST_CONTEST_MS;
-    bool set_here = false;
-    for (unsigned i = 0; i < kernel->signature->count; i++)
-        set_here |= kernel->arguments[i].thread == thread;
-    if (kernel->contested || kernel->creator == thread || !set_here || ck_this_thread()->callback)
+    if (kernel->contested || kernel->creator == thread || kernel->last_setter != thread ||
+        ck_this_thread()->callback)
         return;
     kernel->contested = true;
     unsigned patience = budget_ms;
@@ -33,13 +31,46 @@ static void scan_fine_grain(const struct ck_command *command)
     }
 }
 
-static void describe_launch(struct ck_enqueue *launch, struct ck_kernel *kernel,
-                            struct ck_span items)
+bool ck_may_signal(const struct ck_command *command)
+{
+    for (unsigned i = 0; command->kernel && i < command->use_count; i++) {
+        const struct ck_use *use = &command->uses[i];
+        if (ck_is_fine_grain(use->memory) && (use->memory->root->flags & CL_MEM_SVM_ATOMICS) &&
+            use->atomics >= CK_ATOMICS_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
+bool ck_may_touch_unknown(const struct ck_command *command, const struct ck_queue *queue)
+{
+    const struct ck_kernel *kernel = command->kernel;
+    if (!kernel)
+        return false;
+    const struct ck_param_facts *indirect = &kernel->signature->indirect;
+    bool system_svm = queue->system_svm && !kernel->system_svm_refused;
+    bool unknown = memchr(command->reaches_all, true, sizeof command->reaches_all) ||
+                   (system_svm && indirect->writes >= CK_SOMETIMES && !command->use_count);
+    for (unsigned i = 0; i < kernel->signature->count; i++)
+        unknown |= kernel->arguments[i].kind == CK_ARGUMENT_SVM &&
+                   !ck_svm_at(kernel->arguments[i].address);
+    return unknown;
+}
+
+void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dimensions,
+                        const size_t *offset, const size_t *global)
 {
     struct ck_command *command = &launch->command;
     const struct ck_thread *thread = ck_this_thread();
+    struct ck_kernel *kernel = ck_object_live(handle, CK_KIND_KERNEL);
+    bool is_empty = !global || dimensions == 0;
+    for (cl_uint i = 0; !is_empty && i < fy_min(dimensions, 3); i++)
+        is_empty = global[i] == 0;
+    if (!kernel || is_empty)
+        return;
+    size_t first = offset ? offset[0] : 0;
     ck_judge_kernel_visit(kernel, thread->number, thread->place, true);
-    ck_command_launch(command, kernel, items);
+    ck_command_launch(command, kernel, (struct ck_span){first, first + global[0]});
     for (unsigned i = 0; i < kernel->signature->count; i++) {
         if (kernel->arguments[i].kind == CK_ARGUMENT_UNSET && !thread->failure[0])
             ck_explain_failure(
@@ -52,17 +83,18 @@ static void describe_launch(struct ck_enqueue *launch, struct ck_kernel *kernel,
     ck_judge_arguments(command, thread->number);
     ck_judge_access_flags(command);
     ck_judge_svm_pointers(command);
-    kernel->launching = (struct ck_occupant){thread->number, thread->place};
-    invite_contest(kernel, thread->number);
     ck_kernel_launched(kernel, thread->number);
+    launch->reveals_progress = ck_may_signal(command);
+    launch->touches_unknown = ck_may_touch_unknown(command, command->queue);
 }
 
-static void start_launch(struct ck_enqueue *launch, struct ck_inspection *inspection,
-                         cl_kernel handle, struct ck_span items)
+static void start_launch(struct ck_enqueue *launch, struct ck_inspection *inspection)
 {
-    struct ck_kernel *kernel = ck_object_live(handle, CK_KIND_KERNEL);
+    const struct ck_thread *thread = ck_this_thread();
+    struct ck_kernel *kernel = launch->command.kernel;
     if (kernel) {
-        describe_launch(launch, kernel, items);
+        kernel->launching = (struct ck_occupant){thread->number, thread->place};
+        invite_contest(kernel, thread->number);
         ck_inspection_plan(inspection, launch);
     }
     ck_enqueue_start(launch);
@@ -84,13 +116,9 @@ static cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel,
 {
     struct ck_enqueue launch;
     struct ck_inspection inspection = {0};
-    size_t first = offset && dimensions ? offset[0] : 0;
     ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
-    bool is_empty = !global || dimensions == 0;
-    for (cl_uint i = 0; !is_empty && i < fy_min(dimensions, 3); i++)
-        is_empty = global[i] == 0;
-    start_launch(&launch, &inspection, is_empty ? NULL : kernel,
-                 (struct ck_span){first, is_empty ? first : first + global[0]});
+    ck_describe_launch(&launch, kernel, dimensions, offset, global);
+    start_launch(&launch, &inspection);
     return finish_launch(&launch, &inspection,
                          ck_driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
                                                           local, wait_count, waits, launch.event));
@@ -101,7 +129,8 @@ static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, 
     struct ck_enqueue launch;
     struct ck_inspection inspection = {0};
     ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
-    start_launch(&launch, &inspection, kernel, (struct ck_span){0, 1});
+    ck_describe_launch(&launch, kernel, 1, NULL, &(size_t){1});
+    start_launch(&launch, &inspection);
     return finish_launch(&launch, &inspection,
                          ck_driver.clEnqueueTask(queue, kernel, wait_count, waits, launch.event));
 }

@@ -2,7 +2,7 @@
  * since the driver may give the address to another thread before it returns. */
 #include "check/intercept/calls.h"
 
-static void retain(const void *handle, enum ck_kind kind)
+void ck_retain(const void *handle, enum ck_kind kind)
 {
     ck_lock();
     struct ck_object *object = ck_object_find(handle);
@@ -23,7 +23,7 @@ static void before_last_release(struct ck_object *object)
     }
 }
 
-static void release(const void *handle, enum ck_kind kind)
+void ck_release(const void *handle, enum ck_kind kind)
 {
     if (kind == CK_KIND_CONTEXT)
         ck_free_withheld((cl_context)handle);
@@ -81,12 +81,12 @@ void ck_lend(const void *handle_address)
 #define COUNTED(type, noun, kind)                                                                  \
     static cl_int CL_API_CALL retain_##noun(type handle)                                           \
     {                                                                                              \
-        retain(handle, kind);                                                                      \
+        ck_retain(handle, kind);                                                                   \
         return ck_driver.clRetain##noun(handle);                                                   \
     }                                                                                              \
     static cl_int CL_API_CALL release_##noun(type handle)                                          \
     {                                                                                              \
-        release(handle, kind);                                                                     \
+        ck_release(handle, kind);                                                                  \
         return ck_driver.clRelease##noun(handle);                                                  \
     }
 #define QUERIED(type, noun)                                                                        \

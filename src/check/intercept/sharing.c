@@ -68,15 +68,21 @@ static cl_event CL_API_CALL from_egl_sync(cl_context context, CLeglSyncKHR sync,
     return foreign_event(ck_driver.clCreateEventFromEGLSyncKHR(context, sync, display, status_out));
 }
 
-/* Once objects are back with the other interface, waiting there waits for OpenCL too. */
+void ck_start_handover(struct ck_enqueue *handover, cl_command_queue queue, bool gives_back,
+                       CK_WAITS)
+{
+    ck_enqueue_open(handover, CK_ACTION_OTHER, queue, false, wait_count, waits, event);
+    /* Once objects are back with the other interface, waiting there waits for OpenCL too. */
+    handover->reveals_progress = gives_back;
+    ck_enqueue_start(handover);
+}
+
 #define HANDOVER(name, gives_back)                                                                 \
     static cl_int CL_API_CALL hook_##name(cl_command_queue queue, cl_uint count,                   \
                                           const cl_mem *objects, CK_WAITS)                         \
     {                                                                                              \
         struct ck_enqueue handover;                                                                \
-        ck_enqueue_open(&handover, CK_ACTION_MARKER, queue, false, wait_count, waits, event);      \
-        handover.reveals_progress = (gives_back);                                                  \
-        ck_enqueue_start(&handover);                                                               \
+        ck_start_handover(&handover, queue, gives_back, wait_count, waits, event);                 \
         return ck_enqueue_finish(&handover,                                                        \
                                  ck_driver.name(queue, count, objects, wait_count, waits, event)); \
     }

@@ -32,6 +32,23 @@ void ck_free_withheld(cl_context context)
     ck_unlock();
 }
 
+void ck_svm_allocated(cl_context context, void *pointer, size_t size, cl_mem_flags flags,
+                      enum ck_usm usm)
+{
+    ck_lock();
+    struct ck_svm *svm = ck_svm_create(ck_object_live(context, CK_KIND_CONTEXT), (uintptr_t)pointer,
+                                       size, flags, ck_here());
+    struct ck_memory *memory = svm->memory;
+    svm->usm = usm;
+    if (usm)
+        memory->view.label.noun = memory->object.label.noun = "USM allocation";
+    /* It can be written without any command naming it. */
+    if (usm || ck_is_fine_grain(memory))
+        ck_spans_add(&memory->defined, memory->view.extent, CK_ROUND_UP);
+    ck_watch_new_memory(memory);
+    ck_unlock();
+}
+
 static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, size_t size,
                                   cl_uint alignment)
 {
@@ -41,18 +58,13 @@ static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, si
         ck_free_withheld(NULL);
         pointer = ck_driver.clSVMAlloc(context, flags, size, alignment);
     }
-    ck_lock();
     if (pointer) {
-        struct ck_memory *memory = ck_svm_create(ck_object_live(context, CK_KIND_CONTEXT),
-                                                 (uintptr_t)pointer, size, flags, ck_here())
-                                       ->memory;
-        if (ck_is_fine_grain(memory))
-            ck_spans_add(&memory->defined, memory->view.extent, CK_ROUND_UP);
-        ck_watch_new_memory(memory);
+        ck_svm_allocated(context, pointer, size, flags, CK_NOT_USM);
     } else {
+        ck_lock();
         ck_judge_failed_allocation(ck_here());
+        ck_unlock();
     }
-    ck_unlock();
     return pointer;
 }
 
@@ -179,13 +191,23 @@ static void add_side(struct ck_enqueue *transfer, const void *pointer, size_t si
         side->is_a_use = use;
 }
 
+void ck_describe_svm_copy(struct ck_enqueue *transfer, void *to, const void *from, size_t size)
+{
+    add_side(transfer, from, size, false, false);
+    add_side(transfer, to, size, true, false);
+}
+
+void ck_describe_svm_fill(struct ck_enqueue *transfer, void *pointer, size_t size)
+{
+    add_side(transfer, pointer, size, true, true);
+}
+
 static cl_int CL_API_CALL copy(cl_command_queue queue, cl_bool blocking, void *to, const void *from,
                                size_t size, CK_WAITS)
 {
     struct ck_enqueue transfer;
     ck_enqueue_open(&transfer, CK_ACTION_TRANSFER, queue, blocking, wait_count, waits, event);
-    add_side(&transfer, from, size, false, false);
-    add_side(&transfer, to, size, true, false);
+    ck_describe_svm_copy(&transfer, to, from, size);
     ck_enqueue_start(&transfer);
     return ck_enqueue_finish(&transfer,
                              ck_driver.clEnqueueSVMMemcpy(queue, blocking, to, from, size,
@@ -197,7 +219,7 @@ static cl_int CL_API_CALL fill(cl_command_queue queue, void *pointer, const void
 {
     struct ck_enqueue transfer;
     ck_enqueue_open(&transfer, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
-    add_side(&transfer, pointer, size, true, true);
+    ck_describe_svm_fill(&transfer, pointer, size);
     ck_enqueue_start(&transfer);
     return ck_enqueue_finish(
         &transfer, ck_driver.clEnqueueSVMMemFill(queue, pointer, pattern, pattern_size, size,

@@ -8,8 +8,8 @@ enum direction { FROM_DEVICE, TO_DEVICE };
 #define READS(direction) ((direction) == FROM_DEVICE ? CK_SURELY : CK_NEVER)
 #define WRITES(direction) ((direction) == TO_DEVICE ? CK_SURELY : CK_NEVER)
 
-static struct fy_region rect(const size_t *origin, const size_t *extent, size_t row_pitch,
-                             size_t slice_pitch)
+struct fy_region ck_rect(const size_t *origin, const size_t *extent, size_t row_pitch,
+                         size_t slice_pitch)
 {
     struct fy_region bytes;
     return ck_rect_bytes(origin, extent, row_pitch, slice_pitch, &bytes) ? bytes
@@ -69,8 +69,8 @@ static cl_int CL_API_CALL read_rect(cl_command_queue queue, cl_mem buffer, cl_bo
 {
     struct ck_enqueue read;
     ck_enqueue_open(&read, CK_ACTION_TRANSFER, queue, blocking, wait_count, waits, event);
-    start_buffer_transfer(&read, buffer, rect(origin, region, row, slice), pointer,
-                          rect(host_origin, region, host_row, host_slice), FROM_DEVICE);
+    start_buffer_transfer(&read, buffer, ck_rect(origin, region, row, slice), pointer,
+                          ck_rect(host_origin, region, host_row, host_slice), FROM_DEVICE);
     return ck_enqueue_finish(
         &read, ck_driver.clEnqueueReadBufferRect(queue, buffer, blocking, origin, host_origin,
                                                  region, row, slice, host_row, host_slice, pointer,
@@ -85,8 +85,8 @@ static cl_int CL_API_CALL write_rect(cl_command_queue queue, cl_mem buffer, cl_b
 {
     struct ck_enqueue write;
     ck_enqueue_open(&write, CK_ACTION_TRANSFER, queue, blocking, wait_count, waits, event);
-    start_buffer_transfer(&write, buffer, rect(origin, region, row, slice), pointer,
-                          rect(host_origin, region, host_row, host_slice), TO_DEVICE);
+    start_buffer_transfer(&write, buffer, ck_rect(origin, region, row, slice), pointer,
+                          ck_rect(host_origin, region, host_row, host_slice), TO_DEVICE);
     return ck_enqueue_finish(
         &write, ck_driver.clEnqueueWriteBufferRect(queue, buffer, blocking, origin, host_origin,
                                                    region, row, slice, host_row, host_slice,
@@ -105,8 +105,7 @@ static void start_image_transfer(struct ck_enqueue *transfer, cl_mem image, cons
                            use->memory->image.alignment, ck_here());
         add_host(transfer, use, pointer, host, direction);
     } else {
-        /* The driver is going to touch bytes that are not known. */
-        ck_watch_pause((struct ck_moment){0});
+        transfer->touches_unknown = true;
     }
     ck_enqueue_start(transfer);
 }
@@ -135,12 +134,11 @@ static cl_int CL_API_CALL write_image(cl_command_queue queue, cl_mem image, cl_b
                                                                    wait_count, waits, write.event));
 }
 
-static void start_copy(struct ck_enqueue *copy, cl_mem from, struct fy_region source, cl_mem to,
-                       struct fy_region destination)
+void ck_describe_copy(struct ck_enqueue *copy, cl_mem from, struct fy_region source, cl_mem to,
+                      struct fy_region destination)
 {
     ck_enqueue_use(copy, from, source, CK_SURELY, CK_NEVER);
     ck_enqueue_use(copy, to, destination, CK_NEVER, CK_SURELY);
-    ck_enqueue_start(copy);
 }
 
 static cl_int CL_API_CALL copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to,
@@ -148,8 +146,9 @@ static cl_int CL_API_CALL copy_buffer(cl_command_queue queue, cl_mem from, cl_me
 {
     struct ck_enqueue copy;
     ck_enqueue_open(&copy, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
-    start_copy(&copy, from, fy_region_linear(from_offset, size), to,
-               fy_region_linear(to_offset, size));
+    ck_describe_copy(&copy, from, fy_region_linear(from_offset, size), to,
+                     fy_region_linear(to_offset, size));
+    ck_enqueue_start(&copy);
     return ck_enqueue_finish(&copy,
                              ck_driver.clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset,
                                                            size, wait_count, waits, copy.event));
@@ -162,12 +161,20 @@ static cl_int CL_API_CALL copy_rect(cl_command_queue queue, cl_mem from, cl_mem 
 {
     struct ck_enqueue copy;
     ck_enqueue_open(&copy, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
-    start_copy(&copy, from, rect(from_origin, region, from_row, from_slice), to,
-               rect(to_origin, region, to_row, to_slice));
+    ck_describe_copy(&copy, from, ck_rect(from_origin, region, from_row, from_slice), to,
+                     ck_rect(to_origin, region, to_row, to_slice));
+    ck_enqueue_start(&copy);
     return ck_enqueue_finish(
         &copy, ck_driver.clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region,
                                                  from_row, from_slice, to_row, to_slice, wait_count,
                                                  waits, copy.event));
+}
+
+void ck_describe_image_copy(struct ck_enqueue *copy, cl_mem from, const size_t *from_origin,
+                            cl_mem to, const size_t *to_origin, const size_t *region)
+{
+    ck_enqueue_use_pixels(copy, from, from_origin, region, CK_SURELY, CK_NEVER);
+    ck_enqueue_use_pixels(copy, to, to_origin, region, CK_NEVER, CK_SURELY);
 }
 
 static cl_int CL_API_CALL copy_image(cl_command_queue queue, cl_mem from, cl_mem to,
@@ -176,16 +183,15 @@ static cl_int CL_API_CALL copy_image(cl_command_queue queue, cl_mem from, cl_mem
 {
     struct ck_enqueue copy;
     ck_enqueue_open(&copy, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
-    ck_enqueue_use_pixels(&copy, from, from_origin, region, CK_SURELY, CK_NEVER);
-    ck_enqueue_use_pixels(&copy, to, to_origin, region, CK_NEVER, CK_SURELY);
+    ck_describe_image_copy(&copy, from, from_origin, to, to_origin, region);
     ck_enqueue_start(&copy);
     return ck_enqueue_finish(&copy,
                              ck_driver.clEnqueueCopyImage(queue, from, to, from_origin, to_origin,
                                                           region, wait_count, waits, copy.event));
 }
 
-static void start_mixed_copy(struct ck_enqueue *copy, cl_mem image, const size_t *origin,
-                             const size_t *region, cl_mem buffer, size_t offset, bool to_buffer)
+void ck_describe_mixed_copy(struct ck_enqueue *copy, cl_mem image, const size_t *origin,
+                            const size_t *region, cl_mem buffer, size_t offset, bool to_buffer)
 {
     enum ck_certainty forward = to_buffer ? CK_SURELY : CK_NEVER;
     enum ck_certainty backward = to_buffer ? CK_NEVER : CK_SURELY;
@@ -199,7 +205,6 @@ static void start_mixed_copy(struct ck_enqueue *copy, cl_mem image, const size_t
         vague = ck_enqueue_use_whole(copy, buffer, CK_UNKNOWN, to_buffer ? CK_UNKNOWN : CK_NEVER);
     if (vague)
         vague->precision = CK_SOMEWHERE;
-    ck_enqueue_start(copy);
 }
 
 static cl_int CL_API_CALL copy_to_buffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
@@ -208,7 +213,8 @@ static cl_int CL_API_CALL copy_to_buffer(cl_command_queue queue, cl_mem image, c
 {
     struct ck_enqueue copy;
     ck_enqueue_open(&copy, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
-    start_mixed_copy(&copy, image, origin, region, buffer, offset, true);
+    ck_describe_mixed_copy(&copy, image, origin, region, buffer, offset, true);
+    ck_enqueue_start(&copy);
     return ck_enqueue_finish(
         &copy, ck_driver.clEnqueueCopyImageToBuffer(queue, image, buffer, origin, region, offset,
                                                     wait_count, waits, copy.event));
@@ -220,7 +226,8 @@ static cl_int CL_API_CALL copy_to_image(cl_command_queue queue, cl_mem buffer, c
 {
     struct ck_enqueue copy;
     ck_enqueue_open(&copy, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
-    start_mixed_copy(&copy, image, origin, region, buffer, offset, false);
+    ck_describe_mixed_copy(&copy, image, origin, region, buffer, offset, false);
+    ck_enqueue_start(&copy);
     return ck_enqueue_finish(
         &copy, ck_driver.clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region,
                                                     wait_count, waits, copy.event));

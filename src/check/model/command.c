@@ -34,18 +34,28 @@ static void add_transfers(const struct ck_command *command)
     }
 }
 
+void ck_command_place_in(struct ck_command *command, struct ck_lane *lane)
+{
+    /* Again, since another thread may have used the queue meanwhile. */
+    ck_lane_predecessors(lane, command->gathers, &command->clock);
+    bool is_barrier = command->origin.action == CK_ACTION_BARRIER;
+    command->origin.moment = ck_lane_append(lane, is_barrier, &command->clock);
+    add_transfers(command);
+    for (unsigned kind = CK_USM_HOST; kind < CK_USM_KINDS; kind++) {
+        if (command->reaches_all[kind])
+            ck_usm_reachers[kind] =
+                (struct ck_usm_reacher){command->origin, command->queue->object.context};
+    }
+}
+
 void ck_command_place(struct ck_command *command)
 {
     struct ck_queue *queue = command->queue;
     if (command->blocking) {
         ck_learn(&command->clock, CK_WAITED);
     } else {
-        /* Again, since another thread may have used the queue meanwhile. */
-        ck_lane_predecessors(&queue->lane, command->gathers, &command->clock);
-        bool is_barrier = command->origin.action == CK_ACTION_BARRIER;
-        command->origin.moment = ck_lane_append(&queue->lane, is_barrier, &command->clock);
+        ck_command_place_in(command, &queue->lane);
         queue->enqueued++;
-        add_transfers(command);
     }
     if (command->origin.action == CK_ACTION_MAP && command->use_count)
         command->mapping =
@@ -132,7 +142,8 @@ void ck_command_admit(struct ck_command *command)
         command->mapping->unmap_admitted = true;
     if (command->held_back)
         admit_transfers(command);
-    for (unsigned i = 0; action != CK_ACTION_FREE && i < command->use_count; i++) {
+    for (unsigned i = 0;
+         action != CK_ACTION_FREE && action != CK_ACTION_OTHER && i < command->use_count; i++) {
         const struct ck_use *use = &command->uses[i];
         if (use->writes != CK_NEVER)
             update_contents(command, use);

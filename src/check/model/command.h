@@ -29,6 +29,7 @@ struct ck_command {
     unsigned host_count;
 
     struct ck_kernel *kernel;
+    bool reaches_all[CK_USM_KINDS];
     uint64_t launch; /* its number */
     cl_map_flags map_flags;
     struct fy_region mapped; /* where a map's bytes came to lie */
@@ -50,6 +51,7 @@ void ck_command_launch(struct ck_command *command, struct ck_kernel *kernel, str
 
 /* The driver has accepted it. A blocking one has ended, and gets no moment. */
 void ck_command_place(struct ck_command *command);
+void ck_command_place_in(struct ck_command *command, struct ck_lane *lane);
 /* Nothing holds it back, and the rules have seen it. */
 void ck_command_admit(struct ck_command *command);
 /* Moves it to ck_gated_commands, which leaves `command` empty. */

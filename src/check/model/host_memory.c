@@ -5,6 +5,7 @@
 
 enum { FREED_ALLOCATIONS = 256, LINGERING_TRANSFERS = 8 };
 
+struct ck_usm_reacher ck_usm_reachers[CK_USM_KINDS];
 struct ck_ranges ck_transfers, ck_host_buffers, ck_svm_allocations;
 
 static struct ck_transfer *lingering[LINGERING_TRANSFERS];

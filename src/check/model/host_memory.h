@@ -64,6 +64,7 @@ void ck_host_buffer_remove(struct ck_host_buffer *buffer);
 struct ck_svm {
     struct ck_range range;
     struct ck_memory *memory;
+    enum ck_usm usm;
     struct ck_where freed;
     bool withheld; /* freed, but the driver has not been told, so the address is not reused */
     /* What the kernel of that moment was seen to write. */
@@ -72,6 +73,12 @@ struct ck_svm {
     struct ck_span first_touched; /* of those bytes, by the host */
     uint64_t reached; /* the number of the last launch that was given it or told of it */
 };
+
+/* The last launch that may use every allocation of a kind in its context. */
+extern struct ck_usm_reacher {
+    struct ck_origin origin;
+    const struct ck_object *context;
+} ck_usm_reachers[CK_USM_KINDS];
 
 struct ck_svm *ck_svm_create(struct ck_object *context, uintptr_t begin, size_t size,
                              cl_mem_flags flags, struct ck_where created);

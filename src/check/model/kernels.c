@@ -53,7 +53,8 @@ static void forget_arguments(struct ck_object *object)
     struct ck_kernel *kernel = (struct ck_kernel *)object;
     for (unsigned i = 0; i < kernel->signature->count; i++)
         ck_kernel_set_argument(kernel, i, &(struct ck_argument){CK_ARGUMENT_UNSET});
-    ck_kernel_declare(kernel, NULL, 0);
+    for (unsigned i = 0; i < FY_COUNT(kernel->declared); i++)
+        ck_kernel_declare(kernel, i, NULL, 0);
 }
 
 static void finalise_kernel(struct ck_object *object)
@@ -137,7 +138,9 @@ void ck_kernel_copy_state(struct ck_kernel *to, const struct ck_kernel *from)
         ck_kernel_set_argument(to, i, &from->arguments[i]);
         to->arguments[i].thread = 0;
     }
-    ck_kernel_declare(to, from->declared, from->declared_count);
+    for (unsigned i = 0; i < FY_COUNT(from->declared); i++)
+        ck_kernel_declare(to, i, from->declared[i].at, from->declared[i].count);
+    memcpy(to->reaches_all, from->reaches_all, sizeof to->reaches_all);
     to->system_svm_refused = from->system_svm_refused;
 }
 
@@ -159,6 +162,7 @@ void ck_kernel_set_argument(struct ck_kernel *kernel, unsigned index,
     } else if (old.overwritten_thread == given->thread) {
         old.overwritten_thread = 0;
     }
+    kernel->last_setter = given->thread;
     *argument = *given;
     argument->overwritten = old.overwritten;
     argument->overwritten_thread = old.overwritten_thread;
@@ -186,9 +190,9 @@ void ck_kernel_launched(struct ck_kernel *kernel, unsigned thread)
     }
 }
 
-void ck_kernel_declare(struct ck_kernel *kernel, const void *pointers, size_t count)
+void ck_kernel_declare(struct ck_kernel *kernel, unsigned list, const void *pointers, size_t count)
 {
-    ck_free(kernel->declared);
-    kernel->declared = count ? ck_copy(pointers, count * sizeof *kernel->declared) : NULL;
-    kernel->declared_count = count;
+    ck_free(kernel->declared[list].at);
+    kernel->declared[list].at = count ? ck_copy(pointers, count * sizeof(uintptr_t)) : NULL;
+    kernel->declared[list].count = count;
 }

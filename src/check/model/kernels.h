@@ -59,10 +59,13 @@ struct ck_kernel {
     struct ck_object object;
     struct ck_signature *signature;
     struct ck_argument *arguments;
-    uintptr_t *declared; /* CL_KERNEL_EXEC_INFO_SVM_PTRS */
-    size_t declared_count;
+    struct {
+        uintptr_t *at;
+        size_t count;
+    } declared[2]; /* SVM, and Intel's unified shared memory */
+    bool reaches_all[CK_USM_KINDS];
     bool system_svm_refused;
-    unsigned creator;
+    unsigned creator, last_setter; /* threads */
     struct ck_occupant setting, launching;
     bool contested, intruded; /* it was given a chance to show a race between threads; it did */
 };
@@ -88,6 +91,6 @@ void ck_kernel_copy_state(struct ck_kernel *to, const struct ck_kernel *from);
 void ck_kernel_set_argument(struct ck_kernel *kernel, unsigned index,
                             const struct ck_argument *given);
 void ck_kernel_launched(struct ck_kernel *kernel, unsigned thread);
-void ck_kernel_declare(struct ck_kernel *kernel, const void *pointers, size_t count);
+void ck_kernel_declare(struct ck_kernel *kernel, unsigned list, const void *pointers, size_t count);
 
 #endif

@@ -70,7 +70,9 @@ static void add_declared(struct ck_command *command, struct ck_svm *svm)
     const struct ck_signature *signature = command->kernel->signature;
     const struct ck_param_facts *indirect = &signature->indirect;
     /* Which of the allocations an indirect access reaches is not known. */
-    enum ck_certainty limit = command->kernel->declared_count == 1 ? CK_SURELY : CK_SOMETIMES;
+    enum ck_certainty limit =
+        command->kernel->declared[0].count + command->kernel->declared[1].count == 1 ? CK_SURELY
+                                                                                     : CK_SOMETIMES;
     enum ck_certainty touches =
         indirect->reads > indirect->writes ? indirect->reads : indirect->writes;
     struct ck_use use = ck_use_of(svm->memory, ck_region_of(svm->memory->view.extent),
@@ -104,9 +106,12 @@ void ck_command_launch(struct ck_command *command, struct ck_kernel *kernel, str
                  argument->object->class->kind == CK_KIND_MEMORY && memory->view.type != CK_OPAQUE)
             add_argument(command, i, memory, memory->view.extent.begin, items);
     }
-    for (size_t i = 0; i < kernel->declared_count; i++) {
-        struct ck_svm *svm = ck_live_svm_at(kernel->declared[i]);
-        if (svm && svm->reached != command->launch)
-            add_declared(command, svm);
+    for (unsigned list = 0; list < FY_COUNT(kernel->declared); list++) {
+        for (size_t i = 0; i < kernel->declared[list].count; i++) {
+            struct ck_svm *svm = ck_live_svm_at(kernel->declared[list].at[i]);
+            if (svm && svm->reached != command->launch)
+                add_declared(command, svm);
+        }
     }
+    memcpy(command->reaches_all, kernel->reaches_all, sizeof command->reaches_all);
 }

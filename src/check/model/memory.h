@@ -17,6 +17,9 @@ enum ck_memory_type {
     CK_OPAQUE, /* pipes, mipmaps, and what is shared with other interfaces: uses are not judged */
 };
 
+/* Intel's unified shared memory. */
+enum ck_usm { CK_NOT_USM, CK_USM_HOST, CK_USM_DEVICE, CK_USM_SHARED, CK_USM_KINDS };
+
 /* What history keeps of an object. Offsets count from the start of its root. */
 struct ck_view {
     struct ck_label label;

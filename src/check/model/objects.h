@@ -20,6 +20,8 @@ enum ck_kind {
     CK_KIND_KERNEL,
     CK_KIND_EVENT,
     CK_KIND_SVM,
+    CK_KIND_COMMAND_BUFFER,
+    CK_KIND_SEMAPHORE,
     CK_KIND_COUNT
 };
 

@@ -1,4 +1,4 @@
-/* Queues, events, and the record of where a command came from. */
+/* Contexts, queues, events, and the record of where a command came from. */
 #ifndef CK_QUEUES_H
 #define CK_QUEUES_H
 
@@ -14,21 +14,29 @@ enum ck_action {
     CK_ACTION_UNMAP,
     CK_ACTION_MIGRATE,
     CK_ACTION_FREE,
+    CK_ACTION_OTHER, /* it has only a place in the order */
 };
 
 /* What history keeps of a command. */
 struct ck_origin {
     struct ck_moment moment; /* zero for a blocking one, which has ended when it is recorded */
     struct ck_where place;
+    const struct ck_stack *recorded; /* into a command buffer, or NULL */
     const char *kernel;
     const void *device;
     unsigned long queue;
     enum ck_action action;
 };
 
+struct ck_context {
+    struct ck_object object;
+    const void *platform;
+};
+
 struct ck_queue {
     struct ck_object object;
     struct ck_lane lane;
+    struct ck_lane replay_lane; /* for the commands of a command buffer, while it is submitted */
     const void *device;
     bool system_svm;
     uint64_t enqueued, flushed; /* counts of commands */

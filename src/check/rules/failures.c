@@ -1,4 +1,4 @@
-/* Calls that failed, with what the code usually means, and calls that cannot be followed. */
+/* Calls that failed, with what the code usually means. */
 #include "check/rules/rules.h"
 
 #include "base/error.h"
@@ -60,14 +60,4 @@ void ck_judge_failed_allocation(struct ck_where place)
             place.call);
     ck_at("called", place);
     ck_fix("check CL_DEVICE_SVM_CAPABILITIES before @0");
-}
-
-void ck_judge_extension(const char *name, struct ck_where place)
-{
-    ck_find(CK_EXTENSION_NOT_MODELLED, CK_NOTE,
-            "the program looked up %s, whose calls are not seen; from here on findings about order "
-            "are one step less severe, and the host's accesses are not watched",
-            name);
-    ck_at("looked up", place);
-    ck_fix("for a full check, run the program with that extension switched off");
 }

@@ -8,7 +8,8 @@
 
 struct draft {
     struct ck_finding finding;
-    unsigned site_count;
+    unsigned site_count, recorded_count;
+    const struct ck_stack *recorded[2]; /* shown last, so that the fix can count on its sites */
     char message[640], fix[320];
     struct ck_phrase details[CK_MAX_SITES];
     struct draft *next;
@@ -34,6 +35,9 @@ void ck_unlock(void)
     locked_here = false;
     while (draft) {
         struct draft *next = draft->next;
+        for (unsigned i = 0; i < draft->recorded_count && draft->site_count < CK_MAX_SITES; i++)
+            draft->finding.sites[draft->site_count++] =
+                (struct ck_site){"recorded", draft->recorded[i]};
         ck_report(&draft->finding);
         ck_free(draft);
         draft = next;
@@ -82,6 +86,8 @@ void ck_at_command(const char *role, const struct ck_origin *origin)
     snprintf(add_site(role, origin->place.stack), sizeof(struct ck_phrase), "%s%s%s, queue #%lu",
              origin->place.call, origin->kernel ? ", kernel " : "",
              origin->kernel ? origin->kernel : "", origin->queue);
+    if (origin->recorded && last->recorded_count < FY_COUNT(last->recorded))
+        last->recorded[last->recorded_count++] = origin->recorded;
     if (origin->kernel)
         last->finding.kernels[last->finding.kernels[0] != NULL] = origin->kernel;
 }

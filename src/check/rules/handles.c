@@ -4,10 +4,15 @@
 #include "check/model/model.h"
 
 static const char *const expected[CK_KIND_COUNT] = {
-    [CK_KIND_CONTEXT] = "cl_context", [CK_KIND_QUEUE] = "cl_command_queue",
-    [CK_KIND_MEMORY] = "cl_mem",      [CK_KIND_SAMPLER] = "cl_sampler",
-    [CK_KIND_PROGRAM] = "cl_program", [CK_KIND_KERNEL] = "cl_kernel",
+    [CK_KIND_CONTEXT] = "cl_context",
+    [CK_KIND_QUEUE] = "cl_command_queue",
+    [CK_KIND_MEMORY] = "cl_mem",
+    [CK_KIND_SAMPLER] = "cl_sampler",
+    [CK_KIND_PROGRAM] = "cl_program",
+    [CK_KIND_KERNEL] = "cl_kernel",
     [CK_KIND_EVENT] = "cl_event",
+    [CK_KIND_COMMAND_BUFFER] = "cl_command_buffer_khr",
+    [CK_KIND_SEMAPHORE] = "cl_semaphore_khr",
 };
 
 static void report_unowned(const struct ck_object *object, bool releases, struct ck_where place)

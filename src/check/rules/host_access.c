@@ -126,6 +126,16 @@ static bool judge_stale_read(const struct ck_touch *touch, const struct ck_host_
     return true;
 }
 
+/* Of a kernel whose source does not tell: it was seen to write other bytes, or the program knows.
+ */
+static bool works_elsewhere(const struct ck_host_buffer *buffer, struct ck_span offsets)
+{
+    struct ck_span last = {offsets.end - 1, offsets.end};
+    return buffer->by_ranges || ((buffer->stale.count || buffer->perhaps_stale.count) &&
+                                 ck_span_is_empty(ck_spans_find(&buffer->stale, last)) &&
+                                 ck_span_is_empty(ck_spans_find(&buffer->perhaps_stale, last)));
+}
+
 static void judge_store_under_command(const struct ck_touch *touch, const struct ck_memory *root,
                                       struct ck_span offsets)
 {
@@ -133,7 +143,7 @@ static void judge_store_under_command(const struct ck_touch *touch, const struct
     for (unsigned i = 0; !touch->command && i < root->history_count; i++) {
         const struct ck_past *past = &root->history[i];
         if (ck_seen(past->origin.moment, CK_POLLED) ||
-            (past->use.precision == CK_SOMEWHERE && root->host_buffer->by_ranges) ||
+            (past->use.precision == CK_SOMEWHERE && works_elsewhere(root->host_buffer, offsets)) ||
             ck_span_is_empty(ck_regions_common(&stored, &past->use.bytes)))
             continue;
         bool certain =
@@ -163,10 +173,11 @@ static bool judge_host_buffer(const struct ck_touch *touch, struct ck_host_buffe
         return true;
     if (!touch->stores)
         return judge_stale_read(touch, buffer, offsets);
+    if (backing)
+        judge_store_under_command(touch, buffer->memory, offsets);
     /* The store alone is no error, and how far it goes on is not seen. */
     buffer->stale.count = buffer->perhaps_stale.count = 0;
     if (backing) {
-        judge_store_under_command(touch, buffer->memory, offsets);
         ck_spans_add(&buffer->dirty, offsets, CK_ROUND_DOWN);
         buffer->store = touch->place;
         buffer->store_since = touch->since;

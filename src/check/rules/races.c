@@ -119,9 +119,12 @@ static void report(struct conflict conflict, struct party later, struct party ea
     ck_at_creation(label);
     if (!same)
         ck_at_creation(other);
-    ck_fix("put the event of @1 in the wait list of @0%s",
-           later.origin->queue == earlier.origin->queue ? ", or enqueue a barrier between them"
-                                                        : ", or use one in-order queue");
+    if (later.origin->recorded && later.origin->place.stack == earlier.origin->place.stack)
+        ck_fix("give the later command the sync point of the earlier one when recording them");
+    else
+        ck_fix("put the event of @1 in the wait list of @0%s",
+               later.origin->queue == earlier.origin->queue ? ", or enqueue a barrier between them"
+                                                            : ", or use one in-order queue");
 }
 
 static void judge_use(const struct ck_command *command, const struct ck_use *use)

@@ -15,7 +15,17 @@ void ck_judge_exit(void);
 void ck_judge_failure(cl_int status, const char *reason, struct ck_where place);
 
 void ck_judge_failed_allocation(struct ck_where place);
-void ck_judge_extension(const char *name, struct ck_where place);
+
+/* extensions.c */
+void ck_judge_extension(const char *cause, struct ck_where place);
+void ck_judge_simultaneous_use(const struct ck_label *buffer, const struct ck_origin *submission,
+                               const struct ck_origin *earlier);
+void ck_judge_recorded_argument(const struct ck_command *command, const struct ck_use *use,
+                                struct ck_where place, bool submits);
+void ck_judge_finalising_twice(const struct ck_label *buffer, struct ck_where place,
+                               struct ck_where other);
+void ck_judge_semaphore(const struct ck_label *semaphore, bool signals,
+                        const struct ck_origin *command, const struct ck_origin *earlier);
 
 /* Before the driver sees a command: the rules that do not depend on its order. */
 void ck_judge_arguments(const struct ck_command *command, unsigned thread); /* kernels.c */

@@ -27,7 +27,8 @@ static bool judge_context(const struct ck_command *command, const struct ck_svm 
     if (!context || !svm->memory->object.context || context == svm->memory->object.context)
         return true;
     const struct ck_label *label = &svm->memory->view.label;
-    ck_find(CK_SVM_WRONG_CONTEXT, CK_ERROR, "%s uses " CK_LABEL " of context #%lu in context #%lu",
+    ck_find(svm->usm ? CK_USM_BAD_ACCESS : CK_SVM_WRONG_CONTEXT, CK_ERROR,
+            "%s uses " CK_LABEL " of context #%lu in context #%lu",
             ck_actor(&command->origin, NULL).text, CK_LABEL_OF(*label),
             svm->memory->object.context->label.number, context->label.number);
     ck_at_command("enqueued", &command->origin);
@@ -72,7 +73,7 @@ struct ck_svm *ck_judge_svm_free(uintptr_t address, const struct ck_object *cont
         return NULL;
     const char *fault = NULL;
     if (!svm)
-        fault = "an address that clSVMAlloc did not return";
+        fault = "an address that is in no allocation";
     else if (svm->freed.stack)
         fault = "an allocation that is already freed";
     else if (svm->range.begin != address)
@@ -86,7 +87,7 @@ struct ck_svm *ck_judge_svm_free(uintptr_t address, const struct ck_object *cont
             ck_at("first freed", svm->freed);
         if (svm)
             ck_at_creation(&svm->memory->view.label);
-        ck_fix("free each result of clSVMAlloc once, with its own context");
+        ck_fix("free each allocation once, by its first address, with its own context");
         return NULL;
     }
     for (struct ck_object *user = svm->memory->object.dependents ? ck_objects() : NULL; user;
@@ -108,13 +109,16 @@ struct ck_svm *ck_judge_svm_free(uintptr_t address, const struct ck_object *cont
 static void report_in_flight(const struct ck_memory *root, const struct ck_origin *user,
                              bool certain, struct ck_where place)
 {
-    ck_find(CK_SVM_FREE_IN_FLIGHT, ck_by_order(ck_severity_if(certain)),
+    ck_find(root->svm->usm ? CK_USM_FREE_IN_FLIGHT : CK_SVM_FREE_IN_FLIGHT,
+            ck_by_order(ck_severity_if(certain)),
             CK_LABEL " was freed while %s may still be using it", CK_LABEL_OF(root->view.label),
             ck_actor(user, NULL).text);
     ck_at("freed", place);
     ck_at_command("enqueued", user);
     ck_at_creation(&root->view.label);
-    ck_fix("wait for @1 first, or free it with a clEnqueueSVMFree that is ordered after it");
+    ck_fix("wait for @1 first, or free it with %s",
+           root->svm->usm ? "clMemBlockingFreeINTEL"
+                          : "a clEnqueueSVMFree that is ordered after it");
 }
 
 /* Commands that do not precede a free with that clock. */
@@ -146,7 +150,12 @@ void ck_judge_svm_in_flight(const struct ck_svm *svm, struct ck_where place)
             }
         }
     }
-    judge_users(svm->memory, &(struct ck_clock){0}, place);
+    const struct ck_usm_reacher *reacher = &ck_usm_reachers[svm->usm];
+    if (!ck_seen(reacher->origin.moment, CK_POLLED) &&
+        reacher->context == svm->memory->object.context)
+        report_in_flight(svm->memory, &reacher->origin, true, place);
+    else
+        judge_users(svm->memory, &(struct ck_clock){0}, place);
 }
 
 void ck_judge_enqueued_free(const struct ck_command *command)

@@ -15,12 +15,16 @@ static bool judge_coarse(const struct ck_touch *touch, const struct ck_svm *svm,
         if (ck_mapping_is_unmapped(mapping) ? !mapping->unmap_admitted : mapping->ambiguous)
             return false;
     }
-    ck_find(CK_SVM_COARSE_UNMAPPED_ACCESS, CK_ERROR,
-            "%s " CK_BYTES " of coarse-grain " CK_LABEL " while they were not mapped",
-            ck_toucher(touch).text, CK_BYTES_OF(offsets, 0), CK_LABEL_OF(svm->memory->view.label));
+    ck_find(svm->usm ? CK_USM_BAD_ACCESS : CK_SVM_COARSE_UNMAPPED_ACCESS, CK_ERROR,
+            "%s " CK_BYTES " of " CK_LABEL ", which is %s", ck_toucher(touch).text,
+            CK_BYTES_OF(offsets, 0), CK_LABEL_OF(svm->memory->view.label),
+            svm->usm ? "the device's memory" : "coarse-grain, while they were not mapped");
     ck_at_touch(touch);
     at_allocation(touch, svm);
-    ck_fix("call clEnqueueSVMMap and wait for it before @0, and clEnqueueSVMUnmap afterwards");
+    ck_fix(
+        svm->usm
+            ? "use clEnqueueMemcpyINTEL at @0, or a shared allocation"
+            : "call clEnqueueSVMMap and wait for it before @0, and clEnqueueSVMUnmap afterwards");
     return true;
 }
 
@@ -42,8 +46,9 @@ static void report_race(const struct ck_touch *touch, const struct ck_svm *svm,
               : use->atomics == CK_ATOMICS_NARROW ? "with atomics whose scope leaves out the host"
                                                   : "with relaxed atomics, which publish nothing";
     }
-    ck_find(rule, ck_severity_if(certain), "%s " CK_BYTES " of " CK_LABEL " while %s %s it, %s",
-            ck_toucher(touch).text, CK_BYTES_OF(offsets, 0), CK_LABEL_OF(svm->memory->view.label),
+    ck_find(svm->usm ? CK_USM_BAD_ACCESS : rule, ck_severity_if(certain),
+            "%s " CK_BYTES " of " CK_LABEL " while %s %s it, %s", ck_toucher(touch).text,
+            CK_BYTES_OF(offsets, 0), CK_LABEL_OF(svm->memory->view.label),
             ck_actor(&launch->origin, use).text, ck_verb(use), why);
     ck_at_touch(touch);
     ck_at_command("enqueued", &launch->origin);

@@ -22,7 +22,8 @@ static void consider(struct survey *survey, struct carried carried)
 {
     const struct ck_svm *svm = ck_svm_at(carried.address);
     struct carried *kind = NULL;
-    if (svm && !svm->freed.stack && svm->reached == survey->command->launch)
+    if (svm && !svm->freed.stack &&
+        (svm->reached == survey->command->launch || survey->command->reaches_all[svm->usm]))
         survey->explained = true;
     else if (svm && !svm->freed.stack)
         kind = &survey->undeclared;
@@ -95,14 +96,16 @@ static void judge_indirect(const struct ck_command *command)
     if (survey.undeclared.address) {
         bool certain = unexplained && follows == CK_SURELY && !survey.undeclared.doubtful &&
                        !(system_svm && survey.system.address);
-        ck_find(CK_SVM_INDIRECT_UNDECLARED, ck_severity_if(certain),
+        const struct ck_svm *target = ck_svm_at(survey.undeclared.address);
+        ck_find(target->usm ? CK_USM_INDIRECT_UNDECLARED : CK_SVM_INDIRECT_UNDECLARED,
+                ck_severity_if(certain),
                 "%s holds an address in " CK_LABEL ", which is neither an argument nor declared%s",
-                route_of(command, survey.undeclared).text,
-                CK_LABEL_OF(ck_svm_at(survey.undeclared.address)->memory->view.label),
+                route_of(command, survey.undeclared).text, CK_LABEL_OF(target->memory->view.label),
                 certain ? "" : "; that is an error if the kernel follows it");
         at_route(command, survey.undeclared);
         ck_fix("before @0, list every such allocation in one call of clSetKernelExecInfo with "
-               "CL_KERNEL_EXEC_INFO_SVM_PTRS");
+               "CL_KERNEL_EXEC_INFO_%s",
+               target->usm ? "USM_PTRS_INTEL" : "SVM_PTRS");
     } else if (survey.freed.address && unexplained) {
         ck_find(CK_SVM_USE_AFTER_FREE, CK_WARNING, "%s holds an address in freed SVM",
                 route_of(command, survey.freed).text);

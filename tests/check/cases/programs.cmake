@@ -16,3 +16,6 @@ function(clferry_checked_test name)
         clferry_test(${name} check ${ARGN})
     endif()
 endfunction()
+
+set(CLFERRY_INTEL_DRIVER ${PROJECT_SOURCE_DIR}/build-intel-driver CACHE PATH "Prefix of Intel's driver")
+set(with_intel ${PROJECT_SOURCE_DIR}/tests/check/cases/with_intel.sh ${CLFERRY_INTEL_DRIVER})

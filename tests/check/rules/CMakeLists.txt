@@ -11,9 +11,9 @@ add_custom_target(check_scenarios DEPENDS without_perf)
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
 set(tool $<TARGET_FILE:clferry_tool>)
 set(programs)
-foreach(family aliases bystanders events handles host_lifetimes host_maps host_pointer_contents
+foreach(family aliases bystanders command_buffers events foreign handles host_lifetimes host_maps host_pointer_contents
         host_pointers host_transfers kernel_arguments late_bugs mapped_objects mapped_pointers
-        ordering pipelines svm_access svm_pointers transfers)
+        ordering pipelines svm_access svm_pointers transfers unified_memory)
     add_executable(rules_${family} ${family}.c)
     target_link_libraries(rules_${family} PRIVATE scenario_support)
     add_dependencies(check_scenarios rules_${family})
@@ -21,6 +21,17 @@ foreach(family aliases bystanders events handles host_lifetimes host_maps host_p
     clferry_checked_test(check.rules.${family} ${run} ${tool} $<TARGET_FILE:rules_${family}>)
 endforeach()
 clferry_test(check.rules.coverage check ${CMAKE_CURRENT_SOURCE_DIR}/coverage.sh ${tool} ${programs})
+
+add_library(stand_in MODULE stand_in.c)
+target_include_directories(stand_in PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(stand_in SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+add_dependencies(check_scenarios stand_in)
+clferry_checked_test(check.stand-in.foreign env OPENCL_LAYERS=$<TARGET_FILE:stand_in>
+    ${run} ${tool} $<TARGET_FILE:rules_foreign>)
+
+foreach(family command_buffers svm_pointers unified_memory)
+    clferry_checked_test(check.intel.${family} ${with_intel} ${run} ${tool} $<TARGET_FILE:rules_${family}>)
+endforeach()
 
 # In each setting legal programs still run, and bugs on whole pages are still found.
 foreach(setting jemalloc no-perf unprivileged)

@@ -188,16 +188,6 @@ SCENARIO(empty_buffer_fails, "note call-failed")
     EXPECT(status == CL_INVALID_BUFFER_SIZE);
 }
 
-SCENARIO(enqueuing_extension_fetched, "note extension-not-modelled")
-{
-    const char *names[] = {"clEnqueueCommandBufferKHR", "clEnqueueMemcpyINTEL",
-                           "clEnqueueWaitSemaphoresKHR"};
-    bool found = false;
-    for (size_t n = 0; n < sizeof names / sizeof *names; n++)
-        found |= !!clGetExtensionFunctionAddressForPlatform(this_platform(), names[n]); // NOTE
-    need(found, "an extension that enqueues");
-}
-
 SCENARIO(missing_extension_fetched, "legal extension-not-modelled")
 {
     EXPECT(!clGetExtensionFunctionAddressForPlatform(this_platform(), "clEnqueueNothingEXT"));

@@ -1,0 +1,139 @@
+/* Semaphores, vendors' functions, and objects from elsewhere. */
+#include "extensions.h"
+#include <CL/cl_gl.h>
+
+#define SEMAPHORES cl_command_queue, cl_uint, void **, void *, WAITS
+
+static void *new_semaphore(void)
+{
+    enum { TYPE = 0x203D, BINARY = 1 };
+    void *semaphore = CALL(void *, clCreateSemaphoreWithPropertiesKHR, (cl_context, cl_ulong *, cl_int *))(
+        ctx, (cl_ulong[]){TYPE, BINARY, 0}, NULL);
+    need(semaphore, "a semaphore that is not shared");
+    return semaphore;
+}
+
+static cl_int send(cl_command_queue queue, void *semaphore)
+{
+    cl_int status = CALL(cl_int, clEnqueueSignalSemaphoresKHR, (SEMAPHORES))(queue, 1, &semaphore, NULL, 0, NULL, NULL);
+    FLUSH(queue);
+    return status;
+}
+
+static cl_int receive(cl_command_queue queue, void *semaphore)
+{
+    return CALL(cl_int, clEnqueueWaitSemaphoresKHR, (SEMAPHORES))(queue, 1, &semaphore, NULL, 0, NULL, NULL);
+}
+
+SCENARIO(semaphore_not_waited_for, "error unordered-commands", "semaphore_orders_two_queues")
+{
+    void *ready = new_semaphore();
+    cl_command_queue other = second_queue();
+    cl_mem mem = counting();
+    for (int round = 1; round <= 3; round++) {
+        LAUNCH(ADD_ONE, mem, .on = other); // BUG
+        OK(send(other, ready));
+        if (!bug)
+            OK(receive(q, ready));
+        VERIFY_BUFFER(mem, N, i + round); // BUG
+        if (bug)
+            OK(receive(q, ready));
+    }
+    OK(CALL(cl_int, clReleaseSemaphoreKHR, (void *))(ready));
+}
+
+SCENARIO(signalled_twice, "warning semaphore-unpaired")
+{
+    void *ready = new_semaphore();
+    OK(send(q, ready));
+    send(q, ready); // BUG
+}
+
+static cl_mem nv_buffer(void)
+{
+    return NOT_NULL(CALL(cl_mem, clCreateBufferNV, (cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *))(
+        ctx, CL_MEM_READ_WRITE, 0, BYTES, NULL, NULL));
+}
+
+SCENARIO(nv_buffer_used_while_mapped, "error use-while-write-mapped", "nv_buffer_unmapped")
+{
+    cl_mem mem = nv_buffer();
+    int *view = MAP(CL_MAP_WRITE, mem);
+    FILL(view, N, i);
+    if (!bug)
+        UNMAP(mem, view);
+    LAUNCH(ADD_ONE, mem); // BUG
+    VERIFY_BUFFER(mem, bug ? 0 : N, i + 1);
+}
+
+SCENARIO(khr_queue_is_out_of_order, "error unordered-commands", "khr_queue_is_in_order")
+{
+    cl_ulong properties[] = {CL_QUEUE_PROPERTIES, bug ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, 0};
+    cl_command_queue queue = NOT_NULL(CALL(cl_command_queue, clCreateCommandQueueWithPropertiesKHR,
+                                           (cl_context, cl_device_id, cl_ulong *, cl_int *))(ctx, dev, properties, NULL));
+    cl_mem mem = counting();
+    LAUNCH(ADD_ONE, mem, .on = queue);
+    LAUNCH(ADD_ONE, mem, .on = queue); // BUG
+    FINISH(queue);
+}
+
+/* The functions named for the stand-in come from stand_in.c. */
+static cl_event unseen_copy(cl_command_queue queue, cl_mem from, cl_mem to, cl_event after)
+{
+    cl_event done;
+    OK(CALL(cl_int, clEnqueueCopyStandIn, (cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, WAITS))( // NOTE
+        queue, from, to, 0, 0, BYTES, after != NULL, after ? &after : NULL, &done));
+    FLUSH(queue);
+    return done;
+}
+
+SCENARIO(unseen_command_orders_and_writes, "note extension-not-modelled")
+{
+    cl_command_queue other = second_queue();
+    cl_mem source = counting();
+    cl_mem copy = blank();
+    cl_event added;
+    LAUNCH(ADD_ONE, source, .on = other, .event = &added);
+    cl_event copied = unseen_copy(other, source, copy, added);
+    SEVENS(source, .after = copied);
+    LAUNCH(ADD_ONE, copy);
+    VERIFY_BUFFER(copy, N, i + 2);
+    OK(clReleaseEvent(copied));
+}
+
+SCENARIO(race_beside_an_unseen_command, "warning unordered-commands")
+{
+    unseen_copy(q, counting(), blank(), NULL);
+    cl_mem mem = counting();
+    LAUNCH(ADD_ONE, mem, .on = second_queue());
+    SEVENS(mem); // BUG
+}
+
+SCENARIO(imported_objects_at_old_addresses, "legal stale-handle")
+{
+    for (int round = 0; round < 20; round++) {
+        RELEASE(blank());
+        cl_mem mem = NOT_NULL(CALL(cl_mem, clImportStandIn, (cl_context, cl_mem_flags, size_t, void *, cl_int *))(
+            ctx, CL_MEM_COPY_HOST_PTR, BYTES, numbers(N), NULL));
+        LAUNCH(ADD_ONE, mem);
+        int *view = MAP(CL_MAP_READ, mem);
+        VERIFY(view, N, i + 1);
+        UNMAP(mem, view);
+        FINISH(q);
+        RELEASE(mem);
+    }
+}
+
+SCENARIO(gl_waits_for_opencl, "legal")
+{
+    void (*gl_finish)(cl_command_queue) = CALL(void, clGetGlFinishStandIn, (cl_command_queue));
+    cl_mem mem = NOT_NULL(clCreateFromGLBuffer(ctx, CL_MEM_READ_WRITE, BYTES, NULL));
+    int *result = zeros();
+    OK(clEnqueueAcquireGLObjects(q, 1, &mem, 0, NULL, NULL));
+    LAUNCH(ADD_ONE, mem);
+    READ(mem, result, .async = true);
+    OK(clEnqueueReleaseGLObjects(q, 1, &mem, 0, NULL, NULL));
+    gl_finish(q);
+    VERIFY(result, N, 2);
+    RELEASE(mem);
+}

@@ -1,0 +1,25 @@
+include(../cases/programs.cmake)
+set(tool $<TARGET_FILE:clferry_tool>)
+
+add_executable(check_subject subject.c)
+target_link_libraries(check_subject PRIVATE case_common)
+foreach(part plain-layer old-loader children mpirun python unchanged dump binaries)
+    clferry_checked_test(check.uses.${part} ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${part} ${tool}
+        $<TARGET_FILE:check_subject> ${PROJECT_BINARY_DIR}/tests/check)
+endforeach()
+
+# Our own library is held to the rules. A warning becomes an error, and so fails the test.
+set(strict ${tool} check --warnings-as-errors --notes none
+    --suppressions ${CMAKE_CURRENT_SOURCE_DIR}/library.supp --)
+foreach(suite arguments buffer buffer_faults buffer_random copy faults launch memory ordering
+        stream threads transfers tuner)
+    clferry_checked_test(check.library.${suite}.pocl ${strict} $<TARGET_FILE:test_${suite}> pocl pocl)
+    clferry_checked_test(check.library.${suite}.rusticl
+        ${strict} $<TARGET_FILE:test_${suite}> rusticl pocl)
+endforeach()
+foreach(example host_data pinned_loop stencil two_contexts)
+    clferry_checked_test(check.example.${example} ${strict} $<TARGET_FILE:${example}>)
+endforeach()
+clferry_checked_test(check.example.file_histogram ${strict} $<TARGET_FILE:file_histogram> ${tool})
+clferry_checked_test(check.example.map_once sh -c "$0 check $1 2>&1 | grep 'use-while-write-mapped.*kernel twice'"
+    ${tool} $<TARGET_FILE:map_once>)
