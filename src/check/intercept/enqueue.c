@@ -55,7 +55,7 @@ void ck_enqueue_open(struct ck_enqueue *enqueue, enum ck_action action, cl_comma
                                          .queue = command->queue->object.label.number,
                                          .action = action};
     ck_lane_predecessors(&command->queue->lane, command->gathers, &command->clock);
-    for (cl_uint i = 0; i < enqueue->wait_count; i++)
+    for (cl_uint i = 0; waits && i < wait_count; i++)
         follow(enqueue, waits[i]);
     if (event && (uintptr_t)event - (uintptr_t)waits < enqueue->wait_count * sizeof(cl_event))
         ck_judge_event_alias(&command->origin);

@@ -29,7 +29,7 @@ static size_t channels_of(cl_channel_order order)
 
 static const struct channel {
     cl_channel_type type;
-    size_t bytes;
+    unsigned char bytes;
     char kind;
     bool is_packed;
 } channel_types[] = {

@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-/* `copied` is the number of bytes that watching would copy, since that costs time too. */
+/* `copied` is what watching would cost besides the wait, in bytes copied. */
 bool ck_sample(const struct ck_stack *site, size_t copied);
 
 #endif

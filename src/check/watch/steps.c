@@ -10,6 +10,8 @@
 #define COMPARED_BYTES (4 * FY_MIB)
 /* A kernel that stores whole numbers leaves their upper bytes as they were. */
 enum { WORD_BYTES = 4 };
+/* Guarding a page is this much cheaper than copying it and comparing. */
+enum { COPY_TO_GUARD_COST = 32 };
 
 static bool is_exposed(const struct ck_memory *root)
 {
@@ -79,6 +81,13 @@ static void copy_before_launch(struct ck_step *step)
     }
 }
 
+/* In bytes copied. */
+static size_t cost_of(const struct ck_memory *root)
+{
+    size_t size = root->view.extent.end;
+    return root->host_buffer && size <= CK_SNAPSHOT_BYTES ? size : size / COPY_TO_GUARD_COST;
+}
+
 static void choose(struct ck_step *step)
 {
     const struct ck_command *command = step->command;
@@ -88,8 +97,8 @@ static void choose(struct ck_step *step)
         struct ck_span hull = ck_hull(&command->host[i].bytes);
         watchable = true;
         step->wants_end |= command->host[i].stores || !ck_span_is_empty(ck_pages_within(hull));
-        if (!fy_region_is_linear(&command->host[i].bytes))
-            copied += fy_region_bytes(&command->host[i].bytes);
+        size_t size = fy_region_bytes(&command->host[i].bytes);
+        copied += fy_region_is_linear(&command->host[i].bytes) ? size / COPY_TO_GUARD_COST : size;
     }
     for (unsigned i = 0; i < command->use_count; i++) {
         const struct ck_use *use = &command->uses[i];
@@ -97,9 +106,7 @@ static void choose(struct ck_step *step)
             continue;
         watchable = step->wants_end = true;
         step->may_run_on |= use->may_wait && ck_is_fine_grain(use->memory);
-        if (use->memory->root->host_buffer &&
-            use->memory->root->view.extent.end <= CK_SNAPSHOT_BYTES)
-            copied += use->memory->root->view.extent.end;
+        copied += cost_of(use->memory->root);
     }
     step->sampled =
         watchable && !ck_plans_paused() && ck_sample(command->origin.place.stack, copied);
@@ -233,9 +240,7 @@ void ck_watch_new_memory(struct ck_memory *root)
     ck_mark_block(root->host);
     if (ck_plans_paused() || (ck_is_fine_grain(root) && !root->svm->withheld))
         return;
-    size_t size = root->view.extent.end;
-    root->watched =
-        ck_sample(ck_this_thread()->place.stack, root->svm || size > CK_SNAPSHOT_BYTES ? 0 : size);
+    root->watched = ck_sample(ck_this_thread()->place.stack, cost_of(root));
     ck_plan_memory(root, NULL);
 }
 

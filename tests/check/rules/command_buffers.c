@@ -21,8 +21,9 @@ static cl_version revision(void)
 static void *create(cl_command_queue queue, cl_ulong flags)
 {
     revision();
-    void *commands = CALL(void *, clCreateCommandBufferKHR, (cl_uint, cl_command_queue *, cl_ulong *, cl_int *))(
-        1, &queue, flags ? (cl_ulong[]){0x1293, flags, 0} : NULL, NULL);
+    void *commands =
+        CALL(void *, clCreateCommandBufferKHR, (cl_uint, cl_command_queue *, cl_ulong *, cl_int *))(
+            1, &queue, flags ? (cl_ulong[]){0x1293, flags, 0} : NULL, NULL);
     need(commands, "such a command buffer");
     return commands;
 }
@@ -30,10 +31,12 @@ static void *create(cl_command_queue queue, cl_ulong flags)
 static void record_copy(void *commands, cl_mem from, cl_mem to, sync_point *after, sync_point *own)
 {
     if (revision() < CL_MAKE_VERSION(0, 9, 5))
-        OK(CALL(cl_int, clCommandCopyBufferKHR, (void *, void *, cl_mem, cl_mem, size_t, size_t, size_t, SYNC))(
+        OK(CALL(cl_int, clCommandCopyBufferKHR,
+                (void *, void *, cl_mem, cl_mem, size_t, size_t, size_t, SYNC))(
             commands, NULL, from, to, 0, 0, BYTES, after != NULL, after, own, NULL));
     else
-        OK(CALL(cl_int, clCommandCopyBufferKHR, (void *, void *, void *, cl_mem, cl_mem, size_t, size_t, size_t, SYNC))(
+        OK(CALL(cl_int, clCommandCopyBufferKHR,
+                (void *, void *, void *, cl_mem, cl_mem, size_t, size_t, size_t, SYNC))(
             commands, NULL, NULL, from, to, 0, 0, BYTES, after != NULL, after, own, NULL));
 }
 
@@ -41,7 +44,8 @@ static void record_add_one(void *commands, cl_mem mem, sync_point *own)
 {
     cl_kernel k = build(ADD_ONE);
     OK(clSetKernelArg(k, 0, sizeof(cl_mem), &mem));
-    OK(CALL(cl_int, clCommandNDRangeKernelKHR, (void *, void *, void *, cl_kernel, cl_uint, size_t *, size_t *, size_t *, SYNC))(
+    OK(CALL(cl_int, clCommandNDRangeKernelKHR,
+            (void *, void *, void *, cl_kernel, cl_uint, size_t *, size_t *, size_t *, SYNC))(
         commands, NULL, NULL, k, 1, NULL, &(size_t){N}, NULL, 0, NULL, own, NULL));
 }
 
@@ -69,7 +73,8 @@ static void release(void *commands)
     OK(CALL(cl_int, clReleaseCommandBufferKHR, (void *))(commands));
 }
 
-SCENARIO(recorded_kernel_races_with_other_queue, "error unordered-commands", "submission_waited_for")
+SCENARIO(recorded_kernel_races_with_other_queue, "error unordered-commands",
+         "submission_waited_for")
 {
     cl_mem mem = counting();
     cl_command_queue other = second_queue();
@@ -139,10 +144,11 @@ SCENARIO(no_sync_point_out_of_order, "error unordered-commands", "sync_point_out
     record_copy(commands, mem, copy, bug ? NULL : &added, NULL); // BUG
     OK(submit(finalise(commands), NULL, NULL));
     FINISH(any);
-    VERIFY_BUFFER(copy, bug ? 0 : N, i + 1);
+    VERIFY_BUFFER(copy, N, i + 1);
 }
 
-SCENARIO(submitted_twice_out_of_order, "error cmdbuf-simultaneous-use", "submissions_ordered_by_event")
+SCENARIO(submitted_twice_out_of_order, "error cmdbuf-simultaneous-use",
+         "submissions_ordered_by_event")
 {
     cl_mem copy = blank();
     cl_command_queue any = unordered_queue();

@@ -7,22 +7,25 @@
 static void *new_semaphore(void)
 {
     enum { TYPE = 0x203D, BINARY = 1 };
-    void *semaphore = CALL(void *, clCreateSemaphoreWithPropertiesKHR, (cl_context, cl_ulong *, cl_int *))(
-        ctx, (cl_ulong[]){TYPE, BINARY, 0}, NULL);
+    void *semaphore =
+        CALL(void *, clCreateSemaphoreWithPropertiesKHR,
+             (cl_context, cl_ulong *, cl_int *))(ctx, (cl_ulong[]){TYPE, BINARY, 0}, NULL);
     need(semaphore, "a semaphore that is not shared");
     return semaphore;
 }
 
 static cl_int send(cl_command_queue queue, void *semaphore)
 {
-    cl_int status = CALL(cl_int, clEnqueueSignalSemaphoresKHR, (SEMAPHORES))(queue, 1, &semaphore, NULL, 0, NULL, NULL);
+    cl_int status = CALL(cl_int, clEnqueueSignalSemaphoresKHR, (SEMAPHORES))(queue, 1, &semaphore,
+                                                                             NULL, 0, NULL, NULL);
     FLUSH(queue);
     return status;
 }
 
 static cl_int receive(cl_command_queue queue, void *semaphore)
 {
-    return CALL(cl_int, clEnqueueWaitSemaphoresKHR, (SEMAPHORES))(queue, 1, &semaphore, NULL, 0, NULL, NULL);
+    return CALL(cl_int, clEnqueueWaitSemaphoresKHR, (SEMAPHORES))(queue, 1, &semaphore, NULL, 0,
+                                                                  NULL, NULL);
 }
 
 SCENARIO(semaphore_not_waited_for, "error unordered-commands", "semaphore_orders_two_queues")
@@ -51,7 +54,8 @@ SCENARIO(signalled_twice, "warning semaphore-unpaired")
 
 static cl_mem nv_buffer(void)
 {
-    return NOT_NULL(CALL(cl_mem, clCreateBufferNV, (cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *))(
+    return NOT_NULL(CALL(cl_mem, clCreateBufferNV,
+                         (cl_context, cl_mem_flags, cl_bitfield, size_t, void *, cl_int *))(
         ctx, CL_MEM_READ_WRITE, 0, BYTES, NULL, NULL));
 }
 
@@ -63,14 +67,16 @@ SCENARIO(nv_buffer_used_while_mapped, "error use-while-write-mapped", "nv_buffer
     if (!bug)
         UNMAP(mem, view);
     LAUNCH(ADD_ONE, mem); // BUG
-    VERIFY_BUFFER(mem, bug ? 0 : N, i + 1);
+    VERIFY_BUFFER(mem, N, i + 1);
 }
 
 SCENARIO(khr_queue_is_out_of_order, "error unordered-commands", "khr_queue_is_in_order")
 {
-    cl_ulong properties[] = {CL_QUEUE_PROPERTIES, bug ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, 0};
-    cl_command_queue queue = NOT_NULL(CALL(cl_command_queue, clCreateCommandQueueWithPropertiesKHR,
-                                           (cl_context, cl_device_id, cl_ulong *, cl_int *))(ctx, dev, properties, NULL));
+    cl_ulong properties[] = {CL_QUEUE_PROPERTIES, bug ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0,
+                             0};
+    cl_command_queue queue = NOT_NULL(
+        CALL(cl_command_queue, clCreateCommandQueueWithPropertiesKHR,
+             (cl_context, cl_device_id, cl_ulong *, cl_int *))(ctx, dev, properties, NULL));
     cl_mem mem = counting();
     LAUNCH(ADD_ONE, mem, .on = queue);
     LAUNCH(ADD_ONE, mem, .on = queue); // BUG
@@ -81,7 +87,8 @@ SCENARIO(khr_queue_is_out_of_order, "error unordered-commands", "khr_queue_is_in
 static cl_event unseen_copy(cl_command_queue queue, cl_mem from, cl_mem to, cl_event after)
 {
     cl_event done;
-    OK(CALL(cl_int, clEnqueueCopyStandIn, (cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, WAITS))( // NOTE
+    OK(CALL(cl_int, clEnqueueCopyStandIn,
+            (cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, WAITS))( // NOTE
         queue, from, to, 0, 0, BYTES, after != NULL, after ? &after : NULL, &done));
     FLUSH(queue);
     return done;
@@ -113,8 +120,9 @@ SCENARIO(imported_objects_at_old_addresses, "legal stale-handle")
 {
     for (int round = 0; round < 20; round++) {
         RELEASE(blank());
-        cl_mem mem = NOT_NULL(CALL(cl_mem, clImportStandIn, (cl_context, cl_mem_flags, size_t, void *, cl_int *))(
-            ctx, CL_MEM_COPY_HOST_PTR, BYTES, numbers(N), NULL));
+        cl_mem mem = NOT_NULL(
+            CALL(cl_mem, clImportStandIn, (cl_context, cl_mem_flags, size_t, void *, cl_int *))(
+                ctx, CL_MEM_COPY_HOST_PTR, BYTES, numbers(N), NULL));
         LAUNCH(ADD_ONE, mem);
         int *view = MAP(CL_MAP_READ, mem);
         VERIFY(view, N, i + 1);
