@@ -78,6 +78,19 @@ static enum ck_verdict judge_beside(const struct ck_touch *touch)
     return CK_NOT_CONCERNED;
 }
 
+void ck_judge_crash(const struct ck_touch *touch, struct ck_span around)
+{
+    uintptr_t address = touch->bytes.offset;
+    CK_EACH (ck_mapping, mapping, &ck_mappings, around.begin, around.end) {
+        bool outside = address < mapping->range.begin || address >= mapping->range.end;
+        /* Beside its own memory, a program may have a guard page and a handler for it. */
+        if (outside && !mapping->root->host_buffer && !ck_mapping_is_unmapped(mapping)) {
+            report_outside(touch, address, mapping);
+            return;
+        }
+    }
+}
+
 static enum ck_verdict judge_allowed(const struct ck_touch *touch, const struct ck_mapping *mapping)
 {
     const struct ck_mapping *last = mapping;

@@ -107,7 +107,9 @@ void ck_at_touch_start(const struct ck_touch *touch);
 enum ck_verdict { CK_NOT_CONCERNED, CK_ALLOWED, CK_REPORTED };
 
 enum ck_verdict ck_judge_mapped_touch(const struct ck_touch *touch); /* mapped_access.c */
-bool ck_judge_svm_touch(const struct ck_touch *touch, bool mapped);  /* svm_access.c */
+/* For an access to no memory at all: blames a live mapping within `around`. */
+void ck_judge_crash(const struct ck_touch *touch, struct ck_span around);
+bool ck_judge_svm_touch(const struct ck_touch *touch, bool mapped); /* svm_access.c */
 
 /* lifetimes.c. `how` is "freed" or the like; `scope` is that of a frame that returned, or 0. */
 void ck_judge_loss(struct ck_span span, const char *how, uint64_t scope, struct ck_where place);

@@ -162,6 +162,25 @@ static void take_trap(const siginfo_t *info, void *context)
     ck_unlock();
 }
 
+/* The program is about to crash, or to run its own handler. */
+static void explain_fault(const siginfo_t *info, void *context)
+{
+    if (ck_is_locked_here() || !ck_is_watching() || !runs_program())
+        return;
+    uintptr_t address = (uintptr_t)info->si_addr;
+    struct ck_span around = {address - fy_min(address, FY_PAGE_BYTES), address + FY_PAGE_BYTES};
+    ck_lock();
+    bool is_near = ck_ranges_first(&ck_mappings, around.begin, around.end);
+    ck_unlock();
+    if (!is_near)
+        return;
+    struct ck_touch touch = {fy_region_linear(address, 1), ck_registers_of(context).fault_was_store,
+                             .place.stack = ck_stack_interrupted(context, false)};
+    ck_lock();
+    ck_judge_crash(&touch, around);
+    ck_unlock();
+}
+
 static bool take_signal(int number, siginfo_t *info, void *context)
 {
     bool ours = number == SIGTRAP && ck_is_watchpoint_signal(info);
@@ -169,7 +188,12 @@ static bool take_signal(int number, siginfo_t *info, void *context)
         take_trap(info, context);
     else if (number == SIGSEGV && info->si_code == SEGV_ACCERR && ck_detectors.guards)
         ours = take_fault(info, context);
-    return ours || (number == SIGSEGV && info->si_code > 0 && ck_peek_abandon(context));
+    if (ours || number != SIGSEGV || info->si_code <= 0)
+        return ours;
+    if (ck_peek_abandon(context))
+        return true;
+    explain_fault(info, context);
+    return false;
 }
 
 static void opened(struct ck_mapping *mapping)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* After n executions a site may have spent FIRST + GROWTH * sqrt(n). */
-enum { FIRST = 32, GROWTH = 4, ALWAYS = 4, BYTES_PER_UNIT = 256 << 10 };
+enum { FIRST = 32, GROWTH = 4, ALWAYS = 2, BYTES_PER_UNIT = 256 << 10 };
 
 static struct site {
     uint64_t runs, spent;

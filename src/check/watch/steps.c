@@ -11,7 +11,7 @@
 /* A kernel that stores whole numbers leaves their upper bytes as they were. */
 enum { WORD_BYTES = 4 };
 /* Guarding a page is this much cheaper than copying it and comparing. */
-enum { COPY_TO_GUARD_COST = 32 };
+enum { COPY_TO_GUARD_COST = 16 };
 
 static bool is_exposed(const struct ck_memory *root)
 {
