@@ -100,9 +100,16 @@ void fy_queue_release(const struct fy_driver *cl, cl_command_queue queue)
     if (forgets_flushed_commands(cl, queue))
         cl->clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof references, &references,
                                   NULL);
+    /* rusticl's count includes events, which may end at any moment and take the queue with them. So
+     * one more event keeps it alive until the marker is on it. */
+    cl_event keeper;
+    bool kept =
+        references > 1 && cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, &keeper) == CL_SUCCESS;
     cl->clReleaseCommandQueue(queue);
-    if (references > 1)
-        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+    if (!kept)
+        return;
+    cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+    cl->clReleaseEvent(keeper);
 }
 
 cl_int fy_queue_finish(const struct fy_driver *cl, cl_command_queue queue)
