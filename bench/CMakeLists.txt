@@ -4,11 +4,13 @@ add_executable(clferry_bench
     contest.c
     link_speed.c
     main.c
+    messages.c
     overheads.c
     pool.c
     sizes.c
     starpu.c
     stream.c
+    tree.c
     words.c)
 target_link_libraries(clferry_bench PRIVATE clferry_harness)
 

@@ -92,5 +92,9 @@ void bench_small_change(struct bench *bench);
 void bench_stream(struct bench *bench);
 void bench_bookkeeping(struct bench *bench);
 void bench_starpu(struct bench *bench);
+void bench_tree(struct bench *bench);
+void bench_round_trip(struct bench *bench);
+void bench_messages(struct bench *bench);
+void bench_billion(struct bench *bench);
 
 #endif

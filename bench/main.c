@@ -19,6 +19,10 @@ static const struct {
     {"stream", bench_stream},
     {"bookkeeping", bench_bookkeeping},
     {"starpu", bench_starpu},
+    {"tree", bench_tree},
+    {"round-trip", bench_round_trip},
+    {"messages", bench_messages},
+    {"billion", bench_billion},
 };
 
 static int usage(void)

@@ -2,8 +2,10 @@
 #ifndef CLFERRY_H
 #define CLFERRY_H
 
+#include <clferry/arena.h>
 #include <clferry/base.h>
 #include <clferry/buffer.h>
+#include <clferry/channel.h>
 #include <clferry/launch.h>
 #include <clferry/link.h>
 #include <clferry/memory.h>

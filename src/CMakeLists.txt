@@ -1,6 +1,10 @@
 clferry_require(XXHASH_INCLUDE_DIR HEADER xxhash.h libxxhash-dev)
 clferry_require(BSD_INCLUDE_DIR HEADER bsd/sys/tree.h libbsd-dev)
 
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+clferry_embed(${PROJECT_SOURCE_DIR}/include/clferry/offset.h)
+clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/channel/kernels.cl)
+
 add_library(clferry_objects OBJECT
     base/claims.c
     base/error.c
@@ -18,13 +22,26 @@ add_library(clferry_objects OBJECT
     buffer/coherence.c
     buffer/copies.c
     buffer/holds.c
-    buffer/launch.c
     buffer/move.c
     buffer/outcomes.c
     buffer/residency.c
     buffer/stream.c
     buffer/traffic.c
     buffer/uses.c
+    channel/batched.c
+    channel/channel.c
+    channel/exchange.c
+    channel/persistent.c
+    channel/program.c
+    channel/self_test.c
+    channel/shared_memory.c
+    launch/launch.c
+    svm/access.c
+    svm/arena.c
+    svm/binding.c
+    svm/heap.c
+    svm/slabs.c
+    svm/users.c
     transfer/config.c
     transfer/copy.c
     transfer/costs.c
@@ -50,7 +67,8 @@ add_library(clferry_objects OBJECT
     transfer/workers.c)
 set_target_properties(clferry_objects PROPERTIES
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
-target_include_directories(clferry_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(clferry_objects PRIVATE
+    . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(clferry_objects SYSTEM PRIVATE
     ${OpenCL_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${BSD_INCLUDE_DIR})
 

@@ -5,7 +5,8 @@ if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
     return()
 endif()
 
-add_library(test_support STATIC support/buffers.c support/faulty_driver.c support/support.c)
+add_library(test_support STATIC
+    support/buffers.c support/faulty_driver.c support/lists.c support/messages.c support/support.c)
 target_include_directories(test_support PUBLIC support)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC clferry_harness ${CMOCKA_LIBRARY})
@@ -34,15 +35,15 @@ function(clferry_test_program name)
     target_link_libraries(test_${name} PRIVATE test_support)
 endfunction()
 
-foreach(suite coherence region settings tuning_cache)
+foreach(suite coherence heap region settings tuning_cache)
     clferry_test_program(${suite})
     clferry_test(${suite} unit test_${suite})
 endforeach()
 
 # One behaviour suite runs on every driver. Where a test needs two contexts, the second is on the
 # second device named.
-foreach(suite arguments buffer buffer_faults buffer_random copy faults launch memory ordering
-        stream threads transfers tuner)
+foreach(suite arena arena_binding arguments buffer buffer_faults buffer_random channel
+        channel_choice copy faults launch memory ordering stream threads transfers tuner)
     clferry_test_program(${suite})
     clferry_test(${suite}.pocl pocl test_${suite} pocl pocl)
     clferry_test(${suite}.rusticl rusticl test_${suite} rusticl pocl)
@@ -57,13 +58,18 @@ endforeach()
 # The only CPU driver whose device has memory of its own, so that a missing copy shows. Its
 # platform lists the local device as 0 and the remote one as 1.
 set(CLFERRY_POCL_REMOTE ${PROJECT_SOURCE_DIR}/build-pocl-remote CACHE PATH "Prefix of PoCL remote")
-foreach(suite buffer buffer_random copy launch ordering stream transfers)
+foreach(suite arena arena_binding buffer buffer_random channel copy launch ordering stream
+        transfers)
     clferry_test(${suite}.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)
 endforeach()
 
-foreach(example host_data pinned_loop stencil two_contexts)
+foreach(example host_data persistent_kernel pinned_loop pointer_graph stencil two_contexts)
     clferry_test(example.${example} programs ${example})
+endforeach()
+foreach(kind coarse offsets)
+    clferry_test(example.pointer_graph.${kind} programs
+        env CLFERRY_ARENA=${kind} $<TARGET_FILE:pointer_graph>)
 endforeach()
 clferry_test(example.two_contexts.pocl-basic programs
     env POCL_DEVICES=basic $<TARGET_FILE:two_contexts>)
@@ -75,6 +81,16 @@ clferry_test(cli programs
     ${CMAKE_CURRENT_SOURCE_DIR}/cli.sh $<TARGET_FILE:clferry_tool> ${PROJECT_SOURCE_DIR})
 if(NOT CLFERRY_SANITIZE)
     clferry_test(install programs ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})
+
+    # Arenas, and the channels that the spec defines, give the checker nothing to report.
+    set(checked $<TARGET_FILE:clferry_tool> check --warnings-as-errors --)
+    foreach(suite arena arena_binding)
+        clferry_test(${suite}.checked pocl ${checked} $<TARGET_FILE:test_${suite}> pocl pocl)
+    endforeach()
+    clferry_test(channel.checked pocl ${checked} $<TARGET_FILE:test_channel> pocl pocl legal/*)
+    foreach(example persistent_kernel pointer_graph)
+        clferry_test(example.${example}.checked programs ${checked} $<TARGET_FILE:${example}>)
+    endforeach()
 endif()
 add_subdirectory(check)
 add_subdirectory(probe)

@@ -72,7 +72,7 @@ static void a_bad_variable_is_named(void **state)
 {
     struct fy_config config;
     for (size_t i = 0; i < FY_SETTING_COUNT; i++) {
-        if (i == FY_SETTING_CACHE)
+        if (i == FY_SETTING_CACHE || i == FY_SETTING_ARENA || i == FY_SETTING_CHANNEL)
             continue;
         clear_environment(state);
         setenv(fy_settings[i].name, "%s lots", 1);

@@ -1,6 +1,7 @@
 /* Conventions of the whole library, errors and the version.
  *
- * - Functions return OpenCL's codes, and write their outputs only on success.
+ * - Functions return OpenCL's codes, and write their outputs only on success. Channels add two
+ *   codes, and always say how many messages moved.
  * - Every function may be called from any thread, except that an object must not be destroyed
  *   while another call uses it. A function that blocks must not be called from an OpenCL callback.
  * - A struct that may grow begins with `struct_size`. Set it to the struct's sizeof; zero stands

@@ -1,4 +1,4 @@
-/* Launching a kernel on coherent buffers in one call. */
+/* Launching a kernel on coherent buffers and arenas in one call. */
 #ifndef CLFERRY_LAUNCH_H
 #define CLFERRY_LAUNCH_H
 
@@ -13,10 +13,14 @@ typedef enum ferry_arg_kind {
     FERRY_ARG_IN = FERRY_ACCESS_READ,
     FERRY_ARG_INOUT = FERRY_ACCESS_WRITE,
     FERRY_ARG_OUT = FERRY_ACCESS_OVERWRITE,
-    FERRY_ARG_VALUE = 4
+    FERRY_ARG_VALUE = 4,
+    FERRY_ARG_ARENA_IN = 5,
+    FERRY_ARG_ARENA_INOUT = 6,
+    FERRY_ARG_POINTER = 7,
+    FERRY_ARG_DECLARE = 8
 } ferry_arg_kind;
 
-/* Made by the functions below. This struct will not change. */
+/* Made by the functions below and in arena.h. This struct will not change. */
 typedef struct ferry_arg {
     ferry_arg_kind kind;
     const void *object;
@@ -75,7 +79,12 @@ static inline ferry_arg ferry_value(const void *value, size_t size)
 
 /* Acquires the buffers, sets all of the kernel's arguments, enqueues it and releases them. `event`
  * may be NULL. On failure the buffers keep their contents. Blocks only as ferry_buffer_acquire
- * does. As in OpenCL, only one thread at a time may use a kernel object. */
+ * does. As in OpenCL, only one thread at a time may use a kernel object.
+ *
+ * It also declares the SVM arenas of the link's context to the kernel, in place of any list that
+ * the kernel had; ferry_declare adds to them. It fails with CL_INVALID_OPERATION while the host
+ * holds a coarse-grain or offset arena that it would give the kernel, and blocks if an offset arena
+ * has grown since its last launch. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_launch(ferry_link *link, cl_kernel kernel,
                                                const ferry_range *range, cl_uint arg_count,
                                                const ferry_arg *args, cl_event *event);

@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -25,6 +26,11 @@ const struct fy_setting_row fy_settings[FY_SETTING_COUNT] = {
                                 "Idle device buffers kept for reuse, per link"},
     [FY_SETTING_DEVICE_BUDGET] = {"CLFERRY_DEVICE_BUDGET", "all",
                                   "Device memory for coherent buffers and streams, per device"},
+    [FY_SETTING_ARENA] = {"CLFERRY_ARENA", "auto",
+                          "The kind of arena: coarse, fine, system or offsets"},
+    [FY_SETTING_CHANNEL] =
+        {"CLFERRY_CHANNEL", "auto",
+         "The back end that channels try first: batched, svm-atomics or nvidia-host"},
 };
 
 static const char *skip_spaces(const char *text)
@@ -96,6 +102,21 @@ cl_int fy_setting_switch(enum fy_setting setting, bool *on)
         }
     }
     return fy_setting_reject(setting, "on or off");
+}
+
+cl_int fy_setting_choice(enum fy_setting setting, const char *const *words, size_t count,
+                         size_t *index)
+{
+    char expected[FY_ERROR_BYTES] = "one of";
+    for (size_t i = 0; i < count; i++) {
+        if (fy_setting_is(setting, words[i])) {
+            *index = i;
+            return CL_SUCCESS;
+        }
+        size_t length = strlen(expected);
+        snprintf(expected + length, sizeof expected - length, "%s %s", i ? "," : "", words[i]);
+    }
+    return fy_setting_reject(setting, expected);
 }
 
 cl_int fy_setting_count(enum fy_setting setting, uint32_t *count)

@@ -14,6 +14,8 @@ enum fy_setting {
     FY_SETTING_PINNED_BUDGET,
     FY_SETTING_POOL_BUDGET,
     FY_SETTING_DEVICE_BUDGET,
+    FY_SETTING_ARENA,
+    FY_SETTING_CHANNEL,
     FY_SETTING_COUNT
 };
 
@@ -35,6 +37,8 @@ bool fy_setting_is(enum fy_setting setting, const char *word);
 cl_int fy_setting_switch(enum fy_setting setting, bool *on);
 cl_int fy_setting_count(enum fy_setting setting, uint32_t *count);
 cl_int fy_setting_bytes(enum fy_setting setting, size_t *bytes);
+cl_int fy_setting_choice(enum fy_setting setting, const char *const *words, size_t count,
+                         size_t *index);
 cl_int fy_setting_reject(enum fy_setting setting, const char *expected);
 
 /* Reads "4096", "64K", "128 MiB" or "2gb". Units are powers of 1024. */

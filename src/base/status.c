@@ -2,6 +2,8 @@
 
 #include "base/numbers.h"
 
+#include <clferry/channel.h>
+
 #define NAMED(code) [-(code)] = #code
 
 static const char *const status_names[] = {
@@ -72,6 +74,8 @@ static const char *const status_names[] = {
 
 const char *fy_status_name(cl_int status)
 {
+    if (status == FERRY_TIMED_OUT || status == FERRY_CLOSED)
+        return status == FERRY_CLOSED ? "FERRY_CLOSED" : "FERRY_TIMED_OUT";
     bool known = status <= 0 && status > -(cl_int)FY_COUNT(status_names) && status_names[-status];
     return known ? status_names[-status] : "a vendor's error code";
 }

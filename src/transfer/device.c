@@ -21,6 +21,7 @@ static cl_int describe(struct fy_device *device)
     cl_uint alignment_bits;
     cl_bool unified = CL_FALSE;
     FY_TRY(QUERY(device, CL_DEVICE_PLATFORM, device->platform));
+    FY_TRY(QUERY(device, CL_DEVICE_TYPE, device->type));
     FY_TRY(QUERY(device, CL_DEVICE_NAME, device->name));
     FY_TRY(QUERY(device, CL_DEVICE_VERSION, device->version));
     FY_TRY(QUERY(device, CL_DRIVER_VERSION, device->driver_version));
@@ -30,6 +31,10 @@ static cl_int describe(struct fy_device *device)
     device->max_buffer_bytes = max_buffer_bytes < SIZE_MAX ? (size_t)max_buffer_bytes : SIZE_MAX;
     device->global_bytes = global_bytes < SIZE_MAX ? (size_t)global_bytes : SIZE_MAX;
     device->base_alignment_bytes = fy_max(alignment_bits / 8, 1);
+
+    if (strncmp(device->version, "OpenCL 1.", strlen("OpenCL 1.")) != 0)
+        device->cl->clGetDeviceInfo(device->id, CL_DEVICE_SVM_CAPABILITIES, sizeof device->svm,
+                                    &device->svm, NULL);
 
     /* Deprecated since OpenCL 2.0, so a refusal just means no. PoCL 7.1's remote devices repeat
      * their server's answer, though their memory is on another machine. */

@@ -20,6 +20,8 @@ struct fy_device {
     size_t max_buffer_bytes;
     size_t global_bytes;
     size_t base_alignment_bytes;
+    cl_device_type type;
+    cl_device_svm_capabilities svm;
     bool shares_host_memory;
     bool can_be_gated;
 

@@ -1,13 +1,17 @@
 /* Every OpenCL call of the library goes through this table, so that the engine can run inside a
- * layer and tests can inject faults. It needs nothing newer than OpenCL 1.2. */
+ * layer and tests can inject faults. Calls newer than OpenCL 1.2 are made only for a device that
+ * reports SVM. */
 #ifndef FY_DRIVER_H
 #define FY_DRIVER_H
 
 #include <clferry/base.h>
 
 #define FY_DRIVER_CALLS(X)                                                                         \
+    X(clBuildProgram)                                                                              \
     X(clCreateBuffer)                                                                              \
     X(clCreateCommandQueue)                                                                        \
+    X(clCreateKernel)                                                                              \
+    X(clCreateProgramWithSource)                                                                   \
     X(clCreateUserEvent)                                                                           \
     X(clEnqueueBarrierWithWaitList)                                                                \
     X(clEnqueueCopyBuffer)                                                                         \
@@ -16,6 +20,8 @@
     X(clEnqueueNDRangeKernel)                                                                      \
     X(clEnqueueReadBuffer)                                                                         \
     X(clEnqueueReadBufferRect)                                                                     \
+    X(clEnqueueSVMMap)                                                                             \
+    X(clEnqueueSVMUnmap)                                                                           \
     X(clEnqueueUnmapMemObject)                                                                     \
     X(clEnqueueWriteBuffer)                                                                        \
     X(clEnqueueWriteBufferRect)                                                                    \
@@ -25,16 +31,25 @@
     X(clGetContextInfo)                                                                            \
     X(clGetDeviceInfo)                                                                             \
     X(clGetEventInfo)                                                                              \
+    X(clGetExtensionFunctionAddressForPlatform)                                                    \
     X(clGetKernelInfo)                                                                             \
+    X(clGetKernelWorkGroupInfo)                                                                    \
     X(clGetMemObjectInfo)                                                                          \
     X(clGetPlatformInfo)                                                                           \
+    X(clGetProgramBuildInfo)                                                                       \
     X(clReleaseCommandQueue)                                                                       \
     X(clReleaseEvent)                                                                              \
+    X(clReleaseKernel)                                                                             \
     X(clReleaseMemObject)                                                                          \
+    X(clReleaseProgram)                                                                            \
     X(clRetainCommandQueue)                                                                        \
     X(clRetainEvent)                                                                               \
     X(clRetainMemObject)                                                                           \
+    X(clSVMAlloc)                                                                                  \
+    X(clSVMFree)                                                                                   \
     X(clSetKernelArg)                                                                              \
+    X(clSetKernelArgSVMPointer)                                                                    \
+    X(clSetKernelExecInfo)                                                                         \
     X(clSetUserEventStatus)                                                                        \
     X(clWaitForEvents)
 

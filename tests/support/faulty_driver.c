@@ -33,15 +33,20 @@ static cl_int counted_event(cl_int status, const cl_event *event)
 #define ENQUEUE(call)                                                                              \
     (strikes(&faults.refuse_call) ? CL_OUT_OF_RESOURCES : counted_event(call, event))
 
-static bool command_fails(cl_command_queue queue, size_t size, cl_event *event)
+static bool ends_badly(atomic_long *countdown, cl_command_queue queue, cl_event *event)
 {
-    if (size <= 1 || !event || !strikes(&faults.fail_command))
+    if (!event || !strikes(countdown))
         return false;
     cl_context context;
     clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
     *event = counted(clCreateUserEvent(context, NULL));
     clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
     return true;
+}
+
+static bool command_fails(cl_command_queue queue, size_t size, cl_event *event)
+{
+    return size > 1 && ends_badly(&faults.fail_command, queue, event);
 }
 
 static size_t device_bytes(cl_mem buffer)
@@ -167,8 +172,33 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const size_t *offset, const size_t *global, const size_t *local, cl_uint count,
                      const cl_event *waits, cl_event *event)
 {
+    if (ends_badly(&faults.fail_launch, queue, event))
+        return CL_SUCCESS;
+    cl_event gate = faults.launch_gate;
+    if (gate && count == 0) {
+        count = 1;
+        waits = &gate;
+    }
     return ENQUEUE(clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count,
                                           waits, event));
+}
+
+static void *svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+{
+    return strikes(&faults.refuse_call) ? NULL
+                                        : counted(clSVMAlloc(context, flags, size, alignment));
+}
+
+static void svm_free(cl_context context, void *memory)
+{
+    faults.references--;
+    clSVMFree(context, memory);
+}
+
+static cl_int svm_map(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void *memory,
+                      size_t size, cl_uint count, const cl_event *waits, cl_event *event)
+{
+    return ENQUEUE(clEnqueueSVMMap(queue, blocking, flags, memory, size, count, waits, event));
 }
 
 #define COUNTING(wrapper, call, type, change)                                                      \
@@ -202,6 +232,8 @@ const struct fy_driver *faulty_driver(void)
     static struct fy_driver driver;
     faults.refuse_call = 0;
     faults.fail_command = 0;
+    faults.fail_launch = 0;
+    faults.launch_gate = NULL;
     faults.refuse_pinning = false;
     faults.device_memory_bytes = 0;
     if (driver.now_ns)
@@ -218,6 +250,9 @@ const struct fy_driver *faulty_driver(void)
     driver.clEnqueueMarkerWithWaitList = marker;
     driver.clEnqueueBarrierWithWaitList = barrier;
     driver.clEnqueueNDRangeKernel = launch;
+    driver.clSVMAlloc = svm_alloc;
+    driver.clSVMFree = svm_free;
+    driver.clEnqueueSVMMap = svm_map;
     driver.clRetainEvent = retain_event;
     driver.clReleaseEvent = release_event;
     driver.clRetainCommandQueue = retain_queue;

@@ -13,11 +13,15 @@ struct faults {
     /* Counts down over transfers of more than one byte that have an event; the one that reaches
      * zero is accepted, moves nothing, and ends with a negative status. */
     atomic_long fail_command;
+    /* The same over launches that have an event. */
+    atomic_long fail_launch;
+    /* Launches that have no wait list wait for this, unless it is NULL. */
+    _Atomic(cl_event) launch_gate;
     atomic_bool refuse_pinning;
     /* Buffers other than pinned ones are refused when they would pass this total. Zero: never. */
     atomic_size_t device_memory_bytes;
 
-    atomic_long references; /* that the library holds on buffers, events and queues */
+    atomic_long references; /* that the library holds on buffers, events, queues and SVM */
 };
 
 extern struct faults faults;

@@ -1,4 +1,5 @@
 #include "buffer/acquire.h"
+#include "svm/binding.h"
 #include "transfer/events.h"
 #include "transfer/link.h"
 
@@ -9,16 +10,13 @@ struct launch {
     cl_kernel kernel;
     size_t hold_count;
     bool wants_event;
+    struct fy_binding binding;
     ferry_hold holds[FERRY_LAUNCH_MAX_BUFFERS];
 };
 
-static cl_int set_arg(struct launch *launch, cl_uint index, const ferry_arg *arg)
+static cl_int set_buffer(struct launch *launch, cl_uint index, const ferry_arg *arg)
 {
     const struct fy_driver *cl = launch->link->cl;
-    if (arg->kind == FERRY_ARG_VALUE)
-        return FY_CALL(cl, clSetKernelArg, launch->kernel, index, arg->size, arg->object);
-    if (arg->kind < FERRY_ARG_IN || arg->kind > FERRY_ARG_OUT)
-        return FY_FAIL(CL_INVALID_VALUE, "%d is not a ferry_arg_kind", (int)arg->kind);
     if (launch->hold_count == FERRY_LAUNCH_MAX_BUFFERS)
         return FY_FAIL(CL_INVALID_VALUE, "a launch takes at most %d buffers",
                        FERRY_LAUNCH_MAX_BUFFERS);
@@ -29,17 +27,54 @@ static cl_int set_arg(struct launch *launch, cl_uint index, const ferry_arg *arg
     return FY_CALL(cl, clSetKernelArg, launch->kernel, index, sizeof(cl_mem), &hold->mem);
 }
 
+/* The arena is locked. One of SVM has no buffer, and NULL for its base. */
+static cl_int set_base(struct launch *launch, cl_uint index, const ferry_arg *arg)
+{
+    ferry_buffer *buffer = ((const ferry_arena *)arg->object)->buffer;
+    if (!buffer)
+        return FY_CALL(launch->link->cl, clSetKernelArg, launch->kernel, index, sizeof(cl_mem),
+                       &(cl_mem){NULL});
+    ferry_arg whole = arg->kind == FERRY_ARG_ARENA_IN ? ferry_in(buffer) : ferry_inout(buffer);
+    return set_buffer(launch, index, &whole);
+}
+
+static cl_int set_arg(struct launch *launch, cl_uint index, const ferry_arg *arg)
+{
+    const struct fy_driver *cl = launch->link->cl;
+    switch (arg->kind) {
+    case FERRY_ARG_VALUE:
+        return FY_CALL(cl, clSetKernelArg, launch->kernel, index, arg->size, arg->object);
+    case FERRY_ARG_IN:
+    case FERRY_ARG_INOUT:
+    case FERRY_ARG_OUT:
+        return set_buffer(launch, index, arg);
+    case FERRY_ARG_ARENA_IN:
+    case FERRY_ARG_ARENA_INOUT:
+        return set_base(launch, index, arg);
+    case FERRY_ARG_POINTER:
+        return FY_CALL(cl, clSetKernelArgSVMPointer, launch->kernel, index, arg->object);
+    default:
+        return FY_FAIL(CL_INVALID_VALUE, "%d is not a ferry_arg_kind", (int)arg->kind);
+    }
+}
+
 /* An argument left over from an earlier launch would be a buffer that nobody has acquired. */
 static cl_int set_args(struct launch *launch, cl_uint count, const ferry_arg *args)
 {
     cl_uint wanted;
     FY_TRY(FY_CALL(launch->link->cl, clGetKernelInfo, launch->kernel, CL_KERNEL_NUM_ARGS,
                    sizeof wanted, &wanted, NULL));
-    if (count != wanted || (count > 0 && !args))
+    cl_uint given = 0;
+    for (cl_uint i = 0; i < count; i++)
+        given += args[i].kind != FERRY_ARG_DECLARE;
+    if (given != wanted)
         return FY_FAIL(CL_INVALID_KERNEL_ARGS, "the kernel takes %u arguments, but %u were given",
-                       wanted, args ? count : 0);
-    for (cl_uint i = 0; i < count; i++) {
-        cl_int status = set_arg(launch, i, &args[i]);
+                       wanted, given);
+    FY_TRY(fy_binding_open(&launch->binding, launch->link, launch->kernel, count, args, true));
+    for (cl_uint i = 0, index = 0; i < count; i++) {
+        if (args[i].kind == FERRY_ARG_DECLARE)
+            continue;
+        cl_int status = set_arg(launch, index++, &args[i]);
         if (status != CL_SUCCESS)
             return FY_FAIL(status, "argument %u: %s", i, ferry_last_error());
     }
@@ -71,9 +106,10 @@ cl_int ferry_launch(ferry_link *link, cl_kernel kernel, const ferry_range *range
     launch.link = link;
     launch.kernel = kernel;
     launch.hold_count = 0;
+    launch.binding = (struct fy_binding){0};
     launch.wants_event = event || !link->in_order;
     cl_event done = NULL;
-    cl_int status = set_args(&launch, arg_count, args);
+    cl_int status = set_args(&launch, args ? arg_count : 0, args);
     if (status == CL_SUCCESS)
         status = enqueue(&launch, range, launch.wants_event ? &done : NULL);
 
@@ -83,6 +119,7 @@ cl_int ferry_launch(ferry_link *link, cl_kernel kernel, const ferry_range *range
         cl_int ended = launched ? ferry_buffer_release(hold, done) : ferry_buffer_cancel(hold);
         status = status != CL_SUCCESS ? status : ended;
     }
+    fy_binding_close(&launch.binding);
     if (launched && done)
         fy_event_hand_over(link->cl, done, status == CL_SUCCESS ? event : NULL);
     return status;
