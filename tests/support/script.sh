@@ -4,6 +4,7 @@ set -euo pipefail
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+touch "$scratch/out" "$scratch/err"
 
 fail() {
     echo "FAILED: $*" >&2
@@ -22,4 +23,15 @@ run() {
 # says out|err TEXT
 says() {
     grep -qF -- "$2" "$scratch/$1" || fail "std$1 lacks: $2"
+}
+
+# need PROGRAM...: skips the test if one is missing.
+need() {
+    local program
+    for program in "$@"; do
+        command -v "$program" >/dev/null || {
+            echo "skipped: $program is not installed"
+            exit 77
+        }
+    done
 }

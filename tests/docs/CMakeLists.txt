@@ -1,0 +1,5 @@
+if(NOT CLFERRY_SANITIZE)
+    clferry_test(docs.snippets programs ${CMAKE_CURRENT_SOURCE_DIR}/snippets.sh c)
+    clferry_test(docs.kernels programs ${CMAKE_CURRENT_SOURCE_DIR}/snippets.sh opencl)
+    clferry_test(docs.links programs ${CMAKE_CURRENT_SOURCE_DIR}/links.sh)
+endif()

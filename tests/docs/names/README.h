@@ -1,0 +1,3 @@
+extern cl_mem buffer;
+extern void *data;
+extern float *values, factor;

@@ -1,0 +1,6 @@
+struct node {
+    int key;
+    ferry_ref child;
+};
+global struct node *parent;
+global void *base;

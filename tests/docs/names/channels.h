@@ -1,0 +1,2 @@
+extern ferry_channel *channel;
+extern float points[512][2], lengths[512];
