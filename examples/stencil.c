@@ -56,7 +56,7 @@ static void step_on_device(const struct half *half, ferry_buffer *now, ferry_buf
     cl_int side = SIDE;
     size_t offset = half->first_row * ROW_BYTES;
     size_t bytes = half->rows * ROW_BYTES;
-    ferry_range range = {.global = {SIDE - 2, half->rows}, .offset = {1, half->first_row}};
+    ferry_ndrange range = {.global = {SIDE - 2, half->rows}, .offset = {1, half->first_row}};
     ferry_arg args[] = {
         ferry_part(ferry_in(now), offset - ROW_BYTES, bytes + 2 * ROW_BYTES),
         ferry_part(ferry_inout(before), offset, bytes),

@@ -9,6 +9,7 @@
 #include <clferry/launch.h>
 #include <clferry/link.h>
 #include <clferry/memory.h>
+#include <clferry/offset.h>
 #include <clferry/stream.h>
 #include <clferry/transfer.h>
 

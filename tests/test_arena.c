@@ -135,7 +135,7 @@ static void destroying_waits_for_other_queues(void **state)
     ferry_arg args[] = {ferry_arena_inout(s.arena), FERRY_VALUE(heads),
                         ferry_value(&sum, sizeof(cl_mem))};
     cl_event done;
-    OK(ferry_launch(other.link, s.kernel, &(ferry_range){{1}}, 3, args, &done));
+    OK(ferry_launch(other.link, s.kernel, &(ferry_ndrange){{1}}, 3, args, &done));
     OK(ferry_arena_destroy(s.arena));
     s.arena = NULL;
     assert_int_equal(event_status(done), CL_COMPLETE);

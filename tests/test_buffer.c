@@ -236,7 +236,7 @@ static void misuse_names_the_buffer_and_the_holder(void **state)
           "holds bytes 10-29 for reading, acquired on this thread");
     FAILS(ferry_buffer_destroy(s.buffer), CL_INVALID_OPERATION,
           "cannot be destroyed: link \"left\"");
-    FAILS(ferry_link_close(s.a.link), CL_INVALID_OPERATION,
+    FAILS(ferry_link_try_destroy(s.a.link), CL_INVALID_OPERATION,
           "buffer \"data\": cannot close the link");
     OK(ferry_buffer_acquire_host(s.buffer, FERRY_ACCESS_READ, 0, 20, &other));
     OK(ferry_buffer_release(&other, NULL));
@@ -293,7 +293,7 @@ static void closing_a_link_saves_what_only_it_holds(void **state)
         struct scene s = open_scene(flags, (ferry_link_params){0});
         increment_on(&s.a, s.on_a, s.buffer, 0, 3000, s.model);
         increment_on(&s.b, s.on_b, s.buffer, 2000, 5000, s.model);
-        OK(ferry_link_close(s.a.link));
+        OK(ferry_link_try_destroy(s.a.link));
         s.a.link = NULL;
         if (flags)
             assert_int_equal(buffer_stats(s.buffer).device_to_host_bytes, 2000);

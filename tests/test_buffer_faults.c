@@ -141,9 +141,9 @@ static void a_link_that_cannot_save_stays_open(void **state)
     (void)state;
     struct scene s = open_scene();
     faults.fail_command = 1;
-    FAILS(ferry_link_close(s.a.link), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+    FAILS(ferry_link_try_destroy(s.a.link), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
           "could not be saved");
-    OK(ferry_link_close(s.a.link));
+    OK(ferry_link_try_destroy(s.a.link));
     s.a.link = NULL;
     close_scene(&s);
 }

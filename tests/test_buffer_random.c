@@ -192,7 +192,7 @@ static void random_acquires(void **state)
     /* Closing the links leaves everything to the host. */
     for (size_t link = 0; link < LINKS; link++) {
         OK(ferry_link_finish(world.connections[link].link));
-        OK(ferry_link_close(world.connections[link].link));
+        OK(ferry_link_try_destroy(world.connections[link].link));
         world.connections[link].link = NULL;
     }
     for (size_t i = 0; i < BUFFERS; i++) {

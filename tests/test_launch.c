@@ -58,7 +58,7 @@ static void a_launch_over_part_of_an_array_in_two_dimensions(void **state)
     const size_t row = SIZE / HEIGHT;
     cl_uint factor = 3;
     cl_event done;
-    ferry_range rows = {.global = {WIDTH, 2}, .local = {8, 1}, .offset = {0, 5}};
+    ferry_ndrange rows = {.global = {WIDTH, 2}, .local = {8, 1}, .offset = {0, 5}};
     ferry_arg args[] = {ferry_part(ferry_in(s.buffers[1]), 5 * row, 2 * row),
                         ferry_part(ferry_out(s.buffers[0]), 5 * row, 2 * row),
                         ferry_value(NULL, 16), FERRY_VALUE(factor)};
@@ -89,10 +89,10 @@ static void a_launch_that_fails_changes_nothing(void **state)
           CL_INVALID_OPERATION, "argument 1: buffer \"data\": cannot acquire");
     FAILS(FERRY_LAUNCH(link, s.kernel, VALUES, ferry_in(NULL), args[1], args[2], args[3]),
           CL_INVALID_MEM_OBJECT, "argument 0: the buffer is NULL");
-    FAILS(ferry_launch(link, s.kernel, &(ferry_range){0}, 4, args, NULL),
+    FAILS(ferry_launch(link, s.kernel, &(ferry_ndrange){0}, 4, args, NULL),
           CL_INVALID_GLOBAL_WORK_SIZE, "no work-items");
     assert_int_not_equal(
-        ferry_launch(link, s.kernel, &(ferry_range){{1 << 20}, {1 << 20}}, 4, args, NULL),
+        ferry_launch(link, s.kernel, &(ferry_ndrange){{1 << 20}, {1 << 20}}, 4, args, NULL),
         CL_SUCCESS);
     close_scene(&s, 0);
 }

@@ -29,10 +29,10 @@ typedef enum ferry_arena_kind {
 } ferry_arena_kind;
 
 /* The caller links blocks by ferry_ref alone, so FERRY_ARENA_AUTO may choose offsets. */
-#define FERRY_ARENA_ALLOW_OFFSETS 0x1U
+#define FERRY_ARENA_ALLOW_OFFSETS UINT64_C(0x1)
 /* ferry_launch declares the arena only if an argument names it or points into it. The host can then
  * hold it while kernels that do not use it are launched. */
-#define FERRY_ARENA_ON_REQUEST 0x2U
+#define FERRY_ARENA_ON_REQUEST UINT64_C(0x2)
 
 typedef struct ferry_arena_params {
     size_t struct_size;
@@ -122,6 +122,7 @@ static inline ferry_arg ferry_arena_in(ferry_arena *arena)
     return arg;
 }
 
+/* The same for an arena that the kernel also writes. */
 static inline ferry_arg ferry_arena_inout(ferry_arena *arena)
 {
     ferry_arg arg = {FERRY_ARG_ARENA_INOUT, arena, 0, 0};
@@ -135,8 +136,7 @@ static inline ferry_arg ferry_pointer(const void *pointer)
     return arg;
 }
 
-/* Sets no argument. Declares the arena, or else the caller's SVM allocation, that it points into.
- */
+/* Sets no argument. Declares the arena or the SVM allocation that `pointer` points into. */
 static inline ferry_arg ferry_declare(const void *pointer)
 {
     ferry_arg arg = {FERRY_ARG_DECLARE, pointer, 0, 0};

@@ -4,8 +4,11 @@
  *   codes, and always say how many messages moved.
  * - Every function may be called from any thread, except that an object must not be destroyed
  *   while another call uses it. A function that blocks must not be called from an OpenCL callback.
+ * - Destroying takes NULL. Where it can fail it returns a status, and the object then remains.
+ * - Sizes and offsets are in bytes, unless their names say otherwise.
  * - A struct that may grow begins with `struct_size`. Set it to the struct's sizeof; zero stands
- *   for its size in version 0.1. In parameters, a zero field means the default.
+ *   for its size in version 0.1, so fields added later are then ignored. In parameters, a zero
+ *   field means the default.
  * - The library never prints, exits or aborts.
  */
 #ifndef CLFERRY_BASE_H

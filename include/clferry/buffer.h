@@ -26,7 +26,7 @@ typedef enum ferry_access {
 #define FERRY_TO_END SIZE_MAX
 
 /* Give every device memory of its own, even one that could work in the host's. */
-#define FERRY_BUFFER_NO_ZERO_COPY 0x1U
+#define FERRY_BUFFER_NO_ZERO_COPY UINT64_C(0x1)
 
 typedef struct ferry_buffer_params {
     size_t struct_size;

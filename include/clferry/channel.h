@@ -85,7 +85,7 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_channel_receive(ferry_channel *channel, 
                                                         size_t *received);
 
 /* Refuses further messages, and waits until those sent are handled and the device is done. Their
- * replies can still be received. Other threads may be sending and receiving. */
+ * replies can still be received. Other threads may be sending and receiving. Frees nothing. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_channel_close(ferry_channel *channel);
 
 /* Closes the channel and frees it. Memory that a stalled device may still write is not freed. NULL

@@ -30,11 +30,11 @@ typedef struct ferry_arg {
 
 /* As for clEnqueueNDRangeKernel. The dimensions end at the first zero in `global`, and a zero
  * local[0] leaves the work-group size to the driver. This struct will not change. */
-typedef struct ferry_range {
+typedef struct ferry_ndrange {
     size_t global[3];
     size_t local[3];
     size_t offset[3];
-} ferry_range;
+} ferry_ndrange;
 
 /* The most buffer arguments in one launch. */
 #define FERRY_LAUNCH_MAX_BUFFERS 128
@@ -53,6 +53,7 @@ static inline ferry_arg ferry_out(ferry_buffer *buffer)
     return arg;
 }
 
+/* A buffer that the kernel reads and writes, or writes only in part. */
 static inline ferry_arg ferry_inout(ferry_buffer *buffer)
 {
     ferry_arg arg = {FERRY_ARG_INOUT, buffer, 0, FERRY_TO_END};
@@ -75,6 +76,7 @@ static inline ferry_arg ferry_value(const void *value, size_t size)
     return arg;
 }
 
+/* The same for a variable, which is read at the launch. */
 #define FERRY_VALUE(variable) ferry_value(&(variable), sizeof(variable))
 
 /* Acquires the buffers, sets all of the kernel's arguments, enqueues it and releases them. `event`
@@ -86,12 +88,12 @@ static inline ferry_arg ferry_value(const void *value, size_t size)
  * holds a coarse-grain or offset arena that it would give the kernel, and blocks if an offset arena
  * has grown since its last launch. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_launch(ferry_link *link, cl_kernel kernel,
-                                               const ferry_range *range, cl_uint arg_count,
+                                               const ferry_ndrange *range, cl_uint arg_count,
                                                const ferry_arg *args, cl_event *event);
 
 /* For C: a launch of `items` work-items in one dimension, with the arguments written out. */
 #define FERRY_LAUNCH(link, kernel, items, ...)                                                     \
-    ferry_launch((link), (kernel), &(ferry_range){.global = {(items)}},                            \
+    ferry_launch((link), (kernel), &(ferry_ndrange){.global = {(items)}},                          \
                  sizeof((ferry_arg[]){__VA_ARGS__}) / sizeof(ferry_arg),                           \
                  (ferry_arg[]){__VA_ARGS__}, NULL)
 

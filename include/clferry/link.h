@@ -26,12 +26,12 @@ typedef enum ferry_path {
 
 /* Never hold the caller's queue on a user event. Non-blocking reads and writes of ordinary memory
  * then take the plain call; ferry_copy between contexts and acquires that move data block. */
-#define FERRY_LINK_NO_GATING 0x1U
+#define FERRY_LINK_NO_GATING UINT64_C(0x1)
 /* Neither read nor write the tuning cache. */
-#define FERRY_LINK_NO_CACHE 0x2U
+#define FERRY_LINK_NO_CACHE UINT64_C(0x2)
 /* Let the tuner choose FERRY_PATH_IN_PLACE. The caller promises that no memory it transfers backs
  * a CL_MEM_USE_HOST_PTR buffer, since OpenCL forbids two such buffers to overlap. */
-#define FERRY_LINK_ALLOW_IN_PLACE 0x4U
+#define FERRY_LINK_ALLOW_IN_PLACE UINT64_C(0x4)
 
 /* A zero field takes its value from the environment variable named, or else the default. */
 typedef struct ferry_link_params {
@@ -42,10 +42,9 @@ typedef struct ferry_link_params {
     size_t staging_budget_bytes; /* CLFERRY_STAGING_BUDGET: for all links of the device together */
     size_t pinned_budget_bytes;  /* CLFERRY_PINNED_BUDGET: pooled plus registered host memory */
     size_t pool_budget_bytes;    /* CLFERRY_POOL_BUDGET: idle device buffers kept for reuse */
+    size_t device_budget_bytes;  /* CLFERRY_DEVICE_BUDGET: for coherent buffers and streams */
     const char *cache_directory; /* CLFERRY_CACHE: where measurements are kept; copied */
-    size_t
-        device_budget_bytes; /* CLFERRY_DEVICE_BUDGET: coherent buffers and streams, per device */
-    const char *name;        /* for error messages; copied */
+    const char *name;            /* for error messages; copied */
 } ferry_link_params;
 
 typedef struct ferry_link_stats {
@@ -77,11 +76,11 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_link_create(cl_command_queue queue,
 
 /* Waits for the link's transfers, so any user event that they wait for must be set, and saves the
  * bytes of coherent buffers that only it holds. Then frees the link with all that it handed out or
- * registered. If it still holds a coherent buffer, or saving fails, the link stays open so that
+ * registered. If it still holds a coherent buffer, or saving fails, the link remains, so that
  * nothing is lost. NULL does nothing. */
-FERRY_API FERRY_MUST_CHECK cl_int ferry_link_close(ferry_link *link);
+FERRY_API FERRY_MUST_CHECK cl_int ferry_link_try_destroy(ferry_link *link);
 
-/* ferry_link_close, for callers who do not need its status. */
+/* ferry_link_try_destroy, for callers who do not need its status. */
 FERRY_API void ferry_link_destroy(ferry_link *link);
 
 /* clFinish on the link's queue. Returns the code of the first non-blocking transfer that failed on

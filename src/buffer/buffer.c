@@ -23,7 +23,7 @@ static cl_int configure(ferry_buffer *buffer, const ferry_buffer_params *params)
     ferry_buffer_params given;
     FY_TRY(fy_struct_import(&given, sizeof given,
                             FY_SIZE_THROUGH(ferry_buffer_params, kernel_alignment_bytes), params));
-    if (given.flags & ~(uint64_t)FERRY_BUFFER_NO_ZERO_COPY)
+    if (given.flags & ~FERRY_BUFFER_NO_ZERO_COPY)
         return FY_FAIL(CL_INVALID_VALUE,
                        "flags 0x%" PRIx64 " include one that is not FERRY_BUFFER_*", given.flags);
     if (given.kernel_alignment_bytes & (given.kernel_alignment_bytes - 1))

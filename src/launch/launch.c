@@ -81,7 +81,7 @@ static cl_int set_args(struct launch *launch, cl_uint count, const ferry_arg *ar
     return CL_SUCCESS;
 }
 
-static cl_int enqueue(const struct launch *launch, const ferry_range *range, cl_event *done)
+static cl_int enqueue(const struct launch *launch, const ferry_ndrange *range, cl_event *done)
 {
     cl_uint dimensions = 1;
     while (dimensions < 3 && range->global[dimensions] != 0)
@@ -92,8 +92,8 @@ static cl_int enqueue(const struct launch *launch, const ferry_range *range, cl_
                    range->local[0] ? range->local : NULL, 0, NULL, done);
 }
 
-cl_int ferry_launch(ferry_link *link, cl_kernel kernel, const ferry_range *range, cl_uint arg_count,
-                    const ferry_arg *args, cl_event *event)
+cl_int ferry_launch(ferry_link *link, cl_kernel kernel, const ferry_ndrange *range,
+                    cl_uint arg_count, const ferry_arg *args, cl_event *event)
 {
     FY_TRY(fy_check_link(link));
     if (!kernel)

@@ -64,7 +64,7 @@ static cl_int set_up(ferry_arena *arena, ferry_link *link, const ferry_arena_par
     ferry_arena_params given;
     FY_TRY(
         fy_struct_import(&given, sizeof given, FY_SIZE_THROUGH(ferry_arena_params, name), params));
-    if (given.flags & ~(uint64_t)(FERRY_ARENA_ALLOW_OFFSETS | FERRY_ARENA_ON_REQUEST))
+    if (given.flags & ~(FERRY_ARENA_ALLOW_OFFSETS | FERRY_ARENA_ON_REQUEST))
         return FY_FAIL(CL_INVALID_VALUE, "flags 0x%" PRIx64 " include one that arenas do not have",
                        given.flags);
     unsigned number = ++arenas_made;

@@ -77,7 +77,7 @@ cl_int fy_config_load(const ferry_link_params *params, struct fy_config *config)
     ferry_link_params given;
     FY_TRY(
         fy_struct_import(&given, sizeof given, FY_SIZE_THROUGH(ferry_link_params, name), params));
-    if (given.flags & ~(uint64_t)KNOWN_FLAGS)
+    if (given.flags & ~KNOWN_FLAGS)
         return FY_FAIL(CL_INVALID_VALUE, "flags 0x%" PRIx64 " include one that is not FERRY_LINK_*",
                        given.flags);
     config->allow_in_place = given.flags & FERRY_LINK_ALLOW_IN_PLACE;

@@ -99,7 +99,7 @@ cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
     return CL_SUCCESS;
 }
 
-cl_int ferry_link_close(ferry_link *link)
+cl_int ferry_link_try_destroy(ferry_link *link)
 {
     if (!link)
         return CL_SUCCESS;
@@ -113,7 +113,7 @@ cl_int ferry_link_close(ferry_link *link)
 
 void ferry_link_destroy(ferry_link *link)
 {
-    cl_int status = ferry_link_close(link);
+    cl_int status = ferry_link_try_destroy(link);
     (void)status; /* ferry_last_error has the cause */
 }
 

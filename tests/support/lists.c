@@ -109,7 +109,7 @@ uint64_t sum_on_device(ferry_link *link, cl_kernel kernel, ferry_arg base, struc
     ferry_buffer *buffer;
     OK(ferry_buffer_adopt(&sum, sizeof sum, NULL, &buffer));
     ferry_arg args[] = {base, FERRY_VALUE(heads), ferry_out(buffer), ferry_declare(declared)};
-    OK(ferry_launch(link, kernel, &(ferry_range){{1}}, declared ? 4 : 3, args, NULL));
+    OK(ferry_launch(link, kernel, &(ferry_ndrange){{1}}, declared ? 4 : 3, args, NULL));
     OK(ferry_buffer_destroy(buffer));
     return sum;
 }
