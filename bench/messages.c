@@ -204,7 +204,8 @@ static void print_rate(const char *name, uint64_t count, struct timing timing)
            millions >= 50 ? "met" : "not met");
 }
 
-void bench_messages(struct bench *bench)
+/* Returns the channel that was fastest, still open. */
+static struct talker compare_rates(struct bench *bench, size_t repeats)
 {
     enum { COUNT = 1 << 21 };
     struct talker talkers[BACKENDS];
@@ -218,27 +219,35 @@ void bench_messages(struct bench *bench)
                                            stream, let_kernel_end};
         count += talkers[count].channel != NULL;
     }
-    contest(entrants, count, 5);
+    contest(entrants, count, repeats);
+    size_t best = 0;
     for (size_t i = 0; i < count; i++) {
         print_rate(entrants[i].name, COUNT, entrants[i].median);
-        ferry_channel_destroy(talkers[i].channel);
+        best = entrants[i].median.seconds < entrants[best].median.seconds ? i : best;
     }
+    for (size_t i = 0; i < count; i++) {
+        if (i != best)
+            ferry_channel_destroy(talkers[i].channel);
+    }
+    return talkers[best];
 }
 
-/* On the first back end that the device has, from the least portable down. */
+void bench_messages(struct bench *bench)
+{
+    ferry_channel_destroy(compare_rates(bench, 5).channel);
+}
+
 void bench_billion(struct bench *bench)
 {
-    struct talker talker = {.count = 1000000000};
-    ferry_backend backend = BACKENDS;
-    puts("\nA billion messages of 64 bytes");
-    while (!(talker.channel = open_channel(bench, backend, CAPACITY)))
-        backend--;
+    struct talker talker = compare_rates(bench, 1);
+    talker.count = 1000000000;
+    puts("A billion of them, on the fastest back end");
     struct timing start = stopwatch_start();
     stream(&talker);
-    print_rate(ferry_backend_name(backend), talker.count, stopwatch_stop(start));
+    struct timing timing = stopwatch_stop(start);
     ferry_channel_stats stats = {.struct_size = sizeof stats};
     OK(ferry_channel_get_stats(talker.channel, &stats));
-    printf("  => %" PRIu64 " replies were verified, over %" PRIu64 " launches\n", stats.received,
-           stats.launches);
+    print_rate(ferry_backend_name(stats.backend), talker.count, timing);
+    printf("  => %" PRIu64 " replies were verified, with none wrong\n", stats.received);
     ferry_channel_destroy(talker.channel);
 }
