@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages of each named group that are missing. Where it cannot, it
 # lists them and still succeeds, since the build may find their files elsewhere.
-# usage: install-packages.sh build|driver|test|lint|peers|companions...
+# usage: install-packages.sh build|driver|test|lint|packages|peers|companions...
 set -euo pipefail
 
 has_driver() {
@@ -15,6 +15,7 @@ for group in "$@"; do
     build) wanted+=(gcc libc6-dev cmake ocl-icd-opencl-dev libbsd-dev libxxhash-dev libjansson-dev uthash-dev) ;;
     driver) has_driver || wanted+=(pocl-opencl-icd) ;;
     test) wanted+=(libcmocka-dev pocl-opencl-icd mesa-opencl-icd g++ pkg-config jq iproute2) ;;
+    packages) wanted+=(abigail-tools clang dpkg-dev file fish git mandoc zsh) ;;
     lint) wanted+=(clang clang-format clang-tidy shellcheck git) ;;
     peers) wanted+=(libstarpu-dev pkg-config) ;;
     companions) wanted+=(gdb libjemalloc2 openmpi-bin python3-numpy python3-pyopencl) ;;

@@ -1,6 +1,9 @@
 clferry_require(XXHASH_INCLUDE_DIR HEADER xxhash.h libxxhash-dev)
 clferry_require(BSD_INCLUDE_DIR HEADER bsd/sys/tree.h libbsd-dev)
 
+# Assertions name files from the root of the project, wherever that is.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 clferry_embed(${PROJECT_SOURCE_DIR}/include/clferry/offset.h)
 clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/channel/kernels.cl)
@@ -118,10 +121,13 @@ add_executable(clferry_tool
     cli/main.c
     cli/probe_command.c
     cli/settings_command.c)
+add_executable(clferry::tool ALIAS clferry_tool)
 set_target_properties(clferry_tool PROPERTIES
-    OUTPUT_NAME clferry RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    OUTPUT_NAME clferry EXPORT_NAME tool RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(clferry_tool SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
 target_link_libraries(clferry_tool PRIVATE check_records clferry_harness ${JANSSON_LIBRARY})
+# What it loads into programs. These are installed with it.
+add_dependencies(clferry_tool clferry_attach clferry_check clferry_shim)
 
 # The installed tool finds what it loads into programs by a relative path, so a prefix can move.
 file(RELATIVE_PATH tool_to_libraries

@@ -80,8 +80,6 @@ clferry_test(example.file_histogram programs
 clferry_test(cli programs
     ${CMAKE_CURRENT_SOURCE_DIR}/cli.sh $<TARGET_FILE:clferry_tool> ${PROJECT_SOURCE_DIR})
 if(NOT CLFERRY_SANITIZE)
-    clferry_test(install programs ${CMAKE_CURRENT_SOURCE_DIR}/install/run.sh ${PROJECT_BINARY_DIR})
-
     # Arenas, and the channels that the spec defines, give the checker nothing to report.
     set(checked $<TARGET_FILE:clferry_tool> check --warnings-as-errors --)
     foreach(suite arena arena_binding)
@@ -92,6 +90,8 @@ if(NOT CLFERRY_SANITIZE)
         clferry_test(example.${example}.checked programs ${checked} $<TARGET_FILE:${example}>)
     endforeach()
 endif()
+add_subdirectory(abi)
 add_subdirectory(check)
 add_subdirectory(docs)
+add_subdirectory(install)
 add_subdirectory(probe)

@@ -30,6 +30,22 @@ run 2 "$clferry" probe --device '%s no such'
 says err 'no device matches "%s no such"'
 says err '  0  '
 
+# The manual pages and the completions are made from the help, so it must hold all that is parsed.
+run 0 "$clferry" --help
+says out 'examples:'
+for command in $(commands_of "$clferry"); do
+    run 0 "$clferry" help "$command"
+    says out "usage: clferry $command"
+    sed -n '/^examples:/,$p' "$scratch/out" | grep -qF "clferry $command" ||
+        fail "the help of $command has no example"
+    # getopt_long answers an ambiguous option with its whole table.
+    LC_ALL=C run 2 "$clferry" "$command" --=
+    parsed=$(grep -oP "(?<=')--(?!help)[a-z-]+" "$scratch/err" | sort || true)
+    described=$(flags_of "$clferry" "$command" | sed '/^--help$/d' | sort)
+    [[ $command = @(explain|settings) || $parsed = "$described" ]] ||
+        fail "$command parses $parsed, but describes $described"
+done
+
 run 0 "$clferry" settings
 missing=$(grep -vxFf "$source_directory/docs/settings.md" "$scratch/out" || true)
 [ -z "$missing" ] || fail "docs/settings.md lacks: $missing"

@@ -15,7 +15,11 @@ static const char usage[] =
     "Explains a rule of `clferry check`: what it demands, why drivers differ, where the\n"
     "specification says so, and a wrong and a right example. With no argument, lists the rules.\n"
     "\n"
-    "  --markdown  print all the explanations as one page\n";
+    "  --markdown  print all the explanations as one page\n"
+    "\n"
+    "examples:\n"
+    "  clferry explain read-dest-in-flight\n"
+    "  clferry explain | grep svm\n";
 
 static void print_paragraph(const char *label, const char *text, size_t columns)
 {

@@ -19,11 +19,20 @@ static const struct {
 
 static void print_usage(FILE *out)
 {
-    fputs("usage: clferry COMMAND [OPTIONS]\n       clferry --help | --version\n\ncommands:\n",
+    fputs("usage: clferry COMMAND [OPTIONS]\n"
+          "       clferry --help | --version\n"
+          "\n"
+          "Tools for the memory that OpenCL programs share between the host and devices.\n"
+          "`clferry COMMAND --help` describes a command.\n"
+          "\n"
+          "commands:\n",
           out);
     for (size_t i = 0; i < FY_COUNT(commands); i++)
         fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
-    fputs("\n`clferry COMMAND --help` describes a command.\n", out);
+    fputs("\nexamples:\n"
+          "  clferry check ./app input.dat\n"
+          "  clferry probe --device gpu\n",
+          out);
 }
 
 static int dispatch(int argc, char **argv)
@@ -31,6 +40,11 @@ static int dispatch(int argc, char **argv)
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;
+    }
+    static char help[] = "--help";
+    if (argc == 3 && strcmp(argv[1], "help") == 0 && *argv[2] != '-') {
+        argv[1] = argv[2];
+        argv[2] = help;
     }
     const char *word = argv[1];
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {

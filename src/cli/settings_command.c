@@ -11,7 +11,9 @@ int settings_command(int argc, char **argv)
     if (argc > 1) {
         bool asked = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
         fputs("usage: clferry settings\n\n"
-              "Lists the environment variables of the library and the checker, as Markdown.\n",
+              "Lists the environment variables of the library and the checker, as Markdown.\n"
+              "\nexamples:\n"
+              "  clferry settings | grep BUDGET\n",
               asked ? stdout : stderr);
         return asked ? EXIT_SUCCESS : EXIT_USAGE;
     }

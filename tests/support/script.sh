@@ -35,3 +35,12 @@ need() {
         }
     done
 }
+
+# commands_of CLFERRY, and flags_of CLFERRY COMMAND: as the help lists them.
+commands_of() {
+    "$1" --help | sed -n '/^commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
+}
+
+flags_of() {
+    "$1" "$2" --help | sed -nE 's/^ {2,6}(-., )?(--[a-z-]+).*/\2/p'
+}
