@@ -106,18 +106,21 @@ target_link_libraries(clferry_harness PUBLIC clferry_static Threads::Threads)
 
 add_subdirectory(layer)
 add_subdirectory(check)
+add_subdirectory(boost)
 
 clferry_require(JANSSON_INCLUDE_DIR HEADER jansson.h libjansson-dev)
 clferry_require(JANSSON_LIBRARY LIBRARY jansson libjansson-dev)
 add_executable(clferry_tool
+    cli/boost_command.c
     cli/check/environment.c
     cli/check/json.c
     cli/check/merge.c
     cli/check/outputs.c
-    cli/check/program.c
     cli/check/sarif.c
     cli/check_command.c
     cli/explain_command.c
+    cli/launcher/attach.c
+    cli/launcher/program.c
     cli/main.c
     cli/probe_command.c
     cli/settings_command.c)
@@ -127,7 +130,7 @@ set_target_properties(clferry_tool PROPERTIES
 target_include_directories(clferry_tool SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
 target_link_libraries(clferry_tool PRIVATE check_records clferry_harness ${JANSSON_LIBRARY})
 # What it loads into programs. These are installed with it.
-add_dependencies(clferry_tool clferry_attach clferry_check clferry_shim)
+add_dependencies(clferry_tool clferry_attach clferry_boost clferry_check clferry_shim)
 
 # The installed tool finds what it loads into programs by a relative path, so a prefix can move.
 file(RELATIVE_PATH tool_to_libraries

@@ -1,7 +1,6 @@
 #include "cli/check/run.h"
 #include "cli/commands.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +9,6 @@
 enum { CONTINUE = -1, EXIT_NOTHING_CHECKED = 67, FIRST_OPTION = 256 };
 
 static const char synopsis[] = "usage: clferry check [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n";
-
-bool cannot(const char *verb, const char *path)
-{
-    const char *cause = strerror(errno);
-    fprintf(stderr, "clferry: cannot %s %s: %s\n", verb, CK_HARMLESS(path), cause);
-    return false;
-}
 
 static bool is_on_by_default(const struct ck_option_row *row)
 {
@@ -109,7 +101,7 @@ static int check(struct run *run)
     if (run->totals.distinct[CK_ERROR] || run->totals.unlisted[CK_ERROR])
         return CK_EXIT_ERROR_FOUND;
     if (run->wait_status != 0)
-        return signal_number ? -signal_number : WEXITSTATUS(run->wait_status);
+        return program_outcome(run->wait_status);
     if (!complete)
         return EXIT_FAILURE;
     return run->totals.processes > 0 ? EXIT_SUCCESS : EXIT_NOTHING_CHECKED;
@@ -126,11 +118,8 @@ int check_command(int argc, char **argv)
     program_hold_signals();
     status = check(&run);
     outputs_discard();
-    environment_remove(&run);
+    directory_remove(run.directory);
     merge_free(&run);
     ck_suppressions_free(&run.suppressions);
-    if (status >= 0)
-        return status;
-    program_die_by(-status);
-    return 128 - status;
+    return program_end_with(status);
 }

@@ -4,6 +4,7 @@
 
 enum { EXIT_USAGE = 2 };
 
+int boost_command(int argc, char **argv);
 int check_command(int argc, char **argv);
 int explain_command(int argc, char **argv);
 int probe_command(int argc, char **argv);

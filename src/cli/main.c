@@ -11,6 +11,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"boost", boost_command, "run an OpenCL program with faster large transfers"},
     {"check", check_command, "run an OpenCL program and name the lines that misuse memory"},
     {"explain", explain_command, "explain a rule of the checker, or list them"},
     {"probe", probe_command, "measure every way of moving data on each OpenCL device"},

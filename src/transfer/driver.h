@@ -20,11 +20,13 @@
     X(clEnqueueNDRangeKernel)                                                                      \
     X(clEnqueueReadBuffer)                                                                         \
     X(clEnqueueReadBufferRect)                                                                     \
+    X(clEnqueueReadImage)                                                                          \
     X(clEnqueueSVMMap)                                                                             \
     X(clEnqueueSVMUnmap)                                                                           \
     X(clEnqueueUnmapMemObject)                                                                     \
     X(clEnqueueWriteBuffer)                                                                        \
     X(clEnqueueWriteBufferRect)                                                                    \
+    X(clEnqueueWriteImage)                                                                         \
     X(clFinish)                                                                                    \
     X(clFlush)                                                                                     \
     X(clGetCommandQueueInfo)                                                                       \

@@ -15,6 +15,8 @@ unsigned fy_paths_able(const struct fy_request *request)
 {
     if (request->plain_only || request->host_is_storage)
         return 0;
+    if (request->pixel_bytes)
+        return fy_path_bit(FERRY_PATH_STAGED);
     /* A buffer over a region with gaps would take in the caller's bytes between the rows. */
     bool linear =
         fy_region_is_linear(&request->host_region) && fy_region_is_linear(&request->buffer_region);

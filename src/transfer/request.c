@@ -152,24 +152,21 @@ cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue que
     FY_CALL(cl, name, queue, request->buffer, blocking, rect->buffer_origin, rect->host_origin,    \
             rect->extent, rect->buffer_row_pitch, rect->buffer_slice_pitch, rect->host_row_pitch,  \
             rect->host_slice_pitch, request->host, waits.count, waits.events, event)
+#define IMAGE_CALL(name)                                                                           \
+    FY_CALL(cl, name, queue, request->buffer, blocking, rect->buffer_origin, rect->extent,         \
+            rect->host_row_pitch, rect->host_slice_pitch, request->host, waits.count,              \
+            waits.events, event)
+    if (request->pixel_bytes)
+        return request->direction == FY_WRITE ? IMAGE_CALL(clEnqueueWriteImage)
+                                              : IMAGE_CALL(clEnqueueReadImage);
     if (request->direction == FY_WRITE)
         return request->is_rect ? RECT_CALL(clEnqueueWriteBufferRect)
                                 : LINEAR_CALL(clEnqueueWriteBuffer);
     return request->is_rect ? RECT_CALL(clEnqueueReadBufferRect) : LINEAR_CALL(clEnqueueReadBuffer);
 }
 
-struct fy_request fy_request_first_byte(const struct fy_request *request)
-{
-    size_t offset = request->buffer_region.offset;
-    struct fy_request byte =
-        fy_request_linear(request->link, request->direction, request->buffer, offset, 1,
-                          request->host + request->host_region.offset);
-    if (request->is_rect)
-        fy_request_set_box(&byte, &byte.buffer_region);
-    return byte;
-}
-
-void fy_request_set_box(struct fy_request *request, const struct fy_region *box)
+/* Makes a linear request a rectangular one. */
+static void set_box(struct fy_request *request, const struct fy_region *box)
 {
     /* Drivers differ on origins that lie past their pitch, so keep within it. */
     size_t row_pitch = box->row_pitch;
@@ -183,4 +180,41 @@ void fy_request_set_box(struct fy_request *request, const struct fy_region *box)
         .buffer_row_pitch = row_pitch,
         .buffer_slice_pitch = slice_pitch,
     };
+}
+
+static void set_pixels(struct fy_request *part, const struct fy_request *whole,
+                       const struct fy_region *box)
+{
+    const struct fy_region *all = &whole->buffer_region;
+    const size_t *origin = whole->rect.buffer_origin;
+    part->pixel_bytes = whole->pixel_bytes;
+    part->rect = (struct fy_rect){
+        .buffer_origin = {origin[0] + box->offset % all->row_pitch / whole->pixel_bytes,
+                          origin[1] + box->offset % all->slice_pitch / all->row_pitch,
+                          origin[2] + box->offset / all->slice_pitch},
+        .extent = {box->width / whole->pixel_bytes, box->height, box->depth},
+    };
+}
+
+struct fy_request fy_request_part(const struct fy_request *whole, const struct fy_region *box,
+                                  const void *host)
+{
+    struct fy_request part = fy_request_linear(whole->link, whole->direction, whole->buffer,
+                                               box->offset, fy_region_bytes(box), host);
+    if (whole->pixel_bytes)
+        set_pixels(&part, whole, box);
+    else if (!fy_region_is_linear(box))
+        set_box(&part, box);
+    return part;
+}
+
+struct fy_request fy_request_first_byte(const struct fy_request *request)
+{
+    struct fy_region first =
+        fy_region_linear(request->buffer_region.offset, fy_max(request->pixel_bytes, 1));
+    struct fy_request byte =
+        fy_request_part(request, &first, request->host + request->host_region.offset);
+    if (request->is_rect)
+        set_box(&byte, &first);
+    return byte;
 }

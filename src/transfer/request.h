@@ -32,6 +32,10 @@ struct fy_request {
 
     bool is_rect;
     struct fy_rect rect;
+
+    /* A power of two if `buffer` is an image, else zero. Its `rect` then counts pixels and has no
+     * buffer pitches, and its `buffer_region` is the pixels packed, with no dimension merged. */
+    size_t pixel_bytes;
 };
 
 struct fy_mem_info {
@@ -68,10 +72,11 @@ cl_int fy_check_waits(const struct fy_driver *cl, struct fy_waits waits, cl_cont
 cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
                           cl_bool blocking, struct fy_waits waits, cl_event *event);
 
-/* Makes a linear request a rectangular one, between a box of the buffer and packed host bytes. */
-void fy_request_set_box(struct fy_request *request, const struct fy_region *box);
+/* The call that moves a box of the request's `buffer_region` to or from packed host bytes. */
+struct fy_request fy_request_part(const struct fy_request *whole, const struct fy_region *box,
+                                  const void *host);
 
-/* The same call, for only its first byte. */
+/* The same call, for only its first byte or pixel. */
 struct fy_request fy_request_first_byte(const struct fy_request *request);
 
 #endif

@@ -96,10 +96,7 @@ static void send_batch(struct pipeline *pipeline, size_t most_bytes)
     struct fy_region box = fy_region_box(&whole->buffer_region, pipeline->sent, most_bytes);
     size_t bytes = fy_region_bytes(&box);
     char *staged = pipeline->ring->memory.bytes + ring_offset(pipeline, pipeline->sent);
-    struct fy_request part =
-        fy_request_linear(whole->link, whole->direction, whole->buffer, box.offset, bytes, staged);
-    if (!fy_region_is_linear(&box))
-        fy_request_set_box(&part, &box);
+    struct fy_request part = fy_request_part(whole, &box, staged);
 
     pipeline->sending = true;
     pthread_mutex_unlock(&pipeline->lock);

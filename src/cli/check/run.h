@@ -5,6 +5,7 @@
 #include "check/report/journal.h"
 #include "check/report/options.h"
 #include "check/report/suppressions.h"
+#include "cli/launcher/launcher.h"
 
 #include <jansson.h>
 #include <limits.h>
@@ -23,20 +24,8 @@ struct run {
     size_t finding_count;
 };
 
-/* Prints "clferry: cannot VERB PATH: " and errno's text. Returns false. */
-bool cannot(const char *verb, const char *path);
-
 /* environment.c: makes the directory, and sets the variables that attach the checker. */
 bool environment_prepare(struct run *run);
-void environment_remove(const struct run *run);
-
-/* program.c: from here on, signals that would end the launcher wait for program_wait. */
-void program_hold_signals(void);
-/* Returns 0, or the exit code of a shell that could not start the command. */
-int program_start(char **command, pid_t *child);
-/* Forwards signals until the program ends, and returns its wait status. */
-int program_wait(pid_t child);
-void program_die_by(int signal_number);
 
 /* merge.c */
 bool merge_journals(struct run *run);

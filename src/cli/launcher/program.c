@@ -1,9 +1,10 @@
 /* Runs the program so that, seen from outside, the launcher behaves as the program would. */
 #include "base/numbers.h"
-#include "cli/check/run.h"
+#include "cli/launcher/launcher.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -83,8 +84,16 @@ int program_wait(pid_t child)
     return status;
 }
 
-void program_die_by(int signal_number)
+int program_outcome(int wait_status)
 {
+    return WIFSIGNALED(wait_status) ? -WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+int program_end_with(int outcome)
+{
+    if (outcome >= 0)
+        return outcome;
+    int signal_number = -outcome;
     /* The launcher's core would replace the program's. */
     prctl(PR_SET_DUMPABLE, 0);
     signal(signal_number, SIG_DFL);
@@ -93,4 +102,5 @@ void program_die_by(int signal_number)
     sigaddset(&only, signal_number);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     raise(signal_number);
+    return 128 + signal_number;
 }

@@ -1,0 +1,24 @@
+add_library(clferry_boost MODULE
+    ../layer/handshake.c
+    arguments.c
+    carry.c
+    choice.c
+    commands.c
+    entry.c
+    hazards.c
+    pinned.c
+    queues.c
+    times.c
+    transfers.c)
+set_target_properties(clferry_boost PROPERTIES OUTPUT_NAME clferry-boost
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} C_VISIBILITY_PRESET hidden)
+target_include_directories(clferry_boost PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(clferry_boost SYSTEM PRIVATE
+    ${OpenCL_INCLUDE_DIRS} ${BSD_INCLUDE_DIR} ${UTHASH_INCLUDE_DIR})
+# The bare archive, without the loader: a call that did not go down the chain would fail to link.
+add_dependencies(clferry_boost clferry_static)
+target_link_libraries(clferry_boost PRIVATE $<TARGET_FILE:clferry_static> Threads::Threads)
+target_link_options(clferry_boost PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+if(NOT CLFERRY_SANITIZE)
+    target_link_options(clferry_boost PRIVATE LINKER:-z,defs)
+endif()

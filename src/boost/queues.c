@@ -1,0 +1,345 @@
+/* A station's link keeps its context alive, so it goes as soon as the program has released the
+ * context and all of its queues. */
+#include "boost/boost.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+struct context {
+    cl_context handle;
+    size_t references; /* the program's */
+    size_t queues;
+    size_t launchers; /* released queues whose kernels were not seen to end */
+    LIST_HEAD(, bo_station) stations;
+    LIST_ENTRY(context) entry;
+};
+
+struct bo_queue {
+    cl_command_queue handle;
+    struct context *context;
+    struct bo_station *station;
+    cl_command_queue_properties properties;
+    size_t references, visitors;
+    uint64_t serial; /* of the latest visit */
+    bool is_closed;
+    bool has_launched; /* since it was last seen drained */
+    UT_hash_handle hh;
+};
+
+static struct bo_queue *queues;
+static LIST_HEAD(, context) contexts, unused_contexts;
+static size_t launchers; /* queues that have launched, released or not */
+static pthread_cond_t opened = PTHREAD_COND_INITIALIZER;
+
+static struct bo_queue *find_queue(cl_command_queue handle)
+{
+    struct bo_queue *queue;
+    HASH_FIND_PTR(queues, &handle, queue);
+    return queue;
+}
+
+static struct context *find_context(cl_context handle)
+{
+    struct context *context;
+    LIST_FOREACH (context, &contexts, entry) {
+        if (context->handle == handle)
+            break;
+    }
+    return context;
+}
+
+static struct context *find_or_add_context(cl_context handle)
+{
+    struct context *context = find_context(handle);
+    if (!context && (context = calloc(1, sizeof *context))) {
+        context->handle = handle;
+        LIST_INSERT_HEAD(&contexts, context, entry);
+    }
+    return context;
+}
+
+static struct bo_station *find_or_add_station(struct context *context, cl_device_id device)
+{
+    struct bo_station *station;
+    LIST_FOREACH (station, &context->stations, entry) {
+        if (station->device == device)
+            return station;
+    }
+    station = bo_station_create(context->handle, device);
+    if (station)
+        LIST_INSERT_HEAD(&context->stations, station, entry);
+    return station;
+}
+
+static void retire_context_if_unused(struct context *context)
+{
+    if (context->references || context->queues)
+        return;
+    launchers -= context->launchers;
+    LIST_REMOVE(context, entry);
+    LIST_INSERT_HEAD(&unused_contexts, context, entry);
+}
+
+static void retire_queue_if_unused(struct bo_queue *queue)
+{
+    if (queue->references || queue->visitors)
+        return;
+    queue->context->launchers += queue->has_launched;
+    queue->context->queues--;
+    retire_context_if_unused(queue->context);
+    free(queue);
+}
+
+/* Closing a link waits for the driver, which a callback must not. The next call does it then. */
+static void unlock_and_sweep(void)
+{
+    struct context *context = NULL;
+    if (!LIST_EMPTY(&unused_contexts) && !bo_is_in_callback()) {
+        context = LIST_FIRST(&unused_contexts);
+        LIST_INIT(&unused_contexts);
+    }
+    pthread_mutex_unlock(&bo_lock);
+    for (struct context *next; context; context = next) {
+        next = LIST_NEXT(context, entry);
+        for (struct bo_station *station = LIST_FIRST(&context->stations), *after; station;
+             station = after) {
+            after = LIST_NEXT(station, entry);
+            bo_station_destroy(station);
+        }
+        free(context);
+    }
+}
+
+/* The transfer that closed the queue may need the thread that a callback runs on. So a callback
+ * never waits, and a thread that may be in one does not wait for long. */
+static void await_opening(const struct bo_queue *queue)
+{
+    struct timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    while (queue->is_closed && !bo_is_in_callback() && !bo_is_off) {
+        limit.tv_sec++;
+        if (pthread_cond_timedwait(&opened, &bo_lock, &limit) == ETIMEDOUT && bo_lost_track)
+            return;
+    }
+}
+
+struct bo_visit bo_visit_begin(cl_command_queue handle, bool launches)
+{
+    struct bo_visit visit = {0};
+    pthread_mutex_lock(&bo_lock);
+    struct bo_queue *queue = find_queue(handle);
+    if (queue) {
+        queue->visitors++;
+        if (queue->is_closed)
+            await_opening(queue);
+        launchers += launches && !queue->has_launched;
+        queue->has_launched |= launches;
+        visit = (struct bo_visit){queue,
+                                  queue->station,
+                                  ++queue->serial,
+                                  queue->visitors == 1,
+                                  !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                                  queue->properties & CL_QUEUE_PROFILING_ENABLE};
+    } else if (launches) {
+        bo_lost_track = true;
+    }
+    pthread_mutex_unlock(&bo_lock);
+    return visit;
+}
+
+static bool is_undisturbed(const struct bo_visit *visit)
+{
+    return visit->is_alone && visit->queue->serial == visit->serial;
+}
+
+void bo_visit_end(const struct bo_visit *visit, bool drained)
+{
+    struct bo_queue *queue = visit->queue;
+    if (!queue)
+        return;
+    pthread_mutex_lock(&bo_lock);
+    if (drained && queue->has_launched && is_undisturbed(visit)) {
+        queue->has_launched = false;
+        launchers--;
+    }
+    queue->visitors--;
+    retire_queue_if_unused(queue);
+    unlock_and_sweep();
+}
+
+bool bo_queue_close(const struct bo_visit *visit)
+{
+    pthread_mutex_lock(&bo_lock);
+    bool closed = is_undisturbed(visit);
+    visit->queue->is_closed |= closed;
+    pthread_mutex_unlock(&bo_lock);
+    return closed;
+}
+
+void bo_queue_open(const struct bo_visit *visit)
+{
+    pthread_mutex_lock(&bo_lock);
+    visit->queue->is_closed = false;
+    pthread_cond_broadcast(&opened);
+    pthread_mutex_unlock(&bo_lock);
+}
+
+bool bo_kernels_may_run(const struct bo_visit *visit, bool except_own)
+{
+    pthread_mutex_lock(&bo_lock);
+    bool may_run = launchers > (size_t)(except_own && visit->queue->has_launched);
+    pthread_mutex_unlock(&bo_lock);
+    return may_run;
+}
+
+static cl_context context_created(cl_context handle)
+{
+    pthread_mutex_lock(&bo_lock);
+    struct context *context = handle ? find_or_add_context(handle) : NULL;
+    if (context)
+        context->references++;
+    unlock_and_sweep();
+    return handle;
+}
+
+static cl_context CL_API_CALL create_context(const cl_context_properties *properties, cl_uint count,
+                                             const cl_device_id *devices,
+                                             fy_context_notify callback, void *user, cl_int *status)
+{
+    return context_created(
+        bo_below.clCreateContext(properties, count, devices, callback, user, status));
+}
+
+static cl_context CL_API_CALL create_context_from_type(const cl_context_properties *properties,
+                                                       cl_device_type type,
+                                                       fy_context_notify callback, void *user,
+                                                       cl_int *status)
+{
+    return context_created(
+        bo_below.clCreateContextFromType(properties, type, callback, user, status));
+}
+
+static cl_int CL_API_CALL retain_context(cl_context handle)
+{
+    cl_int status = bo_below.clRetainContext(handle);
+    context_created(status == CL_SUCCESS ? handle : NULL);
+    return status;
+}
+
+static cl_int CL_API_CALL release_context(cl_context handle)
+{
+    pthread_mutex_lock(&bo_lock);
+    struct context *context = find_context(handle);
+    if (context && context->references) {
+        context->references--;
+        retire_context_if_unused(context);
+    }
+    unlock_and_sweep();
+    return bo_below.clReleaseContext(handle);
+}
+
+/* Drivers differ in what they count, so the only way to the program's own figure is to let go. */
+static cl_int CL_API_CALL get_context_info(cl_context handle, cl_context_info name, size_t size,
+                                           void *value, size_t *size_out)
+{
+    if (name == CL_CONTEXT_REFERENCE_COUNT && !bo_is_in_callback()) {
+        pthread_mutex_lock(&bo_lock);
+        struct context *context = find_context(handle);
+        struct bo_station *station = context ? LIST_FIRST(&context->stations) : NULL;
+        if (context)
+            context->queues++;
+        pthread_mutex_unlock(&bo_lock);
+        /* New stations go in at the head, so the rest of the list stands still. */
+        for (; station; station = LIST_NEXT(station, entry))
+            bo_station_close_link(station);
+        pthread_mutex_lock(&bo_lock);
+        if (context) {
+            context->queues--;
+            retire_context_if_unused(context);
+        }
+        unlock_and_sweep();
+    }
+    return bo_below.clGetContextInfo(handle, name, size, value, size_out);
+}
+
+static cl_command_queue queue_created(cl_command_queue handle, cl_context parent,
+                                      cl_device_id device)
+{
+    cl_command_queue_properties properties;
+    if (!handle ||
+        bo_below.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                                       NULL) != CL_SUCCESS ||
+        properties & CL_QUEUE_ON_DEVICE)
+        return handle;
+    struct bo_queue *queue = malloc(sizeof *queue);
+    pthread_mutex_lock(&bo_lock);
+    struct context *context = queue ? find_or_add_context(parent) : NULL;
+    struct bo_station *station = context ? find_or_add_station(context, device) : NULL;
+    if (station) {
+        *queue = (struct bo_queue){handle, context, station, properties, .references = 1};
+        HASH_ADD_PTR(queues, handle, queue);
+    }
+    if (station && queue->hh.tbl)
+        context->queues++;
+    else
+        free(queue);
+    pthread_mutex_unlock(&bo_lock);
+    return handle;
+}
+
+static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device,
+                                                 cl_command_queue_properties properties,
+                                                 cl_int *status)
+{
+    return queue_created(bo_below.clCreateCommandQueue(context, device, properties, status),
+                         context, device);
+}
+
+static cl_command_queue CL_API_CALL create_queue_with_properties(
+    cl_context context, cl_device_id device, const cl_queue_properties *properties, cl_int *status)
+{
+    return queue_created(
+        bo_below.clCreateCommandQueueWithProperties(context, device, properties, status), context,
+        device);
+}
+
+static cl_int CL_API_CALL retain_queue(cl_command_queue handle)
+{
+    pthread_mutex_lock(&bo_lock);
+    struct bo_queue *queue = find_queue(handle);
+    if (queue)
+        queue->references++;
+    pthread_mutex_unlock(&bo_lock);
+    return bo_below.clRetainCommandQueue(handle);
+}
+
+static cl_int CL_API_CALL release_queue(cl_command_queue handle)
+{
+    pthread_mutex_lock(&bo_lock);
+    struct bo_queue *queue = find_queue(handle);
+    if (queue && --queue->references == 0) {
+        HASH_DEL(queues, queue);
+        retire_queue_if_unused(queue);
+    }
+    pthread_mutex_unlock(&bo_lock);
+    cl_int status = bo_below.clReleaseCommandQueue(handle);
+    pthread_mutex_lock(&bo_lock);
+    unlock_and_sweep();
+    return status;
+}
+
+void bo_hook_queues(cl_icd_dispatch *hooks)
+{
+    hooks->clCreateContext = create_context;
+    hooks->clCreateContextFromType = create_context_from_type;
+    hooks->clRetainContext = retain_context;
+    hooks->clReleaseContext = release_context;
+    hooks->clGetContextInfo = get_context_info;
+    hooks->clCreateCommandQueue = create_queue;
+    hooks->clCreateCommandQueueWithProperties = create_queue_with_properties;
+    hooks->clRetainCommandQueue = retain_queue;
+    hooks->clReleaseCommandQueue = release_queue;
+}

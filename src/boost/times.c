@@ -1,0 +1,120 @@
+/* The event of a boosted transfer is that of its tail, which moves one byte. Its end is right, but
+ * its earlier times are put back to where the whole transfer had them. */
+#include "boost/boost.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define HASH_NONFATAL_OOM 1
+#include <uthash.h>
+
+struct times {
+    cl_event event;
+    size_t references; /* the program's, and its callbacks' */
+    cl_ulong queued, start;
+    UT_hash_handle hh;
+};
+
+static struct times *table;
+static atomic_size_t count;
+
+static bool read_time(cl_event event, cl_profiling_info name, cl_ulong *time)
+{
+    return bo_below.clGetEventProfilingInfo(event, name, sizeof *time, time, NULL) == CL_SUCCESS;
+}
+
+void bo_times_record(cl_event head, cl_event tail, uint64_t waited_ns, uint64_t ran_ns)
+{
+    cl_ulong turn;
+    cl_ulong tail_start;
+    cl_ulong end;
+    if (!read_time(tail, CL_PROFILING_COMMAND_START, &tail_start) ||
+        !read_time(tail, CL_PROFILING_COMMAND_END, &end) || end < waited_ns + ran_ns)
+        return;
+    cl_ulong start = end - ran_ns;
+    /* The host's clock is not the device's, and the transfer must not seem to precede its turn. */
+    if (read_time(head, CL_PROFILING_COMMAND_END, &turn) && turn > start)
+        start = turn;
+    if (start > tail_start)
+        start = tail_start;
+    cl_ulong queued;
+    if (!read_time(head, CL_PROFILING_COMMAND_QUEUED, &queued) || queued == 0 || queued > start)
+        queued = start > waited_ns ? start - waited_ns : start;
+
+    struct times *times = malloc(sizeof *times);
+    if (!times)
+        return;
+    *times = (struct times){tail, 1, queued, start};
+    pthread_mutex_lock(&bo_lock);
+    HASH_ADD_PTR(table, event, times);
+    if (times->hh.tbl)
+        count++;
+    else
+        free(times);
+    pthread_mutex_unlock(&bo_lock);
+}
+
+/* Returns a copy of the entry, whose event is NULL if there is none. */
+static struct times look_up(cl_event event, int reference_change)
+{
+    struct times copy = {0};
+    if (count == 0)
+        return copy;
+    pthread_mutex_lock(&bo_lock);
+    struct times *times;
+    HASH_FIND_PTR(table, &event, times);
+    if (times) {
+        copy = *times;
+        times->references += (size_t)reference_change;
+    }
+    if (times && times->references == 0) {
+        HASH_DEL(table, times);
+        count--;
+        free(times);
+    }
+    pthread_mutex_unlock(&bo_lock);
+    return copy;
+}
+
+void bo_times_retain(cl_event event)
+{
+    look_up(event, 1);
+}
+
+void bo_times_release(cl_event event)
+{
+    look_up(event, -1);
+}
+
+static cl_int CL_API_CALL retain_event(cl_event event)
+{
+    bo_times_retain(event);
+    return bo_below.clRetainEvent(event);
+}
+
+static cl_int CL_API_CALL release_event(cl_event event)
+{
+    bo_times_release(event);
+    return bo_below.clReleaseEvent(event);
+}
+
+static cl_int CL_API_CALL get_profiling_info(cl_event event, cl_profiling_info name, size_t size,
+                                             void *value, size_t *size_out)
+{
+    cl_int status = bo_below.clGetEventProfilingInfo(event, name, size, value, size_out);
+    bool is_start = name == CL_PROFILING_COMMAND_START;
+    if (status != CL_SUCCESS || !value ||
+        !(is_start || name == CL_PROFILING_COMMAND_QUEUED || name == CL_PROFILING_COMMAND_SUBMIT))
+        return status;
+    struct times times = look_up(event, 0);
+    if (times.event)
+        memcpy(value, is_start ? &times.start : &times.queued, sizeof(cl_ulong));
+    return status;
+}
+
+void bo_hook_times(cl_icd_dispatch *hooks)
+{
+    hooks->clRetainEvent = retain_event;
+    hooks->clReleaseEvent = release_event;
+    hooks->clGetEventProfilingInfo = get_profiling_info;
+}

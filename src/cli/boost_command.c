@@ -1,0 +1,151 @@
+#include "base/numbers.h"
+#include "boost/tally.h"
+#include "cli/commands.h"
+#include "cli/launcher/launcher.h"
+#include "transfer/config.h"
+
+#include <fcntl.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CONTINUE = -1 };
+
+static const char synopsis[] = "usage: clferry boost [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n";
+
+static const char help[] =
+    "\nRuns an unmodified OpenCL program, with its children, and sends its large reads and writes\n"
+    "by the fastest path. The exit status is the program's own.\n\n"
+    "  --summary      End with the bytes moved, the paths taken and the time saved\n"
+    "  --path PATH    Force plain, map or staged at every size, or choose: auto\n"
+    "\nexamples:\n"
+    "  clferry boost ./app input.dat\n"
+    "  clferry boost --summary -- python3 train.py\n";
+
+/* Returns an exit code, or CONTINUE. */
+static int parse_options(int argc, char **argv, bool *summary)
+{
+    static const struct option known[] = {{"help", no_argument, NULL, 'h'},
+                                          {"summary", no_argument, NULL, 's'},
+                                          {"path", required_argument, NULL, 'p'},
+                                          {0}};
+    static char name[] = "clferry boost";
+    argv[0] = name;
+    for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
+        if (option == 'h') {
+            printf("%s%s", synopsis, help);
+            return EXIT_SUCCESS;
+        }
+        if (option == 's') {
+            *summary = true;
+        } else if (option != 'p' || setenv("CLFERRY_PATH", optarg, 1) != 0) {
+            fprintf(stderr, "%s`clferry boost --help` lists the options.\n", synopsis);
+            return EXIT_USAGE;
+        }
+    }
+    if (optind < argc)
+        return CONTINUE;
+    fprintf(stderr, "clferry: there is no program to boost\n%s", synopsis);
+    return EXIT_USAGE;
+}
+
+static bool settings_are_valid(void)
+{
+    struct fy_config config;
+    if (fy_config_load(NULL, &config) != CL_SUCCESS) {
+        fprintf(stderr, "clferry: %s\n", ferry_last_error());
+        return false;
+    }
+    if (!bo_path_is_offered(config.path))
+        fprintf(stderr, "clferry: boost takes the path auto, plain, map or staged, not %s\n",
+                ferry_path_name(config.path));
+    return bo_path_is_offered(config.path);
+}
+
+/* Returns the file, or -1. */
+static int open_tally(const char *directory)
+{
+    char path[PATH_MAX];
+    if (!join_path(path, directory, "tally"))
+        return -1;
+    struct bo_tally empty = {.version = BO_TALLY_VERSION};
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file >= 0 && write(file, &empty, sizeof empty) == sizeof empty &&
+        setenv(BO_TALLY_VARIABLE, path, 1) == 0)
+        return file;
+    cannot("write", path);
+    if (file >= 0)
+        close(file);
+    return -1;
+}
+
+static void print_summary(int file)
+{
+    static const char *const outcomes[BO_OUTCOMES] = {
+        [BO_STAGED] = "staged",
+        [BO_MAPPED] = "map",
+        [BO_TOO_FEW] = "plain: too little moved so far to repay setting up",
+        [BO_NO_GAIN] = "plain: no other path is known to be faster",
+        [BO_PINNED] = "plain: the memory is pinned or mapped already",
+        [BO_OVERLAPS] = "plain: the program works while it runs",
+        [BO_BUSY] = "plain: other commands were under way",
+        [BO_HAZARD] = "plain: a user event or callback was outstanding",
+        [BO_UNSUPPORTED] = "plain: only the driver can judge the arguments",
+        [BO_FAILED] = "plain: the faster path was not to be had",
+    };
+    struct bo_tally tally;
+    if (pread(file, &tally, sizeof tally, 0) != sizeof tally || tally.processes == 0) {
+        fputs("clferry boost: no OpenCL call was seen\n", stderr);
+        return;
+    }
+    uint64_t all = 0;
+    for (size_t i = 0; i < BO_OUTCOMES; i++)
+        all += tally.transfers[i];
+    fprintf(stderr, "clferry boost: %" PRIu64 " large transfer%s\n", all, all == 1 ? "" : "s");
+    for (size_t i = 0; i < BO_OUTCOMES; i++) {
+        if (tally.transfers[i])
+            fprintf(stderr, "  %8" PRIu64 " %12.1f MiB  %s\n", (uint64_t)tally.transfers[i],
+                    (double)tally.bytes[i] / FY_MIB, outcomes[i]);
+    }
+    double net_ms = (double)(tally.saved_ns - tally.set_up_ns) / FY_NS_PER_MS;
+    if (tally.saved_ns || tally.set_up_ns)
+        fprintf(stderr, "clferry boost: about %.0f ms %s, counting %.0f ms of setting up\n",
+                net_ms < 0 ? -net_ms : net_ms, net_ms < 0 ? "lost" : "saved",
+                (double)tally.set_up_ns / FY_NS_PER_MS);
+}
+
+static int boost(char **command, const char *directory, bool summary)
+{
+    int tally = summary ? open_tally(directory) : -1;
+    if (summary && tally < 0)
+        return EXIT_USAGE;
+    pid_t child;
+    int outcome = attach_layer(directory, "libclferry-boost.so") ? program_start(command, &child)
+                                                                 : EXIT_USAGE;
+    if (outcome == 0) {
+        outcome = program_outcome(program_wait(child));
+        if (summary)
+            print_summary(tally);
+    }
+    if (summary)
+        close(tally);
+    return outcome;
+}
+
+int boost_command(int argc, char **argv)
+{
+    bool summary = false;
+    int status = parse_options(argc, argv, &summary);
+    if (status != CONTINUE)
+        return status;
+    char directory[PATH_MAX];
+    program_hold_signals();
+    if (!settings_are_valid() || !directory_make(directory))
+        return EXIT_USAGE;
+    int outcome = boost(argv + optind, directory, summary);
+    directory_remove(directory);
+    return program_end_with(outcome);
+}

@@ -1,0 +1,31 @@
+foreach(suite choice meaning random)
+    add_executable(test_boost_${suite} test_boost_${suite}.c rig.c)
+    target_link_libraries(test_boost_${suite} PRIVATE test_support)
+endforeach()
+add_library(slow_link MODULE slow_link.c ${PROJECT_SOURCE_DIR}/src/layer/handshake.c)
+target_include_directories(slow_link PRIVATE ${PROJECT_SOURCE_DIR}/src ${OpenCL_INCLUDE_DIRS})
+set_target_properties(slow_link PROPERTIES C_VISIBILITY_PRESET hidden)
+
+set(tool $<TARGET_FILE:clferry_tool>)
+foreach(suite meaning random)
+    set(program $<TARGET_FILE:test_boost_${suite}>)
+    foreach(path auto staged)
+        set(boosted ${tool} boost --summary --path ${path} -- ${program})
+        foreach(driver pocl rusticl gpu)
+            clferry_test(boost.${suite}.${path}.${driver} ${driver} ${boosted} ${driver} ${driver})
+        endforeach()
+        clferry_test(boost.${suite}.${path}.remote remote
+            ${PROJECT_SOURCE_DIR}/tests/with_remote.sh ${CLFERRY_POCL_REMOTE} ${boosted} 1 1)
+    endforeach()
+    foreach(path map staged)
+        if(NOT CLFERRY_SANITIZE)
+            clferry_test(boost.${suite}.${path}.checked pocl env CLFERRY_TEST_LEGAL=1
+                ${tool} check --warnings-as-errors --
+                ${tool} boost --summary --path ${path} -- ${program} pocl pocl)
+        endif()
+    endforeach()
+endforeach()
+clferry_test(boost.choice pocl env OPENCL_LAYERS=$<TARGET_FILE:slow_link>
+    ${tool} boost --summary -- $<TARGET_FILE:test_boost_choice> pocl pocl)
+clferry_test(boost.launcher programs ${CMAKE_CURRENT_SOURCE_DIR}/launcher.sh ${tool}
+    $<TARGET_FILE:test_boost_meaning> ${PROJECT_SOURCE_DIR})
