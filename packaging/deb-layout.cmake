@@ -8,3 +8,6 @@ endif()
 # CPack strips only what is linked.
 file(GLOB_RECURSE archives "${CPACK_TEMPORARY_DIRECTORY}/*.a")
 execute_process(COMMAND "${CPACK_STRIP_PROGRAM}" --strip-debug ${archives})
+
+# Whatever the umask is.
+execute_process(COMMAND chmod -R u=rwX,go=rX "${CPACK_TEMPORARY_DIRECTORY}/usr")

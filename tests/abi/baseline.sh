@@ -6,6 +6,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 . "$here/../support/script.sh"
 need abidw abidiff
 export LC_ALL=C
+include=${here%/tests/abi}/include
 library=$1/libclferry.so
 baseline=$here/libclferry-$(uname -m).abi
 
@@ -15,10 +16,16 @@ if ! grep -q debug_info "$scratch/out" || grep -q clang "$scratch/out"; then
     exit 77
 fi
 
-run 0 abidw --suppressions "$here/private.supp" --exported-interfaces-only --drop-undefined-syms \
+# By whole paths: given a directory, abidw takes private headers of the same names for public.
+public=()
+for header in "$include"/clferry/*.h; do
+    public+=(--header-file "$header")
+done
+run 0 abidw "${public[@]}" --drop-private-types --exported-interfaces-only --drop-undefined-syms \
     --no-corpus-path --no-comp-dir-path --no-show-locs --short-locs --no-elf-needed \
     --type-id-style hash --out-file "$scratch/now.abi" "$library"
-cc -dM -E -I"$here/../../include" "$here/../../include/clferry.h" |
+run 0 grep "<class-decl name='ferry_link_params' size-in-bits" "$scratch/now.abi"
+cc -dM -E -I"$include" "$include/clferry.h" |
     grep -E '^#define FERRY_[A-Z_]+ [0-9A-Z]' | grep -v FERRY_VERSION_ | sort >"$scratch/constants"
 
 if [ "${2:-}" = --renew ]; then
@@ -63,7 +70,7 @@ edited 1 "$(grown ferry_link_params)
     s/'pool_budget_bytes'/'swap'/; s/'pinned_budget_bytes'/'pool_budget_bytes'/
     s/'swap'/'pinned_budget_bytes'/"
 edited 1 "s/(name='FERRY_PATH_MAP' value=)'2'/\1'9'/"
-edited 1 "/<function-decl name='ferry_write'/,/<\/function-decl>/ { /name='blocking'/d }"
+edited 1 "/<function-decl name='ferry_write'/,/<\/function-decl>/ { /name='link'/d }"
 edited 1 "/<elf-symbol name='ferry_copy'/d; /<function-decl name='ferry_copy'/,/<\/function-decl>/d"
 # The other way round, that is a function added.
 run 0 is_compatible "$scratch/edited.abi" "$baseline"

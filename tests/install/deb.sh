@@ -4,6 +4,7 @@
 # shellcheck source=tests/install/common.sh
 . "$(dirname "$0")/common.sh"
 need dpkg-deb dpkg-shlibdeps file
+umask 077
 
 # Told that the generator is Ninja, CPack does not rebuild what other tests are running.
 run 0 cpack --config "$1/CPackConfig.cmake" -B "$scratch/packed" -D CPACK_CMAKE_GENERATOR=Ninja
