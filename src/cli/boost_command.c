@@ -20,7 +20,8 @@ static const char help[] =
     "\nRuns an unmodified OpenCL program, with its children, and sends its large reads and writes\n"
     "by the fastest path. The exit status is the program's own.\n\n"
     "  --summary      End with the bytes moved, the paths taken and the time saved\n"
-    "  --path PATH    Force plain, map or staged at every size, or choose: auto\n"
+    "  --path auto|plain|map|staged\n"
+    "                 Force a path at every size, or with auto choose one\n"
     "\nexamples:\n"
     "  clferry boost ./app input.dat\n"
     "  clferry boost --summary -- python3 train.py\n";

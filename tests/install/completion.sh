@@ -56,6 +56,7 @@ offers 'clferry check --dump-dir f' folder
 offers 'clferry check --notes all mkdi' mkdir
 offers 'clferry check -- cat kn' known.supp
 offers 'clferry probe -d 0 --only t' transfers
+offers 'clferry boost --path s' staged
 offers 'clferry explain read-dest' read-dest-in-flight
 offers 'clferry check cat --'
 ! grep -q -- --sarif "$scratch/out" || fail "the checker's options are offered to the program"
