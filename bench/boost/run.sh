@@ -66,6 +66,16 @@ compare() {
     sed 's/^/  /' "$scratch/summary"
 }
 
+# compare_python MODULE TITLE COUNT SCRIPT: a first short run leaves its kernels in their cache.
+compare_python() {
+    if "$python" -c "import importlib.util; exit(not importlib.util.find_spec('$1'))"; then
+        "$python" -c "$4" 1 >/dev/null
+        compare "$2" checked_process_time "$python" -c "$4" "$3"
+    else
+        echo "$2: skipped, since $python lacks $1"
+    fi
+}
+
 workloads=("$build/bench/boost/boost_workloads" "${DEVICE:-}")
 for benchmark; do
     case $benchmark in
@@ -78,12 +88,12 @@ for benchmark; do
     small) compare 'Small transfers and launches' own_times "${workloads[@]}" small ;;
     clpeak) compare clpeak clpeak_times clpeak -p "$platform" -d 0 --transfer-bandwidth ;;
     opencv)
-        compare 'OpenCV, 60 frames of 7680 x 4320 blurred' checked_process_time "$python" -c '
-import cv2, numpy
+        compare_python cv2 'OpenCV, 40 frames of 7680 x 4320 blurred' 40 '
+import cv2, numpy, sys
 assert cv2.ocl.haveOpenCL() and cv2.ocl.useOpenCL()
 tile = numpy.random.default_rng(1).integers(1, 256, (270, 7680, 3), numpy.uint8)
 frame = numpy.tile(tile, (16, 1, 1))
-print([int(cv2.blur(cv2.UMat(frame), (3, 3)).get()[::64, ::64].sum()) for _ in range(60)])'
+print([int(cv2.blur(cv2.UMat(frame), (3, 3)).get()[::64, ::64].sum()) for _ in range(int(sys.argv[1]))])'
         ;;
     ffmpeg)
         compare 'ffmpeg, 100 frames of 4096 x 4096 RGBA' checked_process_time ffmpeg -nostdin -v error \
@@ -92,17 +102,16 @@ print([int(cv2.blur(cv2.UMat(frame), (3, 3)).get()[::64, ::64].sum()) for _ in r
             -f md5 -
         ;;
     pyopencl)
-        PYOPENCL_CTX=$platform:0 compare 'PyOpenCL, 40 round trips of a 256 MiB array' \
-            checked_process_time "$python" -c '
-import numpy, pyopencl, pyopencl.array
+        PYOPENCL_CTX=$platform:0 compare_python pyopencl 'PyOpenCL, 50 round trips of 256 MiB' 50 '
+import numpy, pyopencl, pyopencl.array, sys
 queue = pyopencl.CommandQueue(pyopencl.create_some_context())
 host = numpy.arange(1, 1 + 2**26, dtype=numpy.int32)
 device = pyopencl.array.empty(queue, host.shape, host.dtype)
-for _ in range(40):
+for _ in range(int(sys.argv[1])):
     device.set(host)
     device += 1
     device.get(ary=host)
-assert host[0] == 41
+assert host[0] == 1 + int(sys.argv[1])
 print(host.sum())'
         ;;
     *)
