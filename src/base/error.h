@@ -3,6 +3,7 @@
 #define FY_ERROR_H
 
 #include <clferry/base.h>
+#include <stdbool.h>
 
 enum { FY_ERROR_BYTES = 512 };
 
@@ -23,6 +24,12 @@ void fy_error_set(const char *format, ...) __attribute__((format(printf, 1, 2)))
 
 /* The name of an OpenCL code, such as "CL_INVALID_VALUE". */
 const char *fy_status_name(cl_int status);
+
+/* Whether the call ran short of memory or resources, which says nothing about what it asked. */
+static inline bool fy_is_shortage(cl_int status)
+{
+    return status == CL_OUT_OF_HOST_MEMORY || status == CL_OUT_OF_RESOURCES;
+}
 
 /* Passes on the status of a driver call, describing it if it is a failure. */
 static inline cl_int fy_check(cl_int status, const char *call)

@@ -94,12 +94,22 @@ static bool is_ready(const ferry_buffer *buffer, const struct fy_hold *hold)
                                 : !fy_coherence_suppliers(coherence, copy->index, hold->span);
 }
 
+static cl_int promise_room(struct fy_hold *hold)
+{
+    FY_TRY(fy_uses_reserve(&hold->copy->uses));
+    hold->copy->uses.promised++;
+    hold->has_room = true;
+    return CL_SUCCESS;
+}
+
 static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *ready)
 {
-    if (hold->link)
+    if (hold->link) {
         FY_TRY(fy_copy_assign(buffer, hold));
-    else
+        FY_TRY(promise_room(hold));
+    } else {
         hold->copy = &buffer->host_copy;
+    }
     if (!ready && is_ready(buffer, hold)) {
         hold->ordered_at = buffer->serial + 1;
         return CL_SUCCESS;
@@ -155,7 +165,9 @@ cl_int ferry_buffer_acquire_host(ferry_buffer *buffer, ferry_access access, size
     return fy_acquire(buffer, NULL, access, offset, size, hold, NULL, NULL);
 }
 
-static cl_int record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_event done)
+/* `queue` is that of `done`, or NULL for a user event. */
+static void record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_event done,
+                       cl_command_queue queue)
 {
     ferry_link *link = hold->link;
     struct fy_use *running = done ? NULL : fy_uses_sole_on(&hold->copy->uses, link);
@@ -163,51 +175,61 @@ static cl_int record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_ev
         running->span = fy_spans_hull(running->span, hold->span);
         running->writes |= fy_hold_writes(hold);
         running->serial = ++buffer->serial;
-        return CL_SUCCESS;
+        return;
     }
+    if (queue != link->queue && queue)
+        fy_queue_flush(link->cl, queue);
     struct fy_use use = {
         .span = hold->span,
         .writes = fy_hold_writes(hold),
         .is_callers = true,
         .event = done,
-        .link = link,
+        .link = queue == link->queue ? link : NULL,
         .holds_queue = link->in_order,
+        .serial = ++buffer->serial,
     };
-    if (done) {
-        if (fy_event_context(link->cl, done) != link->context)
-            return FY_FAIL(CL_INVALID_CONTEXT, "%s: the event is not of the context of %s",
-                           buffer->label, link->label);
-        cl_command_queue queue;
-        FY_TRY(FY_CALL(link->cl, clGetEventInfo, done, CL_EVENT_COMMAND_QUEUE,
-                       sizeof(cl_command_queue), &queue, NULL));
-        if (queue != link->queue)
-            use.link = NULL;
-        if (queue != link->queue && queue)
-            fy_queue_flush(link->cl, queue);
-    }
-    FY_TRY(fy_uses_reserve(&hold->copy->uses));
-    use.serial = ++buffer->serial;
     fy_uses_supersede(buffer->cl, &hold->copy->uses, use, hold->ordered_at);
-    return CL_SUCCESS;
 }
 
-static cl_int end_hold(ferry_buffer *buffer, uint64_t id, cl_event done, bool was_used)
+static void end_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event done,
+                     cl_command_queue queue, bool was_used)
+{
+    if (was_used && hold->link)
+        record_use(buffer, hold, done, queue);
+    if (hold->outcome && was_used)
+        fy_outcomes_attach(buffer, hold->outcome, done);
+    else if (hold->outcome)
+        fy_outcomes_cancel(buffer, hold->outcome);
+    fy_hold_close(buffer, hold);
+}
+
+void fy_release(const ferry_hold *held, cl_event done, bool was_used)
+{
+    pthread_mutex_lock(&held->buffer->lock);
+    struct fy_hold *hold = fy_hold_find(held->buffer, held->id);
+    end_hold(held->buffer, hold, done, hold->link->queue, was_used);
+    pthread_mutex_unlock(&held->buffer->lock);
+}
+
+static cl_int check_and_end(ferry_buffer *buffer, uint64_t id, cl_event done, bool was_used)
 {
     struct fy_hold *hold = fy_hold_find(buffer, id);
     if (!hold)
         return FY_FAIL(CL_INVALID_VALUE, "%s: the hold is not open; was it released already?",
                        buffer->label);
-    if (done && !hold->link)
+    ferry_link *link = hold->link;
+    if (done && !link)
         return FY_FAIL(CL_INVALID_VALUE,
                        "%s: a host hold ends when it is released, not with an event",
                        buffer->label);
-    if (was_used && hold->link)
-        FY_TRY(record_use(buffer, hold, done));
-    if (hold->outcome && was_used)
-        fy_outcomes_attach(buffer, hold->outcome, done);
-    else if (hold->outcome)
-        FY_TRY(fy_outcomes_cancel(buffer, hold->outcome));
-    fy_hold_close(buffer, hold);
+    if (done && fy_event_context(link->cl, done) != link->context)
+        return FY_FAIL(CL_INVALID_CONTEXT, "%s: the event is not of the context of %s",
+                       buffer->label, link->label);
+    cl_command_queue queue = link ? link->queue : NULL;
+    if (done)
+        FY_TRY(FY_CALL(link->cl, clGetEventInfo, done, CL_EVENT_COMMAND_QUEUE,
+                       sizeof(cl_command_queue), &queue, NULL));
+    end_hold(buffer, hold, done, queue, was_used);
     return CL_SUCCESS;
 }
 
@@ -216,7 +238,7 @@ static cl_int lock_and_end(const ferry_hold *hold, cl_event done, bool was_used)
     if (!hold || !hold->buffer)
         return FY_FAIL(CL_INVALID_VALUE, "the hold is NULL or was never acquired");
     pthread_mutex_lock(&hold->buffer->lock);
-    cl_int status = end_hold(hold->buffer, hold->id, done, was_used);
+    cl_int status = check_and_end(hold->buffer, hold->id, done, was_used);
     pthread_mutex_unlock(&hold->buffer->lock);
     return status;
 }

@@ -9,4 +9,8 @@
 cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access access, size_t offset,
                   size_t size, ferry_hold *out, cl_event *ready, bool *wants_event);
 
+/* Releases or cancels a link's open hold, and cannot fail. `done` is NULL or of the link's queue.
+ */
+void fy_release(const ferry_hold *held, cl_event done, bool was_used);
+
 #endif

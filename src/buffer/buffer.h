@@ -61,6 +61,7 @@ struct fy_hold {
     struct fy_span span;
     pthread_t thread;
     bool is_granted, is_awaited;
+    bool has_room;   /* among its copy's promised uses */
     bool stays_open; /* a wait for its release has run out */
     uint64_t ordered_at;
     struct fy_outcome *outcome; /* if the write made other copies stale */

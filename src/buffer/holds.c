@@ -62,6 +62,8 @@ cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
 
 void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold)
 {
+    if (hold->has_room)
+        hold->copy->uses.promised--;
     LIST_REMOVE(hold, entry);
     LIST_INSERT_HEAD(&buffer->spare_holds, hold, entry);
     if (hold->is_awaited)

@@ -128,13 +128,15 @@ void fy_outcomes_attach(ferry_buffer *buffer, struct fy_outcome *outcome, cl_eve
         confirm(buffer, &outcome->change);
 }
 
-cl_int fy_outcomes_cancel(ferry_buffer *buffer, struct fy_outcome *outcome)
+void fy_outcomes_cancel(ferry_buffer *buffer, struct fy_outcome *outcome)
 {
     if (outcome->change.lost_its_past)
         note_loss(buffer, outcome->change.span);
-    FY_TRY(fy_coherence_cancel(&buffer->coherence, &outcome->change));
-    free_outcome(buffer, outcome);
-    return CL_SUCCESS;
+    /* Without the memory to take it back now, it is left as a failure for the next call to undo. */
+    if (fy_coherence_cancel(&buffer->coherence, &outcome->change) == CL_SUCCESS)
+        free_outcome(buffer, outcome);
+    else
+        outcome->is_scheduled = outcome->change.doomed = true;
 }
 
 void fy_outcomes_discard(ferry_buffer *buffer)

@@ -23,7 +23,7 @@ cl_int fy_outcomes_expect_write(ferry_buffer *buffer, struct fy_hold *hold);
 void fy_outcomes_attach(ferry_buffer *buffer, struct fy_outcome *outcome, cl_event event);
 
 /* For a change that was never started. */
-cl_int fy_outcomes_cancel(ferry_buffer *buffer, struct fy_outcome *outcome);
+void fy_outcomes_cancel(ferry_buffer *buffer, struct fy_outcome *outcome);
 
 void fy_outcomes_discard(ferry_buffer *buffer);
 

@@ -39,7 +39,7 @@ cl_int fy_uses_collect(const struct fy_driver *cl, struct fy_uses *uses,
 
 cl_int fy_uses_reserve(struct fy_uses *uses)
 {
-    if (uses->count < uses->capacity)
+    if (uses->count + uses->promised < uses->capacity)
         return CL_SUCCESS;
     size_t capacity = fy_max(2 * uses->capacity, 2);
     struct fy_use *items = reallocarray(uses->items, capacity, sizeof *items);

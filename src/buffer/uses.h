@@ -27,6 +27,7 @@ struct fy_use {
 struct fy_uses {
     struct fy_use *items;
     size_t count, capacity;
+    size_t promised; /* room kept for open holds, so that releasing them needs no memory */
 };
 
 /* The copy's only use, if that is whatever is on this in-order link's queue. */

@@ -43,6 +43,7 @@ static cl_int submit(ferry_channel *channel, cl_uint count)
 {
     struct fy_batched *engine = &channel->way.batched;
     struct fy_batch batch = {.end = engine->submitted + count};
+    engine->has_partial_batch = true;
     FY_TRY(enqueue_kernel(channel, count, &batch.kernel));
     cl_int status =
         FY_CALL(channel->cl, clEnqueueReadBuffer, channel->way.queue, engine->replies, CL_FALSE, 0,
@@ -52,6 +53,7 @@ static cl_int submit(ferry_channel *channel, cl_uint count)
         channel->cl->clReleaseEvent(batch.kernel);
         return status;
     }
+    engine->has_partial_batch = false;
     engine->batches[(engine->oldest + engine->count++) % FY_BATCHES] = batch;
     engine->submitted = batch.end;
     channel->launches++;
@@ -90,16 +92,25 @@ static cl_int tend(ferry_channel *channel, uint64_t now_ns)
 }
 
 /* A marker also covers the commands of a batch that was only partly enqueued. */
-static cl_int rest(ferry_channel *channel, uint64_t limit_ns)
+static cl_int await_marker(ferry_channel *channel, uint64_t limit_ns, bool *ended)
 {
     struct fy_events marker = {0};
     cl_int status = fy_events_add_marker(channel->cl, &marker, channel->way.queue);
     if (status == CL_SUCCESS)
         status = fy_channel_await(channel, marker.items[0], limit_ns);
-    bool ended = marker.count > 0 && fy_events_ended(channel->cl, &marker);
+    *ended = marker.count > 0 && fy_events_ended(channel->cl, &marker);
     fy_events_release(channel->cl, &marker);
-    while (ended && channel->way.batched.count > 0)
+    return status;
+}
+
+static cl_int rest(ferry_channel *channel, uint64_t limit_ns)
+{
+    struct fy_batched *engine = &channel->way.batched;
+    bool ended = engine->count == 0 && !engine->has_partial_batch;
+    cl_int status = ended ? CL_SUCCESS : await_marker(channel, limit_ns, &ended);
+    while (ended && engine->count > 0)
         drop_oldest(channel);
+    engine->has_partial_batch &= !ended;
     channel->way.unsettled = !ended;
     return status;
 }

@@ -72,6 +72,7 @@ struct fy_batched {
         uint64_t end;
     } batches[FY_BATCHES];
     size_t oldest, count;
+    bool has_partial_batch; /* commands that are in none of `batches` may be running */
 };
 
 struct fy_persistent {

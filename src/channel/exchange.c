@@ -58,7 +58,7 @@ cl_int fy_channel_await(ferry_channel *channel, cl_event event, uint64_t limit_n
     }
     /* Polling is no synchronisation point. */
     if (status == CL_COMPLETE)
-        status = channel->cl->clWaitForEvents(1, &event);
+        status = fy_event_block(channel->cl, event);
     if (status != CL_SUCCESS)
         return FY_FAIL(CL_OUT_OF_RESOURCES, "the kernel died: a command ended with %s (%d)",
                        fy_status_name(status), status);

@@ -39,9 +39,11 @@ static cl_int check_nvidia(const ferry_channel *channel, const char **options)
     char *extensions = calloc(bytes + 1, 1);
     if (!extensions)
         return FY_OUT_OF_MEMORY();
-    channel->cl->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, bytes, extensions, NULL);
+    cl_int status = FY_CALL(channel->cl, clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS, bytes,
+                            extensions, NULL);
     bool found = strstr(extensions, "cl_nv_create_buffer");
     free(extensions);
+    FY_TRY(status);
     *options = "-DFERRY_NVIDIA_HOST";
     return found ? CL_SUCCESS
                  : FY_FAIL(CL_INVALID_OPERATION, "the device lacks cl_nv_create_buffer");

@@ -114,13 +114,10 @@ cl_int ferry_launch(ferry_link *link, cl_kernel kernel, const ferry_ndrange *ran
         status = enqueue(&launch, range, launch.wants_event ? &done : NULL);
 
     bool launched = status == CL_SUCCESS;
-    for (size_t i = 0; i < launch.hold_count; i++) {
-        const ferry_hold *hold = &launch.holds[i];
-        cl_int ended = launched ? ferry_buffer_release(hold, done) : ferry_buffer_cancel(hold);
-        status = status != CL_SUCCESS ? status : ended;
-    }
+    for (size_t i = 0; i < launch.hold_count; i++)
+        fy_release(&launch.holds[i], launched ? done : NULL, launched);
     fy_binding_close(&launch.binding);
     if (launched && done)
-        fy_event_hand_over(link->cl, done, status == CL_SUCCESS ? event : NULL);
+        fy_event_hand_over(link->cl, done, event);
     return status;
 }

@@ -67,7 +67,9 @@ static cl_int load_cache_directory(const ferry_link_params *params, char directo
     }
     directory[0] = '\0';
     if (on && base && snprintf(directory, PATH_MAX, "%s%s", base, suffix) >= PATH_MAX)
-        return FY_FAIL(CL_INVALID_VALUE, "the cache directory's name is over %d bytes long",
+        return FY_FAIL(CL_INVALID_VALUE,
+                       "the cache directory's name is over %d bytes long; set CLFERRY_CACHE or "
+                       "cache_directory to a shorter one",
                        PATH_MAX - 1);
     return CL_SUCCESS;
 }

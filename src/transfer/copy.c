@@ -91,7 +91,7 @@ static cl_int copy_across_contexts(const struct copy_job *plan, cl_bool blocking
         fy_event_hand_over(link->cl, tail, status == CL_SUCCESS ? event : NULL);
     } else if (status == CL_SUCCESS && event) {
         FY_TRY(fy_enqueue_ready_marker(link, FY_NO_WAITS, &tail));
-        link->cl->clWaitForEvents(1, &tail);
+        fy_event_block(link->cl, tail);
         *event = tail;
     }
     return status;

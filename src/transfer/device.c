@@ -14,6 +14,14 @@ static LIST_HEAD(, fy_device) devices;
     FY_CALL((device)->cl, clGetDeviceInfo, (device)->id, name, sizeof(__typeof__(value)),          \
             &(value), NULL)
 
+/* A driver that does not know the name leaves the value as it was. */
+static cl_int query_optional(const struct fy_device *device, cl_device_info name, size_t bytes,
+                             void *value)
+{
+    cl_int status = device->cl->clGetDeviceInfo(device->id, name, bytes, value, NULL);
+    return fy_is_shortage(status) ? fy_check(status, "clGetDeviceInfo") : CL_SUCCESS;
+}
+
 static cl_int describe(struct fy_device *device)
 {
     cl_ulong max_buffer_bytes;
@@ -33,13 +41,12 @@ static cl_int describe(struct fy_device *device)
     device->base_alignment_bytes = fy_max(alignment_bits / 8, 1);
 
     if (strncmp(device->version, "OpenCL 1.", strlen("OpenCL 1.")) != 0)
-        device->cl->clGetDeviceInfo(device->id, CL_DEVICE_SVM_CAPABILITIES, sizeof device->svm,
-                                    &device->svm, NULL);
+        FY_TRY(
+            query_optional(device, CL_DEVICE_SVM_CAPABILITIES, sizeof device->svm, &device->svm));
 
     /* Deprecated since OpenCL 2.0, so a refusal just means no. PoCL 7.1's remote devices repeat
      * their server's answer, though their memory is on another machine. */
-    device->cl->clGetDeviceInfo(device->id, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified,
-                                NULL);
+    FY_TRY(query_optional(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified));
     device->shares_host_memory = unified && !strstr(device->version, "pocl-remote");
 
     /* These run commands on the threads that call them. On PoCL's basic device, later named

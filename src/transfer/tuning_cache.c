@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -96,12 +97,20 @@ static void make_parents(char *name)
     }
 }
 
+/* A write past the limit would end the caller's program with SIGXFSZ. */
+static bool is_within_file_limit(size_t bytes)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes <= limit.rlim_cur;
+}
+
 void fy_tuning_cache_store(const char *directory, const char *key, const struct fy_costs *costs)
 {
     char name[PATH_MAX];
     char temporary[PATH_MAX + sizeof ".XXXXXX"];
     char text[LARGEST_FILE_BYTES];
-    if (!name_file(directory, key, name) || !format(key, costs, text))
+    if (!name_file(directory, key, name) || !format(key, costs, text) ||
+        !is_within_file_limit(strlen(text)))
         return;
     make_parents(name);
     snprintf(temporary, sizeof temporary, "%s.XXXXXX", name);

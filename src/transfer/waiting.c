@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { PAUSES_PER_WAIT = 32, MOST_CONTEXT_DEVICES = 64 };
+enum { PAUSES_PER_WAIT = 32, MOST_CONTEXT_DEVICES = 64, MOST_TRIES = 3 };
 
 static bool is_rusticl(const struct fy_driver *cl, cl_context context)
 {
@@ -27,11 +27,39 @@ uint64_t fy_poll_pause_ns(uint64_t waited_ns)
     return fy_clamp(waited_ns / PAUSES_PER_WAIT, 10 * FY_NS_PER_US, 2 * FY_NS_PER_MS);
 }
 
+/* A query or a wait that the driver has no resources for says nothing about the command, yet a
+ * failure frees its memory and undoes its write. So only a driver that insists is believed. */
+static bool is_worth_repeating(cl_int status, unsigned *tries)
+{
+    return fy_is_shortage(status) && ++*tries < MOST_TRIES;
+}
+
+static cl_int ask_event(const struct fy_driver *cl, cl_event event, cl_event_info name,
+                        size_t bytes, void *value)
+{
+    for (unsigned tries = 0;;) {
+        cl_int status = cl->clGetEventInfo(event, name, bytes, value, NULL);
+        if (!is_worth_repeating(status, &tries))
+            return status;
+    }
+}
+
+cl_int fy_event_block(const struct fy_driver *cl, cl_event event)
+{
+    for (unsigned tries = 0;;) {
+        cl_int status = cl->clWaitForEvents(1, &event);
+        /* Once its server is lost, PoCL remote 7.1 says this even of what ended well before. */
+        if (status == CL_DEVICE_NOT_AVAILABLE && fy_event_status(cl, event) == CL_COMPLETE)
+            return CL_SUCCESS;
+        if (!is_worth_repeating(status, &tries))
+            return status;
+    }
+}
+
 cl_int fy_event_status(const struct fy_driver *cl, cl_event event)
 {
     cl_int status;
-    cl_int query =
-        cl->clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+    cl_int query = ask_event(cl, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status);
     return query == CL_SUCCESS ? status : query;
 }
 
@@ -39,7 +67,7 @@ cl_context fy_event_context(const struct fy_driver *cl, cl_event event)
 {
     cl_context context = NULL;
     if (event)
-        cl->clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
+        ask_event(cl, event, CL_EVENT_CONTEXT, sizeof(cl_context), &context);
     return context;
 }
 
@@ -58,7 +86,7 @@ static cl_int poll_to_end(const struct fy_driver *cl, cl_event event, cl_int wai
 cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
 {
     bool may_block = !is_rusticl(cl, fy_event_context(cl, event));
-    cl_int waited = may_block ? cl->clWaitForEvents(1, &event) : CL_SUCCESS;
+    cl_int waited = may_block ? fy_event_block(cl, event) : CL_SUCCESS;
     cl_int status = poll_to_end(cl, event, waited);
     if (status < 0)
         return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
@@ -71,7 +99,7 @@ cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
 
 cl_int fy_event_finish(const struct fy_driver *cl, cl_event event)
 {
-    cl_int waited = cl->clWaitForEvents(1, &event);
+    cl_int waited = fy_event_block(cl, event);
     cl_int status = poll_to_end(cl, event, waited);
     cl->clReleaseEvent(event);
     if (status < 0)

@@ -12,6 +12,9 @@ cl_int fy_event_status(const struct fy_driver *cl, cl_event event);
 /* NULL if the handle is not an event. */
 cl_context fy_event_context(const struct fy_driver *cl, cl_event event);
 
+/* clWaitForEvents for one event. */
+cl_int fy_event_block(const struct fy_driver *cl, cl_event event);
+
 /* Waits for an event whose queue is flushed, though other threads may be waiting on that queue
  * for something that this thread has yet to do. */
 cl_int fy_event_wait(const struct fy_driver *cl, cl_event event);
