@@ -43,7 +43,8 @@ run_with_server() {
     env -u OPENCL_LAYERS POCL_DEVICES=cpu chrt --batch 0 "$prefix/bin/pocld" -a 127.0.0.1 -p $port \
         >/dev/null 2>&1 &
     server=$!
-    trap 'kill -9 $server; rm -rf "$scratch"' EXIT
+    export CLFERRY_TEST_SERVER=$server
+    trap 'kill -9 $server 2>/dev/null || true; rm -rf "$scratch"' EXIT
     for _ in $(seq 200); do
         [ -z "$(ss -Hltn "sport = :$((port + 1))")" ] || break
         sleep 0.05

@@ -150,6 +150,19 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
         clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, count, waits, event));
 }
 
+#define RECTANGLE(wrapper, call, host_type)                                                        \
+    static cl_int wrapper(cl_command_queue queue, cl_mem buffer, cl_bool blocking,                 \
+                          const size_t *origin, const size_t *host_origin, const size_t *region,   \
+                          size_t row, size_t slice, size_t host_row, size_t host_slice,            \
+                          host_type host, cl_uint count, const cl_event *waits, cl_event *event)   \
+    {                                                                                              \
+        return ENQUEUE(call(queue, buffer, blocking, origin, host_origin, region, row, slice,      \
+                            host_row, host_slice, host, count, waits, event));                     \
+    }
+
+RECTANGLE(write_rect, clEnqueueWriteBufferRect, const void *)
+RECTANGLE(read_rect, clEnqueueReadBufferRect, void *)
+
 static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
                           size_t to_offset, size_t size, cl_uint count, const cl_event *waits,
                           cl_event *event)
@@ -246,6 +259,8 @@ const struct fy_driver *faulty_driver(void)
     driver.clEnqueueUnmapMemObject = unmap;
     driver.clEnqueueWriteBuffer = write_buffer;
     driver.clEnqueueReadBuffer = read_buffer;
+    driver.clEnqueueWriteBufferRect = write_rect;
+    driver.clEnqueueReadBufferRect = read_rect;
     driver.clEnqueueCopyBuffer = copy_buffer;
     driver.clEnqueueMarkerWithWaitList = marker;
     driver.clEnqueueBarrierWithWaitList = barrier;

@@ -1,0 +1,7 @@
+foreach(reader library checker)
+    add_executable(fuzz_${reader} test_${reader}.c mutation.c)
+    target_link_libraries(fuzz_${reader} PRIVATE test_support)
+endforeach()
+target_link_libraries(fuzz_checker PRIVATE check_records)
+clferry_test(fuzz.library unit fuzz_library)
+clferry_test(fuzz.checker unit fuzz_checker $<TARGET_FILE:clferry_tool>)
