@@ -91,4 +91,5 @@ FY_EXPORT const struct ck_shim clferry_shim = {
     .sees_heap = ck_heap_is_seen,
     .runner = ck_thread_runner,
     .program_threads = ck_program_threads,
+    .thread_flag = ck_thread_flag,
 };

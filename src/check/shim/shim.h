@@ -51,6 +51,10 @@ struct ck_shim {
     enum ck_runner *(*runner)(void);
     /* Threads that program code has started, finished ones included. */
     unsigned (*program_threads)(void);
+    /* A flag of the calling thread, for the layer's own use. The layer is loaded late, so a
+     * thread's first use of its variables calls malloc, and the listener may be called from within
+     * malloc. */
+    volatile bool *(*thread_flag)(void);
 };
 
 #endif

@@ -31,6 +31,12 @@ enum ck_runner *ck_thread_runner(void)
     return &runner;
 }
 
+volatile bool *ck_thread_flag(void)
+{
+    static _Thread_local volatile bool flag;
+    return &flag;
+}
+
 unsigned ck_program_threads(void)
 {
     return program_threads;

@@ -263,6 +263,7 @@ static enum ck_limit start_detectors(void)
     dlerror();
     if (!ck_shim)
         return CK_NO_SHIM;
+    ck_lock_keep_flag_in(ck_shim->thread_flag);
     dl_iterate_phdr(find_libc, NULL);
     void *c_library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
     libc_memmove = (uintptr_t)dlsym(c_library, "memmove");
