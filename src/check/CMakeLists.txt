@@ -63,6 +63,7 @@ add_library(clferry_check MODULE
     intercept/sharing.c
     intercept/svm.c
     intercept/transfers.c
+    intercept/uses.c
     intercept/usm.c
     intercept/vendors.c
     intercept/waits.c
@@ -84,10 +85,12 @@ add_library(clferry_check MODULE
     watch/guards.c
     watch/host.c
     watch/listener.c
+    watch/mapping_plans.c
     watch/plans.c
     watch/sampling.c
     watch/snapshots.c
     watch/steps.c
+    watch/traffic.c
     watch/tripwires.c
     watch/variables.c
     watch/watchpoints.c)

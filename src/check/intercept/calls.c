@@ -5,6 +5,8 @@
 
 cl_icd_dispatch ck_driver;
 
+static atomic_uint running_callbacks;
+
 static void check_handle(const void *handle, enum ck_kind kind, bool releases)
 {
     const struct ck_thread *thread = ck_this_thread();
@@ -79,6 +81,7 @@ struct ck_callback_frame ck_callback_enter(const struct ck_callback *callback)
 {
     struct ck_thread *thread = ck_this_thread();
     struct ck_callback_frame frame = {thread->callback, thread->place, *thread->runner};
+    running_callbacks++;
     thread->callback = callback;
     thread->place = callback->registered;
     *thread->runner = CK_PROGRAM;
@@ -91,6 +94,12 @@ void ck_callback_leave(struct ck_callback_frame frame)
     thread->callback = frame.outer;
     thread->place = frame.place;
     *thread->runner = frame.runner;
+    running_callbacks--;
+}
+
+bool ck_some_callback_runs(void)
+{
+    return running_callbacks > 0;
 }
 
 void *ck_created(const struct ck_class *class, void *handle, const void *parent)

@@ -67,6 +67,7 @@ struct ck_callback_frame {
 
 struct ck_callback_frame ck_callback_enter(const struct ck_callback *callback);
 void ck_callback_leave(struct ck_callback_frame frame);
+bool ck_some_callback_runs(void);
 
 /* Without the lock. They record what the driver created, and pass the handle through. */
 void *ck_created(const struct ck_class *class, void *handle, const void *parent);

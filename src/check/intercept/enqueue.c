@@ -1,7 +1,6 @@
 #include "check/intercept/enqueue.h"
 
 #include "check/intercept/waits.h"
-#include "check/model/images.h"
 
 static struct ck_queue *queue_of(cl_command_queue handle)
 {
@@ -48,6 +47,7 @@ void ck_enqueue_open(struct ck_enqueue *enqueue, enum ck_action action, cl_comma
     struct ck_command *command = enqueue->step.command = &enqueue->command;
     ck_lock();
     command->queue = queue_of(queue);
+    enqueue->appended = command->queue->lane.appended;
     command->blocking = blocking;
     command->gathers = !wait_count && (action == CK_ACTION_MARKER || action == CK_ACTION_BARRIER);
     command->origin = (struct ck_origin){.place = ck_here(),
@@ -59,100 +59,6 @@ void ck_enqueue_open(struct ck_enqueue *enqueue, enum ck_action action, cl_comma
         follow(enqueue, waits[i]);
     if (event && (uintptr_t)event - (uintptr_t)waits < enqueue->wait_count * sizeof(cl_event))
         ck_judge_event_alias(&command->origin);
-}
-
-static struct ck_memory *memory_for(struct ck_enqueue *enqueue, cl_mem handle)
-{
-    struct ck_memory *memory = ck_memory_find(handle);
-    const struct ck_object *context = enqueue->command.queue->object.context;
-    if (!memory || !context || !memory->object.context || memory->object.context == context)
-        return memory;
-    enqueue->refused = true;
-    ck_explain_failure(CK_LABEL " belongs to another context than the queue",
-                       CK_LABEL_OF(memory->view.label));
-    return NULL;
-}
-
-static struct ck_use *add_use(struct ck_enqueue *enqueue, struct ck_memory *memory,
-                              struct fy_region bytes, enum ck_certainty reads,
-                              enum ck_certainty writes)
-{
-    size_t size = memory->view.extent.end - memory->view.extent.begin;
-    if (bytes.width == 0 || !fy_fits(bytes.offset, fy_region_span(&bytes), size)) {
-        enqueue->refused = true;
-        ck_explain_failure("it names %zu bytes from offset %zu of " CK_LABEL ", which has %zu",
-                           fy_region_span(&bytes), bytes.offset, CK_LABEL_OF(memory->view.label),
-                           size);
-        return NULL;
-    }
-    bytes.offset += memory->view.extent.begin;
-    return ck_command_use(&enqueue->command, ck_use_of(memory, bytes, reads, writes));
-}
-
-struct ck_use *ck_enqueue_use(struct ck_enqueue *enqueue, cl_mem handle, struct fy_region bytes,
-                              enum ck_certainty reads, enum ck_certainty writes)
-{
-    struct ck_memory *memory = memory_for(enqueue, handle);
-    enqueue->refused |= memory && memory->view.type == CK_IMAGE;
-    return memory ? add_use(enqueue, memory, bytes, reads, writes) : NULL;
-}
-
-struct ck_use *ck_enqueue_use_whole(struct ck_enqueue *enqueue, cl_mem handle,
-                                    enum ck_certainty reads, enum ck_certainty writes)
-{
-    ck_check_handle(handle, CK_KIND_MEMORY);
-    struct ck_memory *memory = memory_for(enqueue, handle);
-    if (!memory)
-        return NULL;
-    return ck_command_use(&enqueue->command,
-                          ck_use_of(memory, ck_region_of(memory->view.extent), reads, writes));
-}
-
-struct ck_use *ck_enqueue_use_pixels(struct ck_enqueue *enqueue, cl_mem handle,
-                                     const size_t *origin, const size_t *region,
-                                     enum ck_certainty reads, enum ck_certainty writes)
-{
-    struct ck_memory *memory = memory_for(enqueue, handle);
-    struct fy_region bytes;
-    if (!memory)
-        return NULL;
-    const struct ck_image_layout *image = &memory->image;
-    if (origin && region &&
-        ck_image_bytes(image, origin, region, image->row_pitch, image->slice_pitch, &bytes))
-        return add_use(enqueue, memory, bytes, reads, writes);
-    enqueue->refused = true;
-    if (memory->view.type == CK_IMAGE)
-        ck_explain_failure(
-            "the region is empty, or not within the %zu x %zu x %zu pixels of " CK_LABEL,
-            image->size[0], image->size[1], image->size[2], CK_LABEL_OF(memory->view.label));
-    return NULL;
-}
-
-struct ck_host_side *ck_enqueue_host(struct ck_enqueue *enqueue, const void *pointer,
-                                     struct fy_region bytes, bool stores)
-{
-    uintptr_t address = (uintptr_t)pointer;
-    if (!pointer || !bytes.width ||
-        !fy_fits(bytes.offset, fy_region_span(&bytes), UINTPTR_MAX - address)) {
-        enqueue->refused = true;
-        return NULL;
-    }
-    bytes.offset += address;
-    struct ck_host_side *side = &enqueue->command.host[enqueue->command.host_count++];
-    *side = (struct ck_host_side){bytes, stores};
-    return side;
-}
-
-void ck_enqueue_for_host(struct ck_enqueue *enqueue, const struct ck_use *use, bool reads,
-                         bool writes)
-{
-    cl_mem_flags against = CL_MEM_HOST_NO_ACCESS | (reads ? CL_MEM_HOST_WRITE_ONLY : 0) |
-                           (writes ? CL_MEM_HOST_READ_ONLY : 0);
-    if (use && (use->memory->flags & against)) {
-        enqueue->refused = true;
-        ck_explain_failure("a CL_MEM_HOST_ flag of " CK_LABEL " forbids it",
-                           CK_LABEL_OF(use->view.label));
-    }
 }
 
 static void judge_order(const struct ck_command *command)
@@ -258,9 +164,22 @@ static void record_event(const struct ck_enqueue *enqueue)
     event->sequence = command->blocking ? 0 : command->queue->enqueued;
 }
 
+/* Another thread has used an in-order queue during this call, so the driver may have the two
+ * commands in the other order, and the end of this one does not show that the other has left the
+ * host's memory alone. Only the end of a command that is enqueued after both does. */
+static void pause_for_rival(struct ck_lane *lane)
+{
+    struct ck_clock after_both = {0};
+    ck_lane_predecessors(lane, true, &after_both);
+    ck_watch_pause(ck_lane_append(lane, false, &after_both));
+    ck_clock_free(&after_both);
+}
+
 static void record(struct ck_enqueue *enqueue)
 {
     struct ck_command *command = &enqueue->command;
+    struct ck_lane *lane = &command->queue->lane;
+    bool has_rival = !command->blocking && lane->in_order && lane->appended != enqueue->appended;
     struct ck_clock before = {0};
     if (enqueue->reveals_progress)
         ck_clock_join(&before, &command->clock);
@@ -281,6 +200,8 @@ static void record(struct ck_enqueue *enqueue)
     }
     if (enqueue->touches_unknown)
         ck_watch_pause(command->origin.moment);
+    if (has_rival && ck_is_watching())
+        pause_for_rival(lane);
     ck_learn(&before, CK_WAITED);
     ck_clock_free(&before);
 }

@@ -9,6 +9,8 @@
 #define PATIENCE_ON_REQUEST_NS (60 * FY_NS_PER_S)
 /* For a kernel that has begun to talk to the host, and may go on until it is told to stop. */
 #define PATIENCE_ONCE_RUNNING_NS (500 * FY_NS_PER_MS)
+/* For a callback, which holds up the driver and may need a lock that this thread has. */
+#define FIRST_CALLBACK_PATIENCE_NS (100 * FY_NS_PER_MS)
 #define SPIN_NS (100 * FY_NS_PER_US)
 enum { GRACE_MS = 1000 };
 
@@ -40,11 +42,24 @@ static bool has_progressed(const struct ck_step *step)
     return progressed;
 }
 
+/* `idle_at` is when no callback was last seen to run, on the same scale as `now`. */
+static bool is_held_by_callback(uint64_t now, uint64_t *idle_at)
+{
+    static _Atomic uint64_t allowed_ns = FIRST_CALLBACK_PATIENCE_NS;
+    if (!ck_some_callback_runs())
+        *idle_at = now;
+    if (now - *idle_at <= allowed_ns)
+        return false;
+    allowed_ns = fy_max(allowed_ns / 4, FY_NS_PER_MS);
+    return true;
+}
+
 bool ck_settle(cl_command_queue queue, cl_event event, const struct ck_step *step)
 {
     ck_driver.clFlush(queue);
     uint64_t start = fy_now_ns();
     uint64_t limit = step ? patience_ns : PATIENCE_ON_REQUEST_NS;
+    uint64_t idle_at = 0;
     bool running = false;
     for (uint64_t waited = 0; waited < limit; waited = fy_now_ns() - start) {
         cl_int state = -1;
@@ -52,6 +67,8 @@ bool ck_settle(cl_command_queue queue, cl_event event, const struct ck_step *ste
                                  NULL);
         if (state <= CL_COMPLETE)
             return state == CL_COMPLETE && ck_driver.clWaitForEvents(1, &event) == CL_SUCCESS;
+        if (step && is_held_by_callback(waited, &idle_at))
+            return false;
         if (step && step->may_run_on && !running && has_progressed(step)) {
             running = true;
             limit = fy_min(limit, waited + PATIENCE_ONCE_RUNNING_NS);

@@ -49,12 +49,14 @@ static void run_kernel(void *context)
             arguments[i].roots = root < KF_MOST_ROOTS ? (kf_roots)1 << root++ : KF_STATICS;
         } else {
             kf_fill_from_outside(flow, type);
+            if (type->kind == KF_INTEGER && i < KF_FOLLOWED_PARAMETERS)
+                arguments[i].traits |= (uint64_t)1 << (KF_FIRST_PARAMETER_BIT + i);
         }
     }
     do {
         kf_free_summaries(flow);
         flow->cells_changed = false;
-        flow->found = (struct kf_findings){0};
+        flow->found = (struct kf_findings){.items.which = CK_ALL_ITEMS};
         flow->path = (struct kf_path){KF_SURE};
         kf_run(flow, kernel, arguments);
     } while (flow->cells_changed);
@@ -86,6 +88,7 @@ static void describe_accesses(struct ck_param_facts *param, const struct kf_flow
     param->reads_first = root & sure->first;
     param->by_global_id =
         (param->reads || param->writes) && param->type_bytes && !(root & found->not_by_id);
+    param->by_parts = root & found->by_parts;
     param->plain_access = root & found->plain;
     param->atomics = found->atomics[bit];
     if (param->atomics == CK_ATOMICS_RELAXED && found->fence)
@@ -180,6 +183,8 @@ struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kern
     facts->indirect = (struct ck_param_facts){"", kf_unknown_type.name, CK_PARAM_POINTER};
     describe_accesses(&facts->indirect, trusted, KF_INDIRECT_BIT);
     facts->may_wait = !trusted || flow->found.may_wait;
+    if (trusted)
+        facts->items = flow->found.items;
 
     kf_free_summaries(flow);
     kf_free_cells(flow);

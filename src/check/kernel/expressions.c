@@ -43,6 +43,8 @@ static struct kf_place part_of(struct kf_flow *flow, struct kf_place whole,
 {
     whole.type = kf_qualified(flow->arena, type, whole.type->qualifiers);
     whole.member = member;
+    if (whole.kind == KF_MEMORY)
+        flow->found.by_parts |= whole.address.roots;
     if (whole.kind == KF_WHOLE)
         whole.kind = KF_PART;
     if (whole.kind == KF_TEMPORARY)

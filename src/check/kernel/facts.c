@@ -95,6 +95,7 @@ static void merge_param(struct ck_param_facts *a, const struct ck_param_facts *b
     a->type_alignment = a->type_alignment == b->type_alignment ? a->type_alignment : 0;
     a->plain_access &= b->plain_access;
     a->reads_first &= b->reads_first;
+    a->by_parts |= b->by_parts;
     a->by_global_id &= b->by_global_id && a->type_bytes;
     a->unportable_member = b->unportable_member ? a->unportable_member : NULL;
 }
@@ -107,6 +108,8 @@ static struct kf_description merge(struct kf_description a, struct kf_descriptio
         merge_param(&a.params[i], &b.params[i]);
     merge_param(&a.facts.indirect, &b.facts.indirect);
     a.facts.may_wait |= b.facts.may_wait;
+    if (a.facts.items.which != b.facts.items.which || a.facts.items.limit != b.facts.items.limit)
+        a.facts.items = (struct ck_items){CK_SOME_ITEMS};
     return a;
 }
 

@@ -46,9 +46,21 @@ struct ck_param_facts {
     bool plain_access;     /* some access is not an atomic operation */
     bool reads_first;      /* it surely uses what was there before the launch, as += does */
     bool by_global_id;     /* every access is to element get_global_id(0) */
+    bool by_parts;         /* some access is to a member or a lane of an element */
     size_t type_bytes;     /* in the device's layout, with 8-byte pointers; 0 if not known */
     size_t type_alignment; /* that its accesses need, so a scalar's for vload4; 0 if not known */
     const char *unportable_member; /* of a value: "size_t count", if it holds such a type */
+};
+
+/* Which work-items make the accesses that are CK_SURELY. */
+struct ck_items {
+    enum {
+        CK_SOME_ITEMS,
+        CK_ALL_ITEMS,
+        CK_ITEMS_BELOW_NUMBER,  /* all whose get_global_id(0) is less than `limit` */
+        CK_ITEMS_BELOW_ARGUMENT /* the same, and `limit` is the index of an integer parameter */
+    } which;
+    size_t limit;
 };
 
 struct ck_kernel_facts {
@@ -58,6 +70,7 @@ struct ck_kernel_facts {
     /* Accesses through addresses that are not pointer arguments: members of by-value structs,
      * integers cast to pointers, and pointers loaded from memory. */
     struct ck_param_facts indirect;
+    struct ck_items items;
     bool may_wait; /* a loop's end may depend on a volatile or atomic load, or on unseen code */
 };
 

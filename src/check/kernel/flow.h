@@ -38,7 +38,12 @@ enum kf_trait {
     KF_SOME_FALSE = 1 << 11,
     KF_COUNTING = 1 << 12, /* as the test of a loop, it is granted to hold at first */
     KF_UNSET = 1 << 13,
+    KF_BOUNDS = 1 << 14, /* as a condition, it tells the work-items within `items` from the rest */
 };
+
+/* More traits: the value is this parameter of the kernel, as it was given. */
+enum { KF_FIRST_PARAMETER_BIT = 32, KF_FOLLOWED_PARAMETERS = 32 };
+#define KF_PARAMETERS (UINT64_MAX << KF_FIRST_PARAMETER_BIT)
 
 /* Has no padding, since it is hashed. */
 struct kf_value {
@@ -100,7 +105,8 @@ enum kf_access { KF_READ = 1, KF_WRITE = 2, KF_PERHAPS = 4, KF_UPDATES = 8, KF_A
 struct kf_findings {
     kf_roots reads, writes, unknown_reads, unknown_writes;
     kf_roots stores; /* writes that may replace contents unread */
-    kf_roots not_by_id, escaped, plain;
+    kf_roots not_by_id, by_parts, escaped, plain;
+    struct ck_items items;
     size_t alignments[64];
     enum ck_atomics atomics[64];
     enum ck_atomics fence;
@@ -126,6 +132,8 @@ struct kf_value kf_known(struct kf_number number);
 struct kf_value kf_join(struct kf_value a, struct kf_value b);
 struct kf_value kf_convert(struct kf_flow *flow, struct kf_value value, const struct kf_type *type);
 uint64_t kf_control(struct kf_value test); /* what the values that it chooses come to depend on */
+/* For each test that chooses what runs. */
+void kf_note_test(struct kf_flow *flow, struct kf_value test);
 struct kf_value kf_unary(int code, struct kf_value operand);
 struct kf_value kf_binary(struct kf_flow *flow, int code, struct kf_value a, struct kf_value b);
 

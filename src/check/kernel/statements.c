@@ -60,6 +60,7 @@ void kf_branch(struct kf_flow *flow, struct kf_value test, const struct kf_node 
     unsigned jumps = jump_count(frame);
     struct kf_path paths[2] = {0};
     enum kf_reach reach = KF_DEAD;
+    kf_note_test(flow, test);
     frame->polled |= (test.traits & KF_POLLED) != 0;
     for (int arm = 0; arm < 2; arm++) {
         values[arm] = unset;
@@ -102,6 +103,7 @@ static struct kf_value loop_test(struct kf_flow *flow, const struct kf_node *loo
 {
     struct kf_value test = loop->a ? kf_evaluate(flow, loop->a) : kf_known((struct kf_number){1});
     flow->found.may_wait |= (test.traits & KF_POLLED) != 0;
+    kf_note_test(flow, test);
     rounds->ends |= !rules_out(flow, test, false);
     rounds->control |= test.traits & KF_COUNTING ? 0 : kf_control(test);
     return test;

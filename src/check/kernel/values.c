@@ -70,8 +70,8 @@ struct kf_value kf_convert(struct kf_flow *flow, struct kf_value value, const st
             int64_t number = type->kind == KF_BOOL ? value.number != 0 : value.number;
             value = kf_known(kf_narrow(number, type->bytes, type->is_unsigned));
         }
-        kept |= KF_KNOWN | TRUTHS | KF_COUNTING;
-        kept |= type->bytes >= 4 ? KF_FIRST_ID | KF_GLOBAL_ID : 0;
+        kept |= KF_KNOWN | TRUTHS | KF_COUNTING | KF_BOUNDS;
+        kept |= type->bytes >= 4 ? KF_FIRST_ID | KF_GLOBAL_ID | KF_PARAMETERS : 0;
     } else if (type->kind == KF_VECTOR && type->target->kind == KF_INTEGER) {
         kept |= TRUTHS;
     } else if (!same_record) {
@@ -83,6 +83,13 @@ struct kf_value kf_convert(struct kf_flow *flow, struct kf_value value, const st
 uint64_t kf_control(struct kf_value test)
 {
     return (test.traits & (KF_ON_DATA | KF_POLLED)) | (test.traits & TRUTHS ? 0 : KF_ON_DATA);
+}
+
+void kf_note_test(struct kf_flow *flow, struct kf_value test)
+{
+    bool is_granted = test.traits & (TRUTHS | KF_COUNTING);
+    if (test.traits & KF_ON_ITEM && is_granted && !(test.traits & KF_BOUNDS))
+        flow->found.items = (struct ck_items){CK_SOME_ITEMS};
 }
 
 static uint64_t negated(uint64_t traits)
@@ -99,7 +106,7 @@ struct kf_value kf_unary(int code, struct kf_value operand)
     if (code != '!')
         return (struct kf_value){operand.type, traits, operand.roots};
     traits |= negated(operand.traits) | (operand.traits & KF_FIRST_ID ? KF_SOME_TRUE : 0);
-    return (struct kf_value){&kf_int_type, traits};
+    return (struct kf_value){&kf_int_type, traits | (operand.traits & KF_BOUNDS)};
 }
 
 /* Which way `id < limit` is granted to go. Ids start from 0, so a small constant is a lower bound,
@@ -111,7 +118,24 @@ static uint64_t bounds_check(struct kf_value id, struct kf_value limit)
     return limit.number <= 0 || !(id.traits & KF_ON_ARGUMENT) ? KF_SOME_FALSE : 0;
 }
 
-static uint64_t comparison(int code, struct kf_value a, struct kf_value b)
+/* Of `id < limit` or its opposite. A kernel is granted one such limit. */
+static uint64_t note_limit(struct kf_flow *flow, struct kf_value id, struct kf_value limit)
+{
+    struct ck_items items = {CK_ITEMS_BELOW_NUMBER, (size_t)limit.number};
+    struct ck_items *known = &flow->found.items;
+    if (limit.traits & KF_PARAMETERS)
+        items = (struct ck_items){CK_ITEMS_BELOW_ARGUMENT,
+                                  __builtin_ctzll(limit.traits >> KF_FIRST_PARAMETER_BIT)};
+    else if (!(limit.traits & KF_KNOWN) || bounds_check(id, limit) != KF_SOME_TRUE)
+        return 0;
+    if (!(id.traits & KF_GLOBAL_ID))
+        return 0;
+    if (known->which == CK_ALL_ITEMS)
+        *known = items;
+    return known->which == items.which && known->limit == items.limit ? KF_BOUNDS : 0;
+}
+
+static uint64_t comparison(struct kf_flow *flow, int code, struct kf_value a, struct kf_value b)
 {
     if ((a.traits | b.traits) & KF_ON_DATA)
         return 0;
@@ -127,9 +151,11 @@ static uint64_t comparison(int code, struct kf_value a, struct kf_value b)
         return 0;
     }
     /* id <= 0 is id < 1. */
-    limit.number += limit.number < INT64_MAX && (code == '>' || code == KF_AT_MOST) == id_on_left;
+    bool inclusive = (code == '>' || code == KF_AT_MOST) == id_on_left;
+    limit.number += limit.number < INT64_MAX && inclusive;
+    uint64_t bounds = inclusive && !(limit.traits & KF_KNOWN) ? 0 : note_limit(flow, id, limit);
     bool below = (code == '<' || code == KF_AT_MOST) == id_on_left;
-    return below ? bounds_check(id, limit) : negated(bounds_check(id, limit));
+    return bounds | (below ? bounds_check(id, limit) : negated(bounds_check(id, limit)));
 }
 
 static struct kf_value moved(struct kf_value pointer, int code, struct kf_value offset)
@@ -162,7 +188,8 @@ struct kf_value kf_binary(struct kf_flow *flow, int code, struct kf_value a, str
     bool b_points = b.type->kind == KF_POINTER;
     if (kf_is_comparison(code)) {
         bool null_test = (a_points || b_points) && (code == KF_EQUAL || code == KF_UNEQUAL);
-        return (struct kf_value){&kf_int_type, traits | (null_test ? 0 : comparison(code, a, b))};
+        return (struct kf_value){&kf_int_type,
+                                 traits | (null_test ? 0 : comparison(flow, code, a, b))};
     }
     if (a_points && b_points)
         return (struct kf_value){&kf_size_type, traits};

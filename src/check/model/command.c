@@ -1,12 +1,14 @@
 #include "check/model/command.h"
 
 #include "check/model/host_memory.h"
+#include "check/model/model.h"
 
-/* Past this, commands behind a user event are not judged. */
-enum { MAX_GATED = 1 << 14 };
+/* Past either, commands behind a user event are not judged. A clock has a moment for each user
+ * event that the command follows. */
+enum { MAX_GATED = 1 << 14, MAX_GATED_MOMENTS = 1 << 19 };
 
 struct ck_commands ck_gated_commands = TAILQ_HEAD_INITIALIZER(ck_gated_commands);
-static unsigned gated_count;
+static size_t gated_count, gated_moments;
 
 struct ck_use *ck_command_use(struct ck_command *command, struct ck_use use)
 {
@@ -154,11 +156,18 @@ void ck_command_admit(struct ck_command *command)
     }
 }
 
+/* In the history it would seem to race with those that were held back before it. */
+static void drop(const struct ck_command *command)
+{
+    ck_history_dropped = ck_blind_spots.commands = true;
+    for (unsigned i = 0; i < command->use_count; i++)
+        ck_links_doubt(command->uses[i].memory->root);
+}
+
 void ck_command_hold_back(struct ck_command *command)
 {
-    if (gated_count == MAX_GATED) {
-        ck_history_dropped = true;
-        ck_command_admit(command);
+    if (gated_count == MAX_GATED || gated_moments > MAX_GATED_MOMENTS) {
+        drop(command);
         return;
     }
     /* The program may release its objects before the command is judged. */
@@ -168,6 +177,7 @@ void ck_command_hold_back(struct ck_command *command)
     held->held_back = true;
     TAILQ_INSERT_TAIL(&ck_gated_commands, held, link);
     gated_count++;
+    gated_moments += held->clock.count;
     *command = (struct ck_command){.origin = held->origin};
 }
 
@@ -179,6 +189,7 @@ struct ck_command *ck_command_next_ungated(struct ck_command **next)
         if (!ck_clock_is_gated(&command->clock)) {
             TAILQ_REMOVE(&ck_gated_commands, command, link);
             gated_count--;
+            gated_moments -= command->clock.count;
             return command;
         }
     }

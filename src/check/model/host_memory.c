@@ -4,6 +4,8 @@
 #include "check/model/model.h"
 
 enum { FREED_ALLOCATIONS = 256, LINGERING_TRANSFERS = 8 };
+/* Each transfer is compared with all that overlap it, so past this the oldest is forgotten. */
+enum { OVERLAPPING_TRANSFERS = 128 };
 
 struct ck_usm_reacher ck_usm_reachers[CK_USM_KINDS];
 struct ck_ranges ck_transfers, ck_host_buffers, ck_svm_allocations;
@@ -31,11 +33,20 @@ struct ck_transfer *ck_transfer_add(const struct ck_transfer *transfer,
                                     const struct ck_clock *clock)
 {
     struct ck_span hull = ck_hull(&transfer->bytes);
+    struct ck_transfer *oldest = NULL;
+    unsigned overlapping = 0;
     CK_EACH (ck_transfer, old, &ck_transfers, hull.begin, hull.end) {
         if (old->ended || (old->stores == transfer->stores && old->admitted == transfer->admitted &&
                            ck_precedes(old->origin.moment, clock) &&
                            ck_region_holds(&transfer->bytes, &old->bytes)))
             ck_transfer_remove(old);
+        else if (overlapping++ == 0 || old->range.serial < oldest->range.serial)
+            oldest = old;
+    }
+    if (overlapping >= OVERLAPPING_TRANSFERS) {
+        ck_history_dropped = true;
+        ck_ends_assumed |= oldest->stores && !ck_seen(oldest->origin.moment, CK_ENDED);
+        ck_transfer_remove(oldest);
     }
     struct ck_transfer *added = ck_copy(transfer, sizeof *transfer);
     ck_ranges_add(&ck_transfers, &added->range, hull.begin, hull.end);
@@ -96,9 +107,10 @@ void ck_host_buffer_apply(const struct ck_use *use, const struct ck_origin *orig
         buffer->by_ranges |= !ck_span_holds(hull, buffer->memory->view.extent);
     } else if (use->writes != CK_SURELY || origin->action == CK_ACTION_MIGRATE) {
         return;
-    } else if (use->precision != CK_SOMEWHERE) {
+    } else if (!ck_use_is_vague(use)) {
         buffer->writer = *origin;
-        ck_spans_add(&buffer->stale, ck_region_run(&use->bytes, 0), CK_ROUND_DOWN);
+        ck_spans_add(&buffer->stale, use->is_counted ? use->counted : ck_region_run(&use->bytes, 0),
+                     CK_ROUND_DOWN);
     } else if (!buffer->by_ranges) {
         buffer->perhaps_writer = *origin;
         ck_spans_add(&buffer->perhaps_stale, hull, CK_ROUND_DOWN);
@@ -111,10 +123,10 @@ struct ck_span ck_host_buffer_in_flux(const struct ck_host_buffer *buffer, struc
     struct fy_region wanted = ck_region_of(offsets);
     for (unsigned i = 0; i < root->history_count; i++) {
         const struct ck_past *past = &root->history[i];
-        struct ck_span common = ck_regions_common(&wanted, &past->use.bytes);
+        struct fy_region written = ck_use_core(&past->use);
+        struct ck_span common = ck_regions_common(&wanted, &written);
         if (past->use.writes == CK_SURELY && !past->use.from_own_host_ptr &&
-            !ck_span_is_empty(common) &&
-            (past->use.precision != CK_SOMEWHERE || !buffer->by_ranges) &&
+            !ck_span_is_empty(common) && (!ck_use_is_vague(&past->use) || !buffer->by_ranges) &&
             !ck_seen(past->origin.moment, CK_POLLED))
             return common;
     }

@@ -118,6 +118,7 @@ struct ck_signature *ck_signature_from_source(struct ck_program *program, const 
     for (unsigned i = 0; i < count; i++)
         signature->params[i] = lasting(facts->params[i]);
     signature->indirect = lasting(facts->indirect);
+    signature->items = facts->items;
     signature->may_wait = facts->may_wait;
     signature->from_source = true;
     return signature;

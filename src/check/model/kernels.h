@@ -10,6 +10,7 @@ struct ck_signature {
     unsigned count;
     struct ck_param_facts *params;
     struct ck_param_facts indirect;
+    struct ck_items items;
     bool may_wait;
     bool from_source;
     unsigned observations; /* launches around which its buffers were compared */

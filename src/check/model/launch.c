@@ -31,6 +31,38 @@ static void narrow_to_items(struct ck_use *use, size_t element, struct ck_span i
     use->precision = CK_AT_MOST;
 }
 
+/* Finds the end of the global ids that pass the kernel's bounds check, if it has one. */
+static bool find_limit(const struct ck_kernel *kernel, size_t *limit)
+{
+    struct ck_items items = kernel->signature->items;
+    *limit = items.which == CK_ITEMS_BELOW_NUMBER ? items.limit : SIZE_MAX;
+    if (items.which != CK_ITEMS_BELOW_ARGUMENT)
+        return items.which != CK_SOME_ITEMS;
+    const struct ck_argument *argument = &kernel->arguments[items.limit];
+    int64_t wide = -1;
+    int32_t narrow = -1;
+    if (argument->kind == CK_ARGUMENT_VALUE && argument->size == sizeof wide)
+        memcpy(&wide, argument->value, sizeof wide);
+    else if (argument->kind == CK_ARGUMENT_VALUE && argument->size == sizeof narrow)
+        memcpy(&narrow, argument->value, sizeof narrow);
+    *limit = (size_t)(wide < 0 ? narrow : wide);
+    /* What a negative one means depends on the types that it is compared in. */
+    return wide >= 0 || narrow >= 0;
+}
+
+static void apply_limit(struct ck_use *use, const struct ck_param_facts *param,
+                        struct ck_span items, size_t limit)
+{
+    size_t passing = limit > items.begin ? limit - items.begin : 0;
+    use->reads_first &= passing > 0;
+    if (use->precision != CK_AT_MOST || param->by_parts)
+        return;
+    size_t elements = fy_min(passing, use->bytes.width / param->type_bytes);
+    use->is_counted = true;
+    use->counted =
+        (struct ck_span){use->pointed_at, use->pointed_at + elements * param->type_bytes};
+}
+
 static void add_argument(struct ck_command *command, unsigned index, struct ck_memory *memory,
                          size_t pointed_at, struct ck_span items)
 {
@@ -58,6 +90,9 @@ static void add_argument(struct ck_command *command, unsigned index, struct ck_m
         use.atomics = indirect->atomics;
     if (!linked && param->by_global_id && param->type_bytes && memory->view.type != CK_IMAGE)
         narrow_to_items(&use, param->type_bytes, items);
+    size_t limit;
+    if (find_limit(command->kernel, &limit))
+        apply_limit(&use, param, items, limit);
     apply_flags(&use);
     if (ck_use_touches(&use))
         ck_command_use(command, use);

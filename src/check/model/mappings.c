@@ -58,12 +58,47 @@ static void closed(struct ck_reminder *reminder)
         forget(mapping);
 }
 
+static bool is_at_rest(const struct ck_mapping *mapping)
+{
+    return mapping && mapping->open && mapping->map_admitted && mapping->holds == 1 &&
+           !ck_mapping_is_unmapped(mapping);
+}
+
+/* So that a loop which never unmaps does not grow the list. */
+static void fold_repeat(struct ck_memory *root)
+{
+    struct ck_mapping *last = TAILQ_LAST(&root->mappings, ck_mapping_list);
+    struct ck_mapping *before = is_at_rest(last) ? TAILQ_PREV(last, ck_mapping_list, link) : NULL;
+    if (!is_at_rest(before) || before->map.place.stack != last->map.place.stack ||
+        before->map.queue != last->map.queue || before->flags != last->flags ||
+        before->use.view.label.number != last->use.view.label.number ||
+        before->use.view.type != last->use.view.type ||
+        !ck_regions_equal(&before->host, &last->host))
+        return;
+    before->repeats += last->repeats + 1;
+    before->ambiguous |= last->ambiguous;
+    forget(last);
+}
+
+static struct ck_mapping *unfold_repeat(struct ck_mapping *folded)
+{
+    struct ck_mapping *mapping = ck_copy(folded, sizeof *folded);
+    folded->repeats--;
+    mapping->repeats = 0;
+    mapping->holds = 1;
+    mapping->range = (struct ck_range){0};
+    ck_ranges_add(&ck_mappings, &mapping->range, folded->range.begin, folded->range.end);
+    TAILQ_INSERT_AFTER(&folded->root->mappings, folded, mapping, link);
+    return mapping;
+}
+
 struct ck_mapping *ck_mapping_create(const struct ck_use *use, struct fy_region host,
                                      cl_map_flags flags, const struct ck_origin *map)
 {
     struct ck_mapping *mapping = CK_NEW(struct ck_mapping);
     struct ck_span hull = ck_hull(&host);
     ck_mappings_lose(hull);
+    fold_repeat(use->memory->root);
     *mapping = (struct ck_mapping){.root = use->memory->root,
                                    .use = *use,
                                    .host = host,
@@ -109,6 +144,8 @@ struct ck_mapping *ck_mapping_to_unmap(const struct ck_memory *memory, uintptr_t
             best_score = score;
         }
     }
+    if (best && best->repeats)
+        best = unfold_repeat(best);
     if (best)
         best->holds++;
     return best;

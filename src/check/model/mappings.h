@@ -21,6 +21,7 @@ struct ck_mapping {
     bool owns_room;  /* the room is the storage of its root, and not borrowed for this map */
     bool frees_seen; /* if the driver frees the memory, ck_mappings_lose is called */
     struct ck_span room; /* around it, the driver's memory that nothing else uses */
+    size_t repeats;      /* equal mappings from the same place that it stands for as well */
     unsigned holds;
     struct ck_reminder opening, closing;
     TAILQ_ENTRY(ck_mapping) link;

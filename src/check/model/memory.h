@@ -40,6 +40,9 @@ struct ck_use {
     struct fy_region bytes;
     size_t pointed_at; /* where a kernel's pointer starts */
     enum ck_precision precision;
+    /* With CK_AT_MOST, if it is known which elements are used: all of these bytes. */
+    bool is_counted;
+    struct ck_span counted;
     enum ck_certainty reads, writes;
     enum ck_atomics atomics;
     bool reads_first;
@@ -110,6 +113,18 @@ struct ck_use ck_use_of(struct ck_memory *memory, struct fy_region bytes, enum c
 static inline enum ck_certainty ck_use_touches(const struct ck_use *use)
 {
     return use->reads > use->writes ? use->reads : use->writes;
+}
+
+/* Whether no particular byte is known to be among those that it uses. */
+static inline bool ck_use_is_vague(const struct ck_use *use)
+{
+    return use->precision != CK_EXACTLY && !use->is_counted;
+}
+
+/* Its bytes, less those that a bounds check is known to leave out. */
+static inline struct fy_region ck_use_core(const struct ck_use *use)
+{
+    return use->is_counted ? ck_region_of(use->counted) : use->bytes;
 }
 
 /* Adds a use by a command whose clock is `clock`, and drops the history that it stands for. */

@@ -10,8 +10,9 @@ struct ck_memory;
 struct ck_transfer;
 struct ck_tripwire;
 
-/* Extension functions that were handed to the program unwrapped. */
 extern struct ck_blind_spots {
+    bool commands; /* some were left out, to bound memory */
+    /* Of extension functions that were handed to the program unwrapped: */
     bool order;       /* some enqueue or wait */
     bool objects;     /* some create objects, perhaps at the address of a released one */
     bool allocations; /* some allocate memory that kernels may take as SVM */

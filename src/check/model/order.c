@@ -219,6 +219,7 @@ static struct ck_moment next_moment(const struct ck_lane *lane, const struct ck_
 struct ck_moment ck_lane_append(struct ck_lane *lane, bool is_barrier, struct ck_clock *clock)
 {
     stay_within_limits();
+    lane->appended++;
     struct ck_moment moment = next_moment(lane, clock);
     ck_clock_add(clock, moment);
     ck_clock_join(&lane->all, clock);

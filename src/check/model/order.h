@@ -64,6 +64,7 @@ struct ck_lane {
     bool in_order;
     struct ck_clock barrier; /* what every later command follows */
     struct ck_clock all;
+    uint64_t appended;
 };
 
 /* Adds what a new command follows because of its queue. `gathers`: it is a marker or a barrier

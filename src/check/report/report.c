@@ -180,13 +180,13 @@ static void leave(int cancel_state)
 }
 
 /* A suppression may tell apart findings that are otherwise repeats. */
-static uint64_t key_of(const struct ck_finding *finding)
+static uint64_t key_of(const struct ck_finding *finding, enum ck_severity severity)
 {
     uintptr_t stacks[CK_MAX_SITES];
     size_t count = suppressions.count ? CK_MAX_SITES : 2;
     for (size_t i = 0; i < count; i++)
         stacks[i] = (uintptr_t)finding->sites[i].stack;
-    uint64_t key = (uint64_t)finding->rule * CK_SEVERITY_COUNT + finding->severity;
+    uint64_t key = (uint64_t)finding->rule * CK_SEVERITY_COUNT + severity;
     for (size_t i = 0; suppressions.count && i < FY_COUNT(finding->kernels); i++)
         key = ck_hash_text(key, finding->kernels[i] ? finding->kernels[i] : "");
     return ck_hash(key, stacks, count * sizeof *stacks);
@@ -194,8 +194,11 @@ static uint64_t key_of(const struct ck_finding *finding)
 
 void ck_report(const struct ck_finding *finding)
 {
-    uint64_t key = key_of(finding);
+    uint64_t key = key_of(finding, finding->severity);
     counter *count = ck_table_find(&counters, key);
+    /* What may have happened again adds nothing to what surely happened there. */
+    if (!count && finding->severity == CK_WARNING)
+        count = ck_table_find(&counters, key_of(finding, CK_ERROR));
     if (count) {
         atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
         return;

@@ -2,6 +2,8 @@
  * standing, or that covers too much, causes no finding. */
 #include "check/rules/rules.h"
 
+#include "check/model/model.h"
+
 #include <stdio.h>
 
 struct ck_phrase ck_toucher(const struct ck_touch *touch)
@@ -142,12 +144,12 @@ static void judge_store_under_command(const struct ck_touch *touch, const struct
     struct fy_region stored = ck_region_of(offsets);
     for (unsigned i = 0; !touch->command && i < root->history_count; i++) {
         const struct ck_past *past = &root->history[i];
+        struct fy_region used = ck_use_core(&past->use);
         if (ck_seen(past->origin.moment, CK_POLLED) ||
-            (past->use.precision == CK_SOMEWHERE && works_elsewhere(root->host_buffer, offsets)) ||
-            ck_span_is_empty(ck_regions_common(&stored, &past->use.bytes)))
+            (ck_use_is_vague(&past->use) && works_elsewhere(root->host_buffer, offsets)) ||
+            ck_span_is_empty(ck_regions_common(&stored, &used)))
             continue;
-        bool certain =
-            past->use.precision != CK_SOMEWHERE && ck_use_touches(&past->use) == CK_SURELY;
+        bool certain = !ck_use_is_vague(&past->use) && ck_use_touches(&past->use) == CK_SURELY;
         ck_find(CK_HOSTPTR_LOST_WRITE, ck_severity_if(certain),
                 "%s " CK_BYTES " of the memory behind " CK_LABEL " while %s %s it",
                 ck_toucher(touch).text, CK_BYTES_OF(offsets, 0), CK_LABEL_OF(root->view.label),
@@ -194,6 +196,8 @@ bool ck_judge_touch(const struct ck_touch *touch)
     }
     enum ck_verdict mapped = ck_judge_mapped_touch(touch);
     if (mapped == CK_REPORTED || (!touch->command && ck_judge_svm_touch(touch, mapped)))
+        return true;
+    if (ck_blind_spots.commands)
         return true;
     bool settled = false;
     CK_EACH (ck_host_buffer, buffer, &ck_host_buffers, hull.begin, hull.end)

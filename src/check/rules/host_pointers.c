@@ -97,11 +97,12 @@ void ck_judge_host_pointers(const struct ck_command *command)
 static void judge_lost_write(const struct ck_command *command, const struct ck_use *use)
 {
     const struct ck_host_buffer *buffer = use->memory->host_buffer;
-    struct ck_span dirty = ck_spans_find(&buffer->dirty, ck_hull(&use->bytes));
+    struct fy_region used = ck_use_core(use);
+    struct ck_span dirty = ck_spans_find(&buffer->dirty, ck_hull(&used));
     struct fy_region stored = ck_region_of(dirty);
-    bool vague = use->precision == CK_SOMEWHERE && !ck_span_holds(dirty, use->view.extent);
+    bool vague = ck_use_is_vague(use) && !ck_span_holds(dirty, ck_hull(&used));
     if (!use->reads || (vague && buffer->by_ranges) || ck_span_is_empty(dirty) ||
-        ck_span_is_empty(ck_regions_common(&stored, &use->bytes)))
+        ck_span_is_empty(ck_regions_common(&stored, &used)))
         return;
     ck_find(CK_HOSTPTR_LOST_WRITE, ck_severity_if(use->reads == CK_SURELY && !vague),
             "the host stored to " CK_BYTES " of the memory behind " CK_LABEL
@@ -136,33 +137,58 @@ static void judge_self_write(const struct ck_command *command, const struct ck_u
     ck_fix("read it back into its host memory, or map it, before @0");
 }
 
+/* The undefined end of what a kernel reads, if that is too much to be padding. */
+static struct ck_span undefined_end(const struct ck_command *command, const struct ck_use *use)
+{
+    enum { LARGEST_USUAL_GROUP = 256 };
+    const struct ck_spans *defined = &use->memory->root->defined;
+    struct ck_span end = use->counted;
+    if (!use->is_counted)
+        return (struct ck_span){0, 0};
+    for (unsigned i = 0; i < defined->count; i++) {
+        if (ck_spans_meet(defined->at[i], end))
+            end.begin = fy_min(defined->at[i].end, end.end);
+    }
+    size_t element = command->kernel->signature->params[use->argument].type_bytes;
+    size_t size = end.end - end.begin;
+    bool is_padding =
+        size / element <= LARGEST_USUAL_GROUP || size < end.begin - use->counted.begin;
+    return is_padding ? (struct ck_span){0, 0} : end;
+}
+
 static void judge_undefined(const struct ck_command *command, const struct ck_use *use)
 {
     const struct ck_memory *root = use->memory->root;
     bool read_back = root->discarded.stack && command->host_count && use->reads && !use->writes;
-    if ((!use->reads_first && !read_back) || ck_blind_spots.order ||
-        !ck_span_is_empty(ck_spans_find(&root->defined, ck_hull(&use->bytes))))
+    if ((!use->reads_first && !read_back) || ck_blind_spots.order)
+        return;
+    struct ck_span bytes = use->is_counted ? use->counted : ck_hull(&use->bytes);
+    bool is_whole = ck_span_is_empty(ck_spans_find(&root->defined, bytes));
+    if (!is_whole)
+        bytes = undefined_end(command, use);
+    if (ck_span_is_empty(bytes))
         return;
     for (unsigned i = 0; i < command->use_count; i++) {
         const struct ck_use *other = &command->uses[i];
         if (other != use && other->memory->root == root && other->writes)
             return;
     }
-    ck_find(CK_UNDEFINED_CONTENTS_USED, ck_severity_if(use->reads_first),
+    ck_find(CK_UNDEFINED_CONTENTS_USED, ck_severity_if(use->reads_first && is_whole),
             "%s reads " CK_BYTES " of " CK_LABEL ", which %s", ck_actor(&command->origin, use).text,
-            CK_BYTES_OF(ck_hull(&use->bytes), use->view.extent.begin), CK_LABEL_OF(use->view.label),
+            CK_BYTES_OF(bytes, use->view.extent.begin), CK_LABEL_OF(use->view.label),
             root->discarded.stack ? "a migration left undefined" : "nothing has given a value");
     ck_at_command("enqueued", &command->origin);
     if (root->discarded.stack)
         ck_at("migrated", root->discarded);
     ck_at_creation(&use->view.label);
-    ck_fix("fill or write it before @0");
+    ck_fix("fill or write %s",
+           is_whole ? "it before @0" : "all of it before @0: sizes count bytes, not elements");
 }
 
 void ck_judge_contents(const struct ck_command *command)
 {
     enum ck_action action = command->origin.action;
-    if (action != CK_ACTION_LAUNCH && action != CK_ACTION_TRANSFER)
+    if ((action != CK_ACTION_LAUNCH && action != CK_ACTION_TRANSFER) || ck_blind_spots.commands)
         return;
     for (unsigned i = 0; i < command->use_count; i++) {
         const struct ck_use *use = &command->uses[i];

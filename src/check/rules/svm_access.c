@@ -77,13 +77,12 @@ static bool judge_launch(const struct ck_touch *touch, struct ck_svm *svm,
         report_race(touch, svm, launch, offsets, false);
         return true;
     }
-    bool first_element = use->precision == CK_AT_MOST && offsets.begin <= use->pointed_at &&
-                         use->pointed_at < offsets.end &&
-                         (touch->stores ? ck_use_touches(use) : use->writes) == CK_SURELY;
+    bool surely_used = use->is_counted && ck_spans_meet(use->counted, offsets) &&
+                       (touch->stores ? ck_use_touches(use) : use->writes) == CK_SURELY;
     bool signals = touch->stores && use->may_wait && use->reads >= CK_SOMETIMES;
-    if (!seen_written && !first_element && !signals && use->atomics != CK_ATOMICS_SHARED)
+    if (!seen_written && !surely_used && !signals && use->atomics != CK_ATOMICS_SHARED)
         return false;
-    report_race(touch, svm, launch, offsets, seen_written || first_element);
+    report_race(touch, svm, launch, offsets, seen_written || surely_used);
     return true;
 }
 

@@ -5,14 +5,7 @@
 #include "check/watch/snapshots.h"
 #include "check/watch/tripwires.h"
 
-/* Tripwires that may stand for long give way to those of commands in flight. */
-enum { RANK_URGENT = 0, RANK_RESTING = 1, RANK_REMOTE = 2 };
-enum { WATCHED_MAPPINGS = 4, MARGIN_BYTES = 4096 };
-
-struct ck_steps ck_steps_in_progress;
-
 static struct ck_clock paused_until;
-static struct ck_memory *borrowed; /* whose tripwires lie on memory that the driver may reuse */
 
 void ck_watch_pause(struct ck_moment moment)
 {
@@ -22,75 +15,19 @@ void ck_watch_pause(struct ck_moment moment)
 
 bool ck_plans_paused(void)
 {
-    return !ck_is_watching() || ck_blind_spots.order || !ck_clock_seen(&paused_until, CK_ENDED);
+    return !ck_is_watching() || ck_blind_spots.order || ck_blind_spots.commands ||
+           !ck_clock_seen(&paused_until, CK_ENDED);
 }
 
-void ck_watch_return_borrowed(void)
+struct ck_tripwire_plan ck_plan_for(struct fy_region bytes, enum ck_trips trips,
+                                    struct ck_span room, unsigned rank)
 {
-    if (borrowed)
-        ck_tripwires_clear(&borrowed->tripwires);
-    ck_drop(borrowed);
-    borrowed = NULL;
-}
-
-/* What the driver may be doing to some host memory right now. */
-enum traffic { CALM, DRIVER_READS, DRIVER_WRITES };
-
-bool ck_is_used_elsewhere(const struct ck_memory *root, const struct ck_step *step)
-{
-    const struct ck_step *other;
-    LIST_FOREACH (other, &ck_steps_in_progress, link) {
-        for (unsigned i = 0; other != step && i < other->command->use_count; i++) {
-            if (other->command->uses[i].memory->root == root)
-                return true;
-        }
-    }
-    return ck_memory_pending(root, CK_ENDED);
-}
-
-static bool is_busy(const struct ck_memory *root)
-{
-    return ck_is_used_elsewhere(root, NULL);
-}
-
-static enum traffic traffic_on(struct ck_span span)
-{
-    /* Commands that were taken for finished may not be. */
-    bool written = ck_ends_assumed;
-    bool read = false;
-    CK_EACH (ck_transfer, transfer, &ck_transfers, span.begin, span.end) {
-        if (!ck_seen(transfer->origin.moment, CK_ENDED))
-            *(transfer->stores ? &written : &read) = true;
-    }
-    const struct ck_step *step;
-    LIST_FOREACH (step, &ck_steps_in_progress, link) {
-        for (unsigned i = 0; i < step->command->host_count; i++)
-            written |= ck_spans_meet(span, ck_hull(&step->command->host[i].bytes));
-    }
-    CK_EACH (ck_mapping, mapping, &ck_mappings, span.begin, span.end)
-        written |= is_busy(mapping->root);
-    CK_EACH (ck_host_buffer, buffer, &ck_host_buffers, span.begin, span.end)
-        written |= is_busy(buffer->memory->root);
-    CK_EACH (ck_svm, svm, &ck_svm_allocations, span.begin, span.end)
-        written |= is_busy(svm->memory);
-    return written ? DRIVER_WRITES : read ? DRIVER_READS : CALM;
-}
-
-bool ck_is_calm(struct ck_span span)
-{
-    return traffic_on(span) == CALM;
-}
-
-/* A guard needs the driver to be done, since it may pin the pages or pass them to the system. */
-static struct ck_tripwire_plan plan_for(struct fy_region bytes, enum ck_trips trips,
-                                        struct ck_span room, unsigned rank)
-{
-    enum traffic traffic = traffic_on(room);
+    enum ck_traffic traffic = ck_traffic_on(room);
     return (struct ck_tripwire_plan){.bytes = bytes,
                                      .trips = trips,
-                                     .guardable = traffic == CALM ? ck_pages_within(room)
-                                                                  : (struct ck_span){0, 0},
-                                     .snapshot = traffic != DRIVER_WRITES,
+                                     .guardable = traffic == CK_CALM ? ck_pages_within(room)
+                                                                     : (struct ck_span){0, 0},
+                                     .snapshot = traffic != CK_DRIVER_WRITES,
                                      .points = 3,
                                      .rank = rank};
 }
@@ -98,8 +35,8 @@ static struct ck_tripwire_plan plan_for(struct fy_region bytes, enum ck_trips tr
 void ck_plan_transfer(struct ck_transfer *transfer)
 {
     struct ck_tripwire_plan plan =
-        plan_for(transfer->bytes, transfer->stores ? CK_TRIPS_ON_ALL : CK_TRIPS_ON_STORES,
-                 ck_span_of(&transfer->range), RANK_URGENT);
+        ck_plan_for(transfer->bytes, transfer->stores ? CK_TRIPS_ON_ALL : CK_TRIPS_ON_STORES,
+                    ck_span_of(&transfer->range), CK_RANK_URGENT);
     if (!transfer->watched) {
         plan.points = 0;
         plan.guardable = (struct ck_span){0, 0};
@@ -117,11 +54,10 @@ void ck_plan_lingering(struct ck_transfer *transfer)
         &(struct ck_tripwire_plan){.bytes = transfer->bytes,
                                    .trips = transfer->failed ? CK_TRIPS_ON_FIRST_LOAD : trips,
                                    .points = 1,
-                                   .rank = RANK_RESTING});
+                                   .rank = CK_RANK_RESTING});
 }
 
-/* The heap block that is the storage of `root` and nothing more, with its spare pages. */
-static bool find_storage(const struct ck_memory *root, struct ck_span held, struct ck_span *room)
+bool ck_find_storage(const struct ck_memory *root, struct ck_span held, struct ck_span *room)
 {
     struct ck_block block;
     if (!ck_find_block(held.begin, &block) || held.end > block.begin + block.size ||
@@ -133,99 +69,15 @@ static bool find_storage(const struct ck_memory *root, struct ck_span held, stru
     return true;
 }
 
-void ck_survey_mapping(struct ck_mapping *mapping)
-{
-    struct ck_span hull = ck_span_of(&mapping->range);
-    mapping->frees_seen = ck_is_watching() && ck_shim->sees_heap();
-    if (!mapping->frees_seen || mapping->root->host_buffer)
-        return;
-    ck_mark_block(hull.begin);
-    mapping->owns_room = find_storage(mapping->root, hull, &mapping->room);
-    if (!mapping->owns_room && mapping->root->svm)
-        mapping->room = ck_span_of(&mapping->root->svm->range);
-    else if (!mapping->owns_room && !ck_is_heap(hull.begin))
-        mapping->room = ck_pages_around(hull);
-}
-
-static void plan_margin(struct ck_mapping *mapping, struct ck_span margin, bool after)
-{
-    if (ck_span_is_empty(margin))
-        return;
-    struct ck_span close = {fy_max(margin.begin, margin.end - MARGIN_BYTES), margin.end};
-    if (after)
-        close = (struct ck_span){margin.begin, fy_min(margin.end, margin.begin + MARGIN_BYTES)};
-    struct ck_tripwire_plan plan =
-        plan_for(ck_region_of(close), CK_TRIPS_ON_ALL, margin, RANK_RESTING);
-    plan.near = mapping->root;
-    plan.points = after;
-    plan.snapshot &= mapping->owns_room && !is_busy(mapping->root);
-    if (!plan.snapshot)
-        plan.guardable = (struct ck_span){0, 0};
-    /* A guard may take in all of it, but a copy only what is close. */
-    if (!ck_span_is_empty(plan.guardable) && ck_detectors.guards)
-        plan.bytes = ck_region_of(margin);
-    ck_tripwire_set(&mapping->root->tripwires, &plan);
-    if (!after)
-        ck_tripwire_set(&mapping->root->tripwires,
-                        &(struct ck_tripwire_plan){.bytes = fy_region_linear(margin.end - 1, 1),
-                                                   .trips = CK_TRIPS_ON_ALL,
-                                                   .points = 1,
-                                                   .rank = RANK_REMOTE,
-                                                   .near = mapping->root});
-}
-
-static void plan_mapping(struct ck_mapping *mapping, bool is_alone, bool is_fresh)
-{
-    struct ck_memory *root = mapping->root;
-    struct ck_span hull = ck_span_of(&mapping->range);
-    if (is_alone && mapping->open) {
-        plan_margin(mapping, (struct ck_span){hull.end, mapping->room.end}, true);
-        plan_margin(mapping, (struct ck_span){mapping->room.begin, hull.begin}, false);
-    }
-    struct ck_span room = is_alone && mapping->owns_room ? mapping->room : hull;
-    struct ck_tripwire_plan plan = plan_for(mapping->host, CK_TRIPS_ON_ALL, room, RANK_URGENT);
-    plan.near = root;
-    if (mapping->open && mapping->flags == CL_MAP_READ) {
-        plan.trips = CK_TRIPS_ON_STORES;
-    } else if (mapping->open) {
-        if (!is_fresh || !is_alone ||
-            (mapping->flags != CL_MAP_WRITE_INVALIDATE_REGION &&
-             !(root->flags & CL_MEM_HOST_WRITE_ONLY)))
-            return;
-        /* No guard: the program may have the system, or another process, fill it. */
-        plan = (struct ck_tripwire_plan){
-            .bytes = fy_region_linear(hull.begin, fy_min(8, mapping->host.width)),
-            .trips = CK_TRIPS_ON_FIRST_LOAD,
-            .snapshot = true,
-            .points = 1};
-    }
-    ck_tripwire_set(&root->tripwires, &plan);
-}
-
-static void plan_unmapped(struct ck_mapping *mapping)
-{
-    struct ck_span hull = ck_span_of(&mapping->range);
-    struct ck_tripwire_plan plan = plan_for(
-        mapping->host, CK_TRIPS_ON_ALL, mapping->owns_room ? mapping->room : hull, RANK_RESTING);
-    if (!mapping->owns_room) {
-        ck_watch_return_borrowed();
-        borrowed = ck_hold(mapping->root);
-        plan.snapshot = false;
-        if (!ck_everything_seen(CK_ENDED) || !LIST_EMPTY(&ck_steps_in_progress))
-            plan.guardable = (struct ck_span){0, 0};
-    }
-    ck_tripwire_set(&mapping->root->tripwires, &plan);
-}
-
 static void plan_svm(struct ck_svm *svm)
 {
     struct ck_span hull = ck_span_of(&svm->range);
     struct ck_span room = hull;
-    bool is_heap = find_storage(svm->memory, hull, &room);
+    bool is_heap = ck_find_storage(svm->memory, hull, &room);
     /* Anything else may be the device's memory, which even a look could move. */
     bool is_plain = is_heap || ck_guard_is_possible(ck_pages_around(hull));
     struct ck_tripwire_plan plan =
-        plan_for(ck_region_of(hull), CK_TRIPS_ON_ALL, room, RANK_RESTING);
+        ck_plan_for(ck_region_of(hull), CK_TRIPS_ON_ALL, room, CK_RANK_RESTING);
     if (!is_plain) {
         plan.trips = CK_TRIPS_ON_FIRST_LOAD;
         plan.snapshot = false;
@@ -255,8 +107,8 @@ static void plan_host_buffer(struct ck_host_buffer *buffer)
     if (!ck_span_holds(stale, hull)) {
         bool hidden = root->flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY);
         struct ck_tripwire_plan plan =
-            plan_for(ck_region_of(hull), hidden ? CK_TRIPS_ON_FIRST_LOAD : CK_TRIPS_ON_STORES, hull,
-                     RANK_RESTING);
+            ck_plan_for(ck_region_of(hull), hidden ? CK_TRIPS_ON_FIRST_LOAD : CK_TRIPS_ON_STORES,
+                        hull, CK_RANK_RESTING);
         plan.points = ck_span_is_empty(stale) ? 2 : 0;
         /* The program may have the system store to it, so a copy is safer where it is affordable.
          */
@@ -266,7 +118,7 @@ static void plan_host_buffer(struct ck_host_buffer *buffer)
     }
     if (!ck_span_is_empty(stale)) {
         struct ck_tripwire_plan plan =
-            plan_for(ck_region_of(stale), CK_TRIPS_ON_FIRST_LOAD, hull, RANK_RESTING);
+            ck_plan_for(ck_region_of(stale), CK_TRIPS_ON_FIRST_LOAD, hull, CK_RANK_RESTING);
         ck_tripwire_set(&root->tripwires, &plan);
     }
 }
@@ -292,7 +144,7 @@ void ck_plan_deleted(struct ck_memory *root)
                         .trips = CK_TRIPS_ON_FIRST_LOAD,
                         .snapshot = true,
                         .points = 1,
-                        .rank = RANK_RESTING});
+                        .rank = CK_RANK_RESTING});
 }
 
 static void plan_unsampled(struct ck_memory *root)
@@ -304,7 +156,7 @@ static void plan_unsampled(struct ck_memory *root)
     root->watch_when_idle = ck_memory_pending(root, CK_ENDED);
     if (root->watch_when_idle)
         ck_memory_await_idle(root);
-    else if (traffic_on(ck_span_of(&buffer->range)) != DRIVER_WRITES)
+    else if (ck_traffic_on(ck_span_of(&buffer->range)) != CK_DRIVER_WRITES)
         ck_tripwire_set(&root->tripwires,
                         &(struct ck_tripwire_plan){ck_region_of(ck_span_of(&buffer->range)),
                                                    CK_TRIPS_ON_STORES, .snapshot = true});
@@ -320,18 +172,7 @@ void ck_plan_memory(struct ck_memory *root, const struct ck_mapping *fresh)
         return;
     }
     struct ck_mapping *live = ck_mappings_live(root);
-    struct ck_mapping *mapping;
-    unsigned planned = 0;
-    TAILQ_FOREACH_REVERSE (mapping, &root->mappings, ck_mapping_list, link) {
-        bool unmapped = ck_mapping_is_unmapped(mapping);
-        if (live && !unmapped && mapping->map_admitted && planned < WATCHED_MAPPINGS)
-            plan_mapping(mapping, mapping == live && !planned, mapping == fresh);
-        else if (!live && mapping->range.serial && mapping->unmap_admitted && !planned)
-            plan_unmapped(mapping);
-        else if (live && unmapped)
-            continue;
-        planned++;
-    }
+    ck_plan_mappings(root, fresh);
     if (!live && root->svm)
         plan_svm(root->svm);
     else if (!live && root->host_buffer && root->host_buffer->state == CK_BACKING)
@@ -347,15 +188,16 @@ void ck_plan_shared(const struct ck_use *use, bool kernel_ended)
     const struct ck_spans *written = &root->svm->written;
     struct ck_span whole = ck_span_of(&root->svm->range);
     struct ck_span first = {0, whole.end - whole.begin};
+    enum ck_trips trips = use->writes || written->count ? CK_TRIPS_ON_ALL : CK_TRIPS_ON_STORES;
     if (written->count)
         first = written->at[0];
-    else if (use->precision == CK_AT_MOST)
-        first = (struct ck_span){use->pointed_at, use->pointed_at + 1};
+    else if (use->is_counted)
+        first = use->counted;
     else if (!use->may_wait && use->atomics != CK_ATOMICS_SHARED)
         return;
     struct ck_tripwire_plan plan = {
         .bytes = fy_region_linear(whole.begin + first.begin, first.end - first.begin),
-        .trips = CK_TRIPS_ON_ALL,
+        .trips = trips,
         .points = 3};
     /* A flag and its payload may share the eight bytes of one watchpoint. */
     if (use->atomics == CK_ATOMICS_RELAXED && plan.bytes.width > sizeof(cl_int)) {
@@ -369,18 +211,18 @@ void ck_plan_shared(const struct ck_use *use, bool kernel_ended)
     plan.points = 1;
     for (unsigned i = 1; i < written->count; i++) {
         plan.bytes = fy_region_linear(whole.begin + written->at[i].begin, 1);
-        plan.rank = RANK_RESTING;
+        plan.rank = CK_RANK_RESTING;
         ck_tripwire_set(&root->tripwires, &plan);
     }
     /* The host may use the other bytes, so a guard often falls to a legal access. */
     struct ck_span room = whole;
-    find_storage(root, whole, &room);
+    ck_find_storage(root, whole, &room);
     first.end = written->count ? written->at[written->count - 1].end : first.end;
     if (kernel_ended && ck_is_calm(room))
         ck_tripwire_set(&root->tripwires, &(struct ck_tripwire_plan){
                                               .bytes = fy_region_linear(whole.begin + first.begin,
                                                                         first.end - first.begin),
-                                              .trips = CK_TRIPS_ON_ALL,
+                                              .trips = trips,
                                               .guardable = ck_pages_within(room)});
     root->watch_when_idle = true;
     ck_memory_await_idle(root);

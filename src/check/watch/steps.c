@@ -72,7 +72,7 @@ static void copy_before_launch(struct ck_step *step)
         const struct ck_memory *root = use->memory->root;
         /* Other threads may store to the bytes that the kernel leaves alone. */
         bool shared = is_handshake(command, use) && !ck_program_has_threads();
-        bool vague = !root->svm && root->host_buffer && use->precision == CK_SOMEWHERE &&
+        bool vague = !root->svm && root->host_buffer && ck_use_is_vague(use) &&
                      root->host_buffer->state == CK_BACKING && !ck_mappings_live(root);
         struct fy_region bytes = ck_region_of(addresses_of(use));
         if (use->writes && (shared || vague) && bytes.width <= COMPARED_BYTES &&
@@ -133,9 +133,13 @@ bool ck_watch_sees_progress(const struct ck_step *step)
     return false;
 }
 
-static struct ck_spans words_changed(const struct ck_snapshot *before, const struct ck_use *use)
+static struct ck_spans words_changed(const struct ck_snapshot *before,
+                                     const struct ck_kernel *kernel, const struct ck_use *use)
 {
-    struct ck_spans changes = ck_snapshot_changes(before, WORD_BYTES);
+    /* A whole element that is unchanged may be the host's. */
+    size_t word = use->argument < 0 ? 0 : kernel->signature->params[use->argument].type_alignment;
+    word = word ? fy_min(word, WORD_BYTES) : WORD_BYTES;
+    struct ck_spans changes = ck_snapshot_changes(before, word - 1);
     struct ck_spans offsets = {0};
     for (unsigned i = 0; i < changes.count; i++) {
         struct ck_span span = {changes.at[i].begin - use->memory->root->host,
@@ -151,7 +155,7 @@ static void learn_from_launch(const struct ck_step *step, unsigned index)
     struct ck_memory *root = use->memory->root;
     struct ck_spans changed = {0};
     if (index < FY_COUNT(step->before) && step->before[index])
-        changed = words_changed(step->before[index], use);
+        changed = words_changed(step->before[index], step->command->kernel, use);
     if (root->svm) {
         root->svm->written = changed;
         root->svm->first_touched = (struct ck_span){0, 0};

@@ -151,6 +151,36 @@ static void indexing_by_id(void **state)
     CHECK(examples, spell_by_id);
 }
 
+static void spell_items(FILE *out, const struct ck_kernel_facts *facts)
+{
+    static const char *const names[] = {"some", "all", "below ", "below argument "};
+    fprintf(out, "%s%.0zu%s", names[facts->items.which], facts->items.limit,
+            facts->params[1].by_parts ? ", by parts" : "");
+}
+
+static void work_items(void **state)
+{
+    (void)state;
+    static const struct example examples[] = {
+        {"all", K("b[i] = a[i] > 0 ? 1 : 2;")},
+        {"below argument 2", K("if (i < n) b[i] = 1;")},
+        {"below argument 2", K("if (n <= (int)i) return; b[i] = 1;")},
+        {"below argument 2", "bool inside(uint n) { return get_global_id(0) < n; }" K(
+                                 "if (!inside(n)) return; b[i] = 1;")},
+        {"below 100", K("if (i <= 99) b[i] = 1;")},
+        {"some", K("if (i <= n) b[i] = 1;")},
+        {"some", K("n /= 2; if (i < n) b[i] = 1;")},
+        {"some", K("if (i < (uchar)n) b[i] = 1;")},
+        {"some", K("if (i > 0 && i < n) b[i] = 1;")},
+        {"some", K("if (i < n) if (i < 100) b[i] = 1;")},
+        {"some", K("if (get_local_id(0) < n) b[i] = 1;")},
+        {"some", K("if (!i) b[i] = 1;")},
+        {"some", K("for (int j = 0; j < i; j++) b[i] = 1;")},
+        {"all, by parts", "kernel void k(int n, global int4 *b) { b[get_global_id(0)].y = 1; }"},
+    };
+    CHECK(examples, spell_items);
+}
+
 static void spell_atomics(FILE *out, const struct ck_kernel_facts *facts)
 {
     static const char *const names[] = {"none", "narrow", "relaxed", "unknown", "shared"};
@@ -218,7 +248,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layouts),          cmocka_unit_test(kinds),
         cmocka_unit_test(earlier_contents), cmocka_unit_test(indexing_by_id),
-        cmocka_unit_test(atomics),          cmocka_unit_test(waiting),
+        cmocka_unit_test(work_items),       cmocka_unit_test(atomics),
+        cmocka_unit_test(waiting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

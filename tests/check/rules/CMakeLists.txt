@@ -11,14 +11,25 @@ add_custom_target(check_scenarios DEPENDS without_perf)
 set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
 set(tool $<TARGET_FILE:clferry_tool>)
 set(programs)
-foreach(family aliases bystanders command_buffers events foreign handles host_lifetimes host_maps host_pointer_contents
+# GCC's runtime can be preloaded into the scenarios. It would stop the wrong ones itself.
+if(CLFERRY_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+        OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+foreach(family aliases bounds bystanders command_buffers crowds events foreign handles
+        host_lifetimes host_maps host_pointer_contents
         host_pointers host_transfers kernel_arguments late_bugs mapped_objects mapped_pointers
         ordering pipelines svm_access svm_pointers transfers unified_memory)
     add_executable(rules_${family} ${family}.c)
     target_link_libraries(rules_${family} PRIVATE scenario_support)
     add_dependencies(check_scenarios rules_${family})
     list(APPEND programs $<TARGET_FILE:rules_${family}>)
-    clferry_checked_test(check.rules.${family} ${run} ${tool} $<TARGET_FILE:rules_${family}>)
+    if(sanitizer_runtime AND NOT family STREQUAL late_bugs) # which has no legal ones
+        clferry_test(check.sanitized.${family} check env SANITIZER_RUNTIME=${sanitizer_runtime}
+            ${run} --under sanitizer ${tool} $<TARGET_FILE:rules_${family}>)
+    else()
+        clferry_checked_test(check.rules.${family} ${run} ${tool} $<TARGET_FILE:rules_${family}>)
+    endif()
 endforeach()
 clferry_test(check.rules.coverage check ${CMAKE_CURRENT_SOURCE_DIR}/coverage.sh ${tool} ${programs})
 

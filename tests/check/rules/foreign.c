@@ -87,7 +87,7 @@ SCENARIO(khr_queue_is_out_of_order, "error unordered-commands", "khr_queue_is_in
 static cl_event unseen_copy(cl_command_queue queue, cl_mem from, cl_mem to, cl_event after)
 {
     cl_event done;
-    OK(CALL(cl_int, clEnqueueCopyStandIn,
+    OK(CALL(cl_int, clEnqueueCopyStandIn,                                       // NOTE
             (cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, WAITS))( // NOTE
         queue, from, to, 0, 0, BYTES, after != NULL, after ? &after : NULL, &done));
     FLUSH(queue);

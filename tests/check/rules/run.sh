@@ -4,7 +4,8 @@
 # Runs the program's scenarios under `clferry check`, and prints a line for each that fails or is
 # skipped. PATTERN is an extended shell pattern for their names; without one, all run but huge_*.
 #
-# SETTING        jemalloc, gdb, unprivileged, or no-perf (perf_event_open is refused)
+# SETTING        jemalloc, gdb, unprivileged, no-perf (perf_event_open is refused), or sanitizer
+#                (the checker is built with the one in $SANITIZER_RUNTIME; only legal ones run)
 # CLFERRY        "none" tests the scenarios alone: legal ones pass and no other hangs
 # CASE_PLATFORM  a substring of the platform's name
 # CASE_SECONDS   the time limit of one scenario
@@ -28,6 +29,11 @@ case $setting in
 jemalloc)
     outer=(env "LD_PRELOAD=libjemalloc.so.2${LD_PRELOAD:+:$LD_PRELOAD}")
     "${outer[@]}" grep -q jemalloc /proc/self/maps 2>/dev/null || skip_all jemalloc
+    ;;
+sanitizer)
+    # Mesa throws while it loads, and the sanitizer looks for the C++ runtime only at start-up.
+    # Scenarios do not free what they no longer need.
+    outer=(env "LD_PRELOAD=${SANITIZER_RUNTIME:?}:libstdc++.so.6" ASAN_OPTIONS=detect_leaks=0)
     ;;
 gdb)
     inner=(gdb -nx -batch -return-child-result -ex run --args)
@@ -67,6 +73,7 @@ while read -r -a fields; do
     name=${fields[0]} place=${fields[1]} severities=${fields[2]} rules=${fields[3]:--}
     # shellcheck disable=SC2053 # a pattern is meant
     [[ $name == $pattern ]] || continue
+    [[ $setting != sanitizer || $severities == @(legal*|note) ]] || continue
     launcher=("$clferry" check --json "$report" "${fields[@]:4}" --)
     [ "$clferry" != none ] || launcher=()
     attempt "${outer[@]}" "${launcher[@]}" "${inner[@]}" "$program" "$name"

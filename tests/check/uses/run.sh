@@ -91,6 +91,9 @@ binaries)
     run 66 "$clferry" check "$subject" binary
     says err 'error[kernel-writes-read-only]'
     says err '[unordered-commands]'
+    # The loop's later launches count as repeats, so the one warning is the other queue's.
+    [ "$(grep -c 'warning.kernel-writes-read-only' "$scratch/err")" = 1 ] ||
+        fail 'a launch site has both an error and a warning'
     run 0 "$clferry" check --warnings-as-errors "$subject" binary-legal
     ;;
 *) exit 2 ;;

@@ -33,7 +33,8 @@ static void use_binary(void)
     int zeros[N] = {0};
     cl_mem out = BUFFER((bug ? CL_MEM_READ_ONLY : 0) | CL_MEM_COPY_HOST_PTR, BYTES, zeros);
     cl_mem second = bug ? out : counting_buffer(N);
-    run(q, k, in, out);
+    for (volatile int i = 0; i < 3; i++)
+        run(q, k, in, out);
     run(other, k, in, second);
     OK(clFinish(other));
     VERIFY_BUFFER(out, N, 2 * i);
