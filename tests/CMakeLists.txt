@@ -42,8 +42,9 @@ endforeach()
 
 # One behaviour suite runs on every driver. Where a test needs two contexts, the second is on the
 # second device named.
-foreach(suite arena arena_binding arguments buffer buffer_faults buffer_random channel
-        channel_choice copy faults launch memory ordering stream threads transfers tuner)
+set(suites arena arena_binding arguments buffer buffer_faults buffer_random channel channel_choice
+    copy faults launch memory ordering stream threads transfers tuner)
+foreach(suite ${suites})
     clferry_test_program(${suite})
     clferry_test(${suite}.pocl pocl test_${suite} pocl pocl)
     clferry_test(${suite}.rusticl rusticl test_${suite} rusticl pocl)
@@ -64,7 +65,8 @@ foreach(suite arena arena_binding buffer buffer_random channel copy launch order
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)
 endforeach()
 
-foreach(example host_data persistent_kernel pinned_loop pointer_graph stencil two_contexts)
+set(examples host_data persistent_kernel pinned_loop pointer_graph stencil two_contexts)
+foreach(example ${examples})
     clferry_test(example.${example} programs ${example})
 endforeach()
 foreach(kind coarse offsets)
@@ -79,17 +81,6 @@ clferry_test(example.file_histogram programs
     ${CMAKE_CURRENT_SOURCE_DIR}/file_histogram.sh $<TARGET_FILE:file_histogram>)
 clferry_test(cli programs
     ${CMAKE_CURRENT_SOURCE_DIR}/cli.sh $<TARGET_FILE:clferry_tool> ${PROJECT_SOURCE_DIR})
-if(NOT CLFERRY_SANITIZE)
-    # Arenas, and the channels that the spec defines, give the checker nothing to report.
-    set(checked $<TARGET_FILE:clferry_tool> check --warnings-as-errors --)
-    foreach(suite arena arena_binding)
-        clferry_test(${suite}.checked pocl ${checked} $<TARGET_FILE:test_${suite}> pocl pocl)
-    endforeach()
-    clferry_test(channel.checked pocl ${checked} $<TARGET_FILE:test_channel> pocl pocl legal/*)
-    foreach(example persistent_kernel pointer_graph)
-        clferry_test(example.${example}.checked programs ${checked} $<TARGET_FILE:${example}>)
-    endforeach()
-endif()
 add_subdirectory(abi)
 add_subdirectory(boost)
 add_subdirectory(check)

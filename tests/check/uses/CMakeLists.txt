@@ -11,13 +11,16 @@ endforeach()
 # Our own library is held to the rules. A warning becomes an error, and so fails the test.
 set(strict ${tool} check --warnings-as-errors --notes none
     --suppressions ${CMAKE_CURRENT_SOURCE_DIR}/library.supp --)
-foreach(suite arguments buffer buffer_faults buffer_random copy faults launch memory ordering
-        stream threads transfers tuner)
-    clferry_checked_test(check.library.${suite}.pocl ${strict} $<TARGET_FILE:test_${suite}> pocl pocl)
-    clferry_checked_test(check.library.${suite}.rusticl
-        ${strict} $<TARGET_FILE:test_${suite}> rusticl pocl)
+# The other tests of channels use the back end that is outside the specification.
+set(only_channel legal/*)
+list(REMOVE_ITEM suites channel_choice)
+foreach(suite ${suites})
+    foreach(driver pocl rusticl)
+        clferry_checked_test(check.library.${suite}.${driver}
+            ${strict} $<TARGET_FILE:test_${suite}> ${driver} pocl ${only_${suite}})
+    endforeach()
 endforeach()
-foreach(example host_data pinned_loop stencil two_contexts)
+foreach(example ${examples})
     clferry_checked_test(check.example.${example} ${strict} $<TARGET_FILE:${example}>)
 endforeach()
 clferry_checked_test(check.example.file_histogram ${strict} $<TARGET_FILE:file_histogram> ${tool})
