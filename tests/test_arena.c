@@ -74,6 +74,28 @@ static void a_range_maps_only_itself(void **state)
     close_list_scene(&s);
 }
 
+static void readers_of_one_address_share_a_map(void **state)
+{
+    struct list_scene s = open_kind(state);
+    ferry_ref first = prepend(s.arena, FERRY_NO_REF, NODES);
+    const struct node *node = FERRY_AT(struct node, ferry_arena_base(s.arena), first);
+    walk(&s, first);
+    uint64_t mapped = arena_stats(s.arena).mapped_bytes;
+    const size_t sizes[] = {sizeof *node / 2, sizeof *node, 1};
+    ferry_arena_hold holds[FY_COUNT(sizes)];
+    for (size_t i = 0; i < FY_COUNT(sizes); i++)
+        OK(ferry_arena_acquire(s.arena, FERRY_ACCESS_READ, node, sizes[i], &holds[i]));
+    assert_int_equal(arena_stats(s.arena).mapped_bytes - mapped,
+                     s.kind == FERRY_ARENA_COARSE ? sizeof *node : 0);
+    OK(ferry_arena_release(&holds[0]));
+    OK(ferry_arena_release(&holds[2]));
+    assert_int_equal(node->value, NODES + 1);
+    assert_int_not_equal(node->next, FERRY_NO_REF);
+    OK(ferry_arena_release(&holds[1]));
+    assert_int_equal(walk(&s, first), sum_to(NODES) + NODES);
+    close_list_scene(&s);
+}
+
 static void holds_exclude_writers_and_launches(void **state)
 {
     struct list_scene s = open_kind(state);
@@ -234,6 +256,7 @@ int main(int argc, char **argv)
             cmocka_unit_test_prestate(lists_cross_slabs_and_launches, &kind),
             cmocka_unit_test_prestate(the_same_out_of_order, &kind),
             cmocka_unit_test_prestate(a_range_maps_only_itself, &kind),
+            cmocka_unit_test_prestate(readers_of_one_address_share_a_map, &kind),
             cmocka_unit_test_prestate(holds_exclude_writers_and_launches, &kind),
             cmocka_unit_test_prestate(a_freed_block_waits_for_the_kernel, &kind),
             cmocka_unit_test_prestate(destroying_waits_for_other_queues, &kind),

@@ -55,6 +55,23 @@ static void a_launch_declares_every_arena_unasked(void **state)
     close_list_scene(&s);
 }
 
+static void a_list_of_freed_slabs_is_replaced(void **state)
+{
+    (void)state;
+    struct list_scene s = open_recorded();
+    struct heads heads = {{prepend(s.arena, FERRY_NO_REF, NODES)}};
+    assert_int_equal(sum_on_device(s.connection.link, s.kernel, ferry_pointer(NULL), heads, NULL),
+                     sum_to(NODES));
+    OK(ferry_arena_destroy(s.arena));
+    s.arena = NULL;
+    assert_int_equal(
+        sum_on_device(s.connection.link, s.kernel, ferry_pointer(NULL), (struct heads){0}, NULL),
+        0);
+    assert_int_equal(declared_count, 1);
+    assert_ptr_equal(declared[0], s.connection.link->empty_svm);
+    close_list_scene(&s);
+}
+
 static void an_arena_on_request_may_be_held_during_other_launches(void **state)
 {
     (void)state;
@@ -66,7 +83,8 @@ static void an_arena_on_request_may_be_held_during_other_launches(void **state)
     ferry_arena_hold hold = hold_all(aside, FERRY_ACCESS_WRITE);
     assert_int_equal(sum_on_device(link, s.kernel, ferry_pointer(NULL), (struct heads){0}, NULL),
                      0);
-    assert_int_equal(declared_count, 0);
+    for (size_t i = 0; i < declared_count; i++)
+        assert_ptr_equal(declared[i], link->empty_svm);
     FAILS(FERRY_LAUNCH(link, s.kernel, 1, ferry_pointer(inside), FERRY_VALUE(heads),
                        ferry_pointer(NULL)),
           CL_INVALID_OPERATION, "the host holds all of it for writing");
@@ -198,6 +216,7 @@ int main(int argc, char **argv)
     select_devices(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_launch_declares_every_arena_unasked),
+        cmocka_unit_test(a_list_of_freed_slabs_is_replaced),
         cmocka_unit_test(an_arena_on_request_may_be_held_during_other_launches),
         cmocka_unit_test(binding_merges_arenas_and_the_callers_pointers),
         cmocka_unit_test(only_offsets_cross_contexts),

@@ -52,6 +52,10 @@ static cl_int set_arg(struct launch *launch, cl_uint index, const ferry_arg *arg
     case FERRY_ARG_ARENA_INOUT:
         return set_base(launch, index, arg);
     case FERRY_ARG_POINTER:
+        /* NVIDIA 580 takes a null SVM pointer for an argument that is not set. */
+        if (!arg->object)
+            return FY_CALL(cl, clSetKernelArg, launch->kernel, index, sizeof(cl_mem),
+                           &(cl_mem){NULL});
         return FY_CALL(cl, clSetKernelArgSVMPointer, launch->kernel, index, arg->object);
     default:
         return FY_FAIL(CL_INVALID_VALUE, "%d is not a ferry_arg_kind", (int)arg->kind);

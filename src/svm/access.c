@@ -15,20 +15,55 @@ cl_int fy_access_refuse(const ferry_arena *arena, const char *action,
                    arena->label, action, fy_span_bytes(hold->span), hold->span.begin, purpose);
 }
 
-static cl_int map(ferry_arena *arena, struct fy_arena_hold *hold, ferry_access access, void *begin,
-                  size_t bytes)
+static struct fy_arena_map *map_at(const ferry_arena *arena, const char *begin)
+{
+    const struct fy_arena_hold *hold;
+    LIST_FOREACH (hold, &arena->holds, entry) {
+        for (size_t i = 0; i < hold->maps.count; i++) {
+            struct fy_arena_map *map = hold->maps.items[i];
+            if (map->begin == begin)
+                return map;
+        }
+    }
+    return NULL;
+}
+
+static cl_int new_map(ferry_arena *arena, ferry_access access, char *begin, size_t bytes,
+                      struct fy_arena_map **out)
 {
     static const cl_map_flags flags[] = {
         [FERRY_ACCESS_READ] = CL_MAP_READ,
         [FERRY_ACCESS_WRITE] = CL_MAP_READ | CL_MAP_WRITE,
         [FERRY_ACCESS_OVERWRITE] = CL_MAP_WRITE_INVALIDATE_REGION,
     };
-    FY_TRY(fy_pointers_reserve(&hold->maps));
-    FY_TRY(FY_CALL(arena->cl, clEnqueueSVMMap, arena->map_queue, CL_TRUE, flags[access], begin,
-                   bytes, 0, NULL, NULL));
-    hold->maps.items[hold->maps.count++] = begin;
+    struct fy_arena_map *map = malloc(sizeof *map);
+    if (!map)
+        return FY_OUT_OF_MEMORY();
+    cl_int status = FY_CALL(arena->cl, clEnqueueSVMMap, arena->map_queue, CL_TRUE, flags[access],
+                            begin, bytes, 0, NULL, NULL);
+    if (status != CL_SUCCESS) {
+        free(map);
+        return status;
+    }
+    *map = (struct fy_arena_map){begin, bytes, 0};
     arena->maps++;
     arena->mapped_bytes += bytes;
+    *out = map;
+    return CL_SUCCESS;
+}
+
+static cl_int map(ferry_arena *arena, struct fy_arena_hold *hold, ferry_access access, char *begin,
+                  size_t bytes)
+{
+    for (size_t done = 0; done < bytes;) {
+        FY_TRY(fy_pointers_reserve(&hold->maps));
+        struct fy_arena_map *part = map_at(arena, begin + done);
+        if (!part)
+            FY_TRY(new_map(arena, access, begin + done, bytes - done, &part));
+        part->holds++;
+        hold->maps.items[hold->maps.count++] = part;
+        done += part->bytes;
+    }
     return CL_SUCCESS;
 }
 
@@ -39,8 +74,12 @@ static cl_int unmap_from(ferry_arena *arena, struct fy_arena_hold *hold, size_t 
         return CL_SUCCESS;
     cl_int result = CL_SUCCESS;
     while (hold->maps.count > first) {
-        cl_int status = FY_CALL(arena->cl, clEnqueueSVMUnmap, arena->map_queue,
-                                hold->maps.items[--hold->maps.count], 0, NULL, NULL);
+        struct fy_arena_map *map = hold->maps.items[--hold->maps.count];
+        if (--map->holds > 0)
+            continue;
+        cl_int status =
+            FY_CALL(arena->cl, clEnqueueSVMUnmap, arena->map_queue, map->begin, 0, NULL, NULL);
+        free(map);
         result = status != CL_SUCCESS ? status : result;
     }
     FY_TRY(FY_CALL(arena->cl, clFinish, arena->map_queue));
@@ -63,7 +102,9 @@ void fy_access_exclude(ferry_arena *arena, const char *slab)
 {
     struct fy_arena_hold *hold;
     LIST_FOREACH (hold, &arena->holds, entry) {
-        if (hold->maps.count > 0 && hold->maps.items[hold->maps.count - 1] == slab)
+        const struct fy_arena_map *last =
+            hold->maps.count ? hold->maps.items[hold->maps.count - 1] : NULL;
+        if (last && last->begin == slab)
             unmap_from(arena, hold, hold->maps.count - 1);
     }
 }

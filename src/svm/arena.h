@@ -18,14 +18,21 @@ struct fy_pointers {
     size_t count, capacity;
 };
 
+/* Readers share a map that starts at the same address, since NVIDIA 580 does not count those. */
+struct fy_arena_map {
+    char *begin;
+    size_t bytes;
+    size_t holds;
+};
+
 struct fy_arena_hold {
     uint64_t id;
     ferry_access access;
     bool whole;
-    bool granted;        /* false while it waits for the queues */
-    struct fy_span span; /* of addresses */
-    struct fy_pointers maps;
-    ferry_hold inner; /* on an offset arena's buffer, if that covers any of the span */
+    bool granted;            /* false while it waits for the queues */
+    struct fy_span span;     /* of addresses */
+    struct fy_pointers maps; /* of struct fy_arena_map */
+    ferry_hold inner;        /* on an offset arena's buffer, if that covers any of the span */
     LIST_ENTRY(fy_arena_hold) entry;
 };
 

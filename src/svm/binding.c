@@ -6,6 +6,11 @@ static pthread_rwlock_t register_lock = PTHREAD_RWLOCK_INITIALIZER;
 static LIST_HEAD(, ferry_arena) live_arenas;
 static atomic_size_t live_count; /* spares programs without arenas the lock */
 
+/* Kernels that have been given a list. They are not retained, so these are only addresses. */
+static pthread_mutex_t listed_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct fy_pointers listed;
+static atomic_bool any_listed;
+
 void fy_binding_enlist(ferry_arena *arena)
 {
     pthread_rwlock_wrlock(&register_lock);
@@ -145,6 +150,38 @@ static cl_int list_own_pointers(const struct fy_binding *binding, const struct r
     return CL_SUCCESS;
 }
 
+/* NVIDIA 580 crashes on a list that names freed memory, so the old one must go even if there is no
+ * new one. Older drivers refuse an empty list. */
+static cl_int list_nothing(ferry_link *link, struct fy_pointers *list)
+{
+    pthread_mutex_lock(&link->lock);
+    if (!link->empty_svm)
+        link->empty_svm = link->cl->clSVMAlloc(link->context, CL_MEM_READ_WRITE, 1, 0);
+    const void *pointer = link->empty_svm;
+    pthread_mutex_unlock(&link->lock);
+    return pointer ? add(list, pointer)
+                   : FY_FAIL(CL_MEM_OBJECT_ALLOCATION_FAILURE, "%s has no SVM left", link->label);
+}
+
+static cl_int declare(ferry_link *link, cl_kernel kernel, struct fy_pointers *list)
+{
+    pthread_mutex_lock(&listed_lock);
+    size_t index = 0;
+    while (index < listed.count && listed.items[index] != kernel)
+        index++;
+    bool had_list = index < listed.count;
+    cl_int status = !had_list && list->count > 0 ? add(&listed, kernel) : CL_SUCCESS;
+    any_listed = listed.count > 0;
+    pthread_mutex_unlock(&listed_lock);
+    FY_TRY(status);
+    if (had_list && list->count == 0 && link->device->svm)
+        FY_TRY(list_nothing(link, list));
+    if (list->count == 0)
+        return CL_SUCCESS;
+    return FY_CALL(link->cl, clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                   list->count * sizeof(void *), list->items);
+}
+
 cl_int fy_binding_open(struct fy_binding *binding, ferry_link *link, cl_kernel kernel,
                        size_t arg_count, const ferry_arg *args, bool unasked)
 {
@@ -154,7 +191,7 @@ cl_int fy_binding_open(struct fy_binding *binding, ferry_link *link, cl_kernel k
         has_pointers |= is_pointer(&args[i]);
         has_arenas |= names_arena(&args[i]);
     }
-    if (!has_pointers && !has_arenas && live_count == 0)
+    if (!has_pointers && !has_arenas && live_count == 0 && !any_listed)
         return CL_SUCCESS;
     if (has_pointers && !link->device->svm)
         return FY_FAIL(CL_INVALID_OPERATION, "%s has no SVM, so its kernels take no pointers",
@@ -170,9 +207,8 @@ cl_int fy_binding_open(struct fy_binding *binding, ferry_link *link, cl_kernel k
         status = list_slabs(binding, &list);
     if (status == CL_SUCCESS)
         status = list_own_pointers(binding, &request, &list);
-    if (status == CL_SUCCESS && list.count > 0)
-        status = FY_CALL(link->cl, clSetKernelExecInfo, kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS,
-                         list.count * sizeof(void *), list.items);
+    if (status == CL_SUCCESS)
+        status = declare(link, kernel, &list);
     free(list.items);
     return status;
 }

@@ -51,6 +51,10 @@ static void make_label(ferry_link *link)
 static void free_link(ferry_link *link)
 {
     fy_events_release(link->cl, &link->failed_events);
+    if (link->empty_svm) {
+        fy_queue_finish(link->cl, link->queue);
+        link->cl->clSVMFree(link->context, link->empty_svm);
+    }
     fy_mem_pool_finish(link);
     fy_host_pool_finish(link);
     fy_unpin(link, &link->scratch);

@@ -57,6 +57,7 @@ struct ferry_link {
     struct fy_costs costs;
     struct fy_failure background_failure;
     struct fy_events failed_events;
+    void *empty_svm; /* declared to kernels that need nothing declared; or NULL */
 };
 
 cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,

@@ -136,7 +136,10 @@ void fy_queue_release(const struct fy_driver *cl, cl_command_queue queue)
     cl->clReleaseCommandQueue(queue);
     if (!kept)
         return;
-    cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+    /* Our own handle may have been the last. */
+    if (cl->clGetEventInfo(keeper, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue,
+                           NULL) == CL_SUCCESS)
+        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
     cl->clReleaseEvent(keeper);
 }
 
