@@ -1,5 +1,6 @@
 #include "check/intercept/enqueue.h"
 
+#include "check/advice/advice.h"
 #include "check/intercept/waits.h"
 
 static struct ck_queue *queue_of(cl_command_queue handle)
@@ -127,6 +128,9 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
         examine_host_side(&command->host[i], command->blocking);
     for (unsigned i = 0; i < command->use_count; i++)
         allocates |= command->uses[i].memory->root->commands++ == 0;
+    bool is_advised = ck_is_worth_advice(command);
+    if (is_advised)
+        ck_advice_compare_upload(command);
     enqueue->touches_unknown |= enqueue->reveals_progress;
     if (enqueue->touches_unknown)
         ck_watch_pause((struct ck_moment){0});
@@ -149,6 +153,8 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
     ck_unlock();
     if (allocates)
         *ck_this_thread()->runner = CK_DRIVER_ALLOCATING;
+    if (is_advised)
+        enqueue->called_ns = fy_now_ns();
 }
 
 static void record_event(const struct ck_enqueue *enqueue)
@@ -210,6 +216,7 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
 {
     struct ck_command *command = &enqueue->command;
     bool accepted = status == CL_SUCCESS;
+    uint64_t driver_ns = enqueue->called_ns ? fy_now_ns() - enqueue->called_ns : 0;
     *ck_this_thread()->runner = CK_DRIVER;
     if (accepted && enqueue->confirms_end)
         ck_settle(enqueue->queue, *enqueue->event, &enqueue->step);
@@ -232,8 +239,12 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
     for (unsigned i = 0;
          accepted && command->origin.action == CK_ACTION_FREE && i < command->use_count; i++)
         ck_svm_free(command->uses[i].memory->svm, command->origin.place);
-    if (gated)
+    if (gated) {
         ck_command_hold_back(command);
+    } else if (accepted && driver_ns && ck_is_worth_advice(command)) {
+        ck_advise_on_upload(command, driver_ns);
+        ck_advice_count_transfer(command, driver_ns);
+    }
     ck_command_clear(command);
     ck_unlock();
     if (accepted && enqueue->own_event)

@@ -15,7 +15,8 @@ struct ck_enqueue {
     const cl_event *waits;
     cl_event *event; /* for the driver: the program's, our own, or NULL */
     cl_event own_event;
-    uint64_t appended; /* to its lane, when the call began */
+    uint64_t called_ns; /* when the driver got it, if it is timed */
+    uint64_t appended;  /* to its lane, when the call began */
     bool needs_event, confirms_end;
     bool refused;          /* the driver is going to reject it, so it is not judged */
     bool follows_unknown;  /* it waits for an event of unknown origin */

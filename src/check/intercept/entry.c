@@ -1,7 +1,8 @@
 /* The layer as the loader sees it. */
 #include "check/intercept/calls.h"
 
-#define EXPORTED __attribute__((visibility("default")))
+#include "check/advice/advice.h"
+#include "layer/handshake.h"
 
 static cl_icd_dispatch hooks;
 
@@ -80,68 +81,24 @@ static const cl_icd_dispatch checked = {
 #include "layer/calls.def"
 };
 
-enum { ENTRIES = sizeof checked / sizeof(void *) };
+const char fy_layer_name[] = "clferry check";
 
 static bool started;
 
-EXPORTED cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
-                                           void *param_value, size_t *param_value_size_ret)
-{
-    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    static const char name[] = "clferry check";
-    enum { LAYER_NAME = 0x4241 };
-    size_t size = param_name == LAYER_NAME ? sizeof name : sizeof version;
-    if ((param_name != LAYER_NAME && param_name != CL_LAYER_API_VERSION) ||
-        (param_value && param_value_size < size))
-        return CL_INVALID_VALUE;
-    if (param_value)
-        memcpy(param_value, param_name == LAYER_NAME ? (const void *)name : &version, size);
-    if (param_value_size_ret)
-        *param_value_size_ret = size;
-    return CL_SUCCESS;
-}
-
-EXPORTED cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                                        cl_uint *num_entries_ret,
-                                        const cl_icd_dispatch **layer_dispatch_ret)
+const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
 {
     static void (*const families[])(cl_icd_dispatch *) = {
-        ck_hook_contexts, ck_hook_references, ck_hook_memory,    ck_hook_programs, ck_hook_kernels,
-        ck_hook_launches, ck_hook_transfers,  ck_hook_maps,      ck_hook_svm,      ck_hook_markers,
-        ck_hook_events,   ck_hook_sharing,    ck_hook_extensions};
-    /* A second loader in the process would have its calls sent to the first one's drivers. */
-    if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret || started)
-        return CL_INVALID_VALUE;
+        ck_hook_contexts, ck_hook_references, ck_hook_memory,     ck_hook_programs, ck_hook_kernels,
+        ck_hook_launches, ck_hook_transfers,  ck_hook_maps,       ck_hook_svm,      ck_hook_markers,
+        ck_hook_events,   ck_hook_sharing,    ck_hook_extensions, ck_hook_churn};
     started = true;
-    *num_entries_ret = (cl_uint)fy_min(num_entries, ENTRIES);
-    *layer_dispatch_ret = &checked;
-    memcpy(&ck_driver, target_dispatch, *num_entries_ret * sizeof(void *));
+    ck_driver = *below;
     hooks = ck_driver;
     for (size_t i = 0; i < FY_COUNT(families); i++)
         families[i](&hooks);
     ck_report_open();
     ck_watch_open();
-    return CL_SUCCESS;
-}
-
-/* Newer loaders call only these two, which older headers do not declare. */
-EXPORTED cl_int CL_API_CALL start_with_properties(
-    cl_uint count, const cl_icd_dispatch *target, cl_uint *count_out,
-    const cl_icd_dispatch **table_out, const void *properties) __asm__("clInitLayerWithProperties");
-EXPORTED cl_int CL_API_CALL stop(void) __asm__("clDeinitLayer");
-
-cl_int CL_API_CALL start_with_properties(cl_uint count, const cl_icd_dispatch *target,
-                                         cl_uint *count_out, const cl_icd_dispatch **table_out,
-                                         const void *properties)
-{
-    (void)properties;
-    return clInitLayer(count, target, count_out, table_out);
-}
-
-/* The library is never unloaded, so its handlers and callbacks stay valid, and it ends below. */
-cl_int CL_API_CALL stop(void)
-{
-    return CL_SUCCESS;
+    return &checked;
 }
 
 __attribute__((destructor)) static void finish(void)
@@ -149,8 +106,11 @@ __attribute__((destructor)) static void finish(void)
     if (!started || ck_is_locked_here())
         return;
     ck_lock();
-    if (!ck_is_forked_child())
+    if (!ck_is_forked_child()) {
+        ck_advise_on_paths();
+        ck_advise_on_churn();
         ck_judge_exit();
+    }
     ck_unlock();
     ck_report_close();
 }

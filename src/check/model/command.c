@@ -147,6 +147,7 @@ void ck_command_admit(struct ck_command *command)
     for (unsigned i = 0;
          action != CK_ACTION_FREE && action != CK_ACTION_OTHER && i < command->use_count; i++) {
         const struct ck_use *use = &command->uses[i];
+        use->memory->root->writes += use->writes != CK_NEVER;
         if (use->writes != CK_NEVER)
             update_contents(command, use);
         if (use->memory->host_buffer)

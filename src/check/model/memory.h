@@ -86,6 +86,7 @@ struct ck_memory {
     /* The rest is of a root. */
     struct ck_svm *svm;
     unsigned long commands; /* that have named it */
+    unsigned long writes;   /* uses that may have written it */
     struct ck_past *history;
     unsigned history_count, history_capacity;
     TAILQ_HEAD(ck_mapping_list, ck_mapping) mappings;

@@ -29,7 +29,7 @@ static bool holds(const struct dl_phdr_info *info, uintptr_t address)
 static bool is_hidden(const struct dl_phdr_info *info)
 {
     static const char *const names[] = {"libclferry-shim.so", "libclferry-attach.so",
-                                        "libOpenCL.so"};
+                                        "libclferry-boost.so", "libOpenCL.so"};
     for (size_t i = 0; i < FY_COUNT(names); i++) {
         if (strncmp(basename(info->dlpi_name), names[i], strlen(names[i])) == 0)
             return true;

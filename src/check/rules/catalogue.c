@@ -8,6 +8,7 @@
 enum { LONGEST_ID = 63 };
 
 const struct ck_rule_entry ck_catalogue[CK_RULE_COUNT] = {
+#include "check/rules/catalogue/advice.def"
 #include "check/rules/catalogue/arguments.def"
 #include "check/rules/catalogue/calls.def"
 #include "check/rules/catalogue/extensions.def"

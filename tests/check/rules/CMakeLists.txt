@@ -16,7 +16,7 @@ if(CLFERRY_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL GNU)
     execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
         OUTPUT_VARIABLE sanitizer_runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
-foreach(family aliases bounds bystanders command_buffers crowds events foreign handles
+foreach(family advice aliases bounds bystanders command_buffers crowds events foreign handles
         host_lifetimes host_maps host_pointer_contents
         host_pointers host_transfers kernel_arguments late_bugs mapped_objects mapped_pointers
         ordering pipelines svm_access svm_pointers transfers unified_memory)

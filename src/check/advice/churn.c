@@ -1,0 +1,122 @@
+/* Call sites that keep creating a buffer just like one that they had before. */
+#include "check/advice/advice.h"
+
+enum { MANY = 1000, FEW = 20, LEAST_PER_SECOND = 100 };
+
+#define REAL_TIME_NS (50 * FY_NS_PER_MS)
+
+struct site {
+    const struct ck_stack *stack;
+    struct ck_where created, released;
+    size_t spare_bytes;   /* of the buffer that was released last */
+    unsigned long spares; /* released, of that size, and not yet made again */
+    unsigned long avoidable;
+    uint64_t ns, first_ns, latest_ns;
+    UT_hash_handle hh;
+};
+
+static struct site *sites;
+static cl_icd_dispatch hooked, driver;
+static _Thread_local uint64_t driver_ns;
+
+static cl_mem CL_API_CALL time_creation(cl_context context, cl_mem_flags flags, size_t size,
+                                        void *host, cl_int *status)
+{
+    uint64_t began = fy_now_ns();
+    cl_mem buffer = driver.clCreateBuffer(context, flags, size, host, status);
+    driver_ns = fy_now_ns() - began;
+    return buffer;
+}
+
+static cl_int CL_API_CALL time_release(cl_mem memory)
+{
+    uint64_t began = fy_now_ns();
+    cl_int status = driver.clReleaseMemObject(memory);
+    driver_ns = fy_now_ns() - began;
+    return status;
+}
+
+static struct site *find_site(const struct ck_stack *stack)
+{
+    struct site *site;
+    HASH_FIND_PTR(sites, &stack, site);
+    return site;
+}
+
+/* A buffer over the program's own memory cannot stand in for another. */
+static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, size_t size,
+                                        void *host, cl_int *status)
+{
+    cl_mem buffer = hooked.clCreateBuffer(context, flags, size, host, status);
+    if (!buffer || flags & CL_MEM_USE_HOST_PTR)
+        return buffer;
+    ck_lock();
+    struct ck_where place = ck_here();
+    struct site *site = find_site(place.stack);
+    if (!site) {
+        site = CK_NEW(struct site);
+        *site = (struct site){place.stack, place, .first_ns = fy_now_ns()};
+        HASH_ADD_PTR(sites, stack, site);
+    }
+    if (site->spares && size == site->spare_bytes) {
+        site->spares--;
+        site->avoidable++;
+        site->ns += driver_ns;
+        site->latest_ns = fy_now_ns();
+    }
+    ck_unlock();
+    return buffer;
+}
+
+static cl_int CL_API_CALL release_memory(cl_mem handle)
+{
+    ck_lock();
+    const struct ck_memory *memory = ck_object_live(handle, CK_KIND_MEMORY);
+    struct site *site = NULL;
+    if (memory && memory->object.references == 1 && !memory->host)
+        site = find_site(memory->object.label.created.stack);
+    if (site) {
+        site->spares = memory->view.extent.end == site->spare_bytes ? site->spares + 1 : 1;
+        site->spare_bytes = memory->view.extent.end;
+        site->released = ck_here();
+    }
+    ck_unlock();
+    cl_int status = hooked.clReleaseMemObject(handle);
+    if (site) {
+        ck_lock();
+        site->ns += site->avoidable ? driver_ns : 0;
+        ck_unlock();
+    }
+    return status;
+}
+
+void ck_hook_churn(cl_icd_dispatch *hooks)
+{
+    hooked = *hooks;
+    driver = ck_driver;
+    hooks->clCreateBuffer = create_buffer;
+    hooks->clReleaseMemObject = release_memory;
+    ck_driver.clCreateBuffer = time_creation;
+    ck_driver.clReleaseMemObject = time_release;
+}
+
+void ck_advise_on_churn(void)
+{
+    for (const struct site *site = sites; site; site = site->hh.next) {
+        /* Most drivers find the memory at its first use, so a high count needs no time to show. */
+        uint64_t span_ns = site->latest_ns - site->first_ns;
+        bool is_hot =
+            site->avoidable >= MANY && site->avoidable * FY_NS_PER_S / LEAST_PER_SECOND >= span_ns;
+        if (!is_hot &&
+            (site->avoidable < FEW || site->ns < REAL_TIME_NS || 100 * site->ns < span_ns))
+            continue;
+        ck_find(CK_BUFFER_CHURN, CK_NOTE,
+                "%lu buffers were created just after one of the same size was released; the calls "
+                "took %.1f ms, and many drivers add more at each buffer's first use",
+                site->avoidable, ck_ms((double)site->ns));
+        ck_at("created", site->created);
+        ck_at("released", site->released);
+        ck_fix("create the buffer at @0 once and reuse it, or take it from a pool such as "
+               "ferry_mem_alloc");
+    }
+}
