@@ -57,6 +57,7 @@ struct bo_plan {
     ferry_path path;          /* FERRY_PATH_AUTO: the station must be prepared first */
     bool is_baseline;         /* the plain call, to be timed */
     double plain_ns, path_ns; /* zero where unknown */
+    bool is_put_off;          /* the station lacks what it may not allocate just now */
 };
 
 struct bo_station *bo_station_create(cl_context context, cl_device_id device);
@@ -66,8 +67,9 @@ void bo_station_close_link(struct bo_station *station);
 
 /* Counts a transfer. False while too little has moved to be worth a look. */
 bool bo_station_count(struct bo_station *station, size_t bytes);
-/* Makes no driver call. */
-struct bo_plan bo_station_plan(struct bo_station *station, const struct fy_request *request);
+/* Makes no driver call. Without `may_allocate` it makes do with what the station has. */
+struct bo_plan bo_station_plan(struct bo_station *station, const struct fy_request *request,
+                               bool may_allocate);
 /* Opens or tunes the link, whichever is due. */
 void bo_station_prepare(struct bo_station *station);
 /* Pins the ring ahead of a staged transfer, so that this is not taken for the path's speed. */
@@ -114,6 +116,7 @@ void bo_hook_commands(cl_icd_dispatch *hooks);
 
 void bo_hook_hazards(cl_icd_dispatch *hooks);
 bool bo_is_in_callback(void);
+bool bo_callbacks_may_run(void);
 bool bo_may_wait(bool blocking);
 /* The program has commands or callbacks that the layer cannot follow. */
 extern atomic_bool bo_lost_track;
@@ -124,6 +127,8 @@ void bo_hook_pinned(cl_icd_dispatch *hooks);
 bool bo_is_pinned(const char *begin, size_t size);
 /* The program may have memory from an extension, so that any pointer could be such. */
 extern atomic_bool bo_has_unseen_memory;
+/* It has had memory of any size through which it might signal a running kernel. */
+extern atomic_bool bo_shares_memory;
 
 /* times.c: the profiling times of boosted transfers. */
 

@@ -33,6 +33,11 @@ static bool await_head(const struct bo_call *call, const struct bo_plan *plan, c
     return fy_event_wait(&bo_driver, head) == CL_SUCCESS;
 }
 
+static bool head_follows_all(const struct bo_call *call)
+{
+    return call->visit.in_order || call->waits.count == 0;
+}
+
 /* A running kernel may be waiting for the host, and keeping the device from our commands. */
 static bool may_wait(const struct bo_call *call, enum bo_outcome *outcome)
 {
@@ -40,15 +45,24 @@ static bool may_wait(const struct bo_call *call, enum bo_outcome *outcome)
     if (!bo_may_wait(call->blocking))
         return false;
     *outcome = BO_BUSY;
-    bool head_follows_all = call->visit.in_order || call->waits.count == 0;
     return call->visit.is_alone &&
-           (call->blocking || !bo_kernels_may_run(&call->visit, head_follows_all));
+           (call->blocking || !bo_kernels_may_run(&call->visit, head_follows_all(call)));
+}
+
+/* A driver may wait for running kernels when it pins or frees memory. */
+static struct bo_plan make_plan(const struct bo_call *call)
+{
+    bool may_allocate =
+        !bo_shares_memory || !bo_kernels_may_run(&call->visit, head_follows_all(call));
+    return bo_station_plan(call->visit.station, &call->request, may_allocate);
 }
 
 static bool is_wanted(const struct bo_call *call, const struct bo_plan *plan,
                       enum bo_outcome *outcome)
 {
     *outcome = call->visit.station->is_broken ? BO_FAILED : BO_NO_GAIN;
+    if (plan->is_put_off)
+        *outcome = BO_BUSY;
     if (plan->path == FERRY_PATH_PLAIN && !plan->is_baseline)
         return false;
     *outcome = BO_OVERLAPS;
@@ -73,7 +87,7 @@ static bool move(struct bo_call *call, struct bo_plan plan, cl_event head, uint6
     struct bo_station *station = call->visit.station;
     if (plan.path == FERRY_PATH_AUTO) {
         bo_station_prepare(station);
-        plan = bo_station_plan(station, &call->request);
+        plan = make_plan(call);
         if (!is_wanted(call, &plan, outcome) || plan.path == FERRY_PATH_AUTO)
             return false;
     }
@@ -114,7 +128,7 @@ static bool take_turn(struct bo_call *call, enum bo_outcome *outcome)
     *outcome = BO_TOO_FEW;
     if (!bo_station_count(call->visit.station, call->bytes))
         return false;
-    struct bo_plan plan = bo_station_plan(call->visit.station, request);
+    struct bo_plan plan = make_plan(call);
     cl_event head;
     if (!is_wanted(call, &plan, outcome) || !may_wait(call, outcome) ||
         bo_below.clEnqueueMarkerWithWaitList(call->queue, call->waits.count, call->waits.events,

@@ -174,12 +174,15 @@ static struct bo_plan plan_with_link(struct bo_station *station, const struct fy
     return plan;
 }
 
-struct bo_plan bo_station_plan(struct bo_station *station, const struct fy_request *request)
+struct bo_plan bo_station_plan(struct bo_station *station, const struct fy_request *request,
+                               bool may_allocate)
 {
     struct bo_plan plan = {FERRY_PATH_PLAIN};
     if (station->is_broken || bo_forced_path == FERRY_PATH_PLAIN)
         return plan;
-    if (!station->link || tuning_is_due(station))
+    if (!may_allocate && (!station->link || fy_staging_bytes(&station->link->device->staging) == 0))
+        return (struct bo_plan){FERRY_PATH_PLAIN, .is_put_off = true};
+    if (may_allocate && (!station->link || tuning_is_due(station)))
         return (struct bo_plan){FERRY_PATH_AUTO};
     pthread_mutex_lock(&station->lock);
     plan = plan_with_link(station, request);

@@ -25,10 +25,14 @@ bool bo_is_in_callback(void)
     return callback_depth > 0;
 }
 
+bool bo_callbacks_may_run(void)
+{
+    return callbacks > 0 || bo_lost_track;
+}
+
 bool bo_may_wait(bool blocking)
 {
-    return unset_user_events <= 0 && !bo_is_in_callback() &&
-           (blocking || (callbacks == 0 && !bo_lost_track));
+    return unset_user_events <= 0 && !bo_is_in_callback() && (blocking || !bo_callbacks_may_run());
 }
 
 static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status)
@@ -172,6 +176,8 @@ static void *extension_found(const char *name, void *function)
         lose_track_if(strstr(name, "clEnqueue"));
         if (strstr(name, "Alloc"))
             bo_has_unseen_memory = true;
+        if (strstr(name, "CreateBuffer"))
+            bo_shares_memory = true;
     }
     return function;
 }

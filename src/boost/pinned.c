@@ -13,6 +13,7 @@ struct range {
 };
 
 atomic_bool bo_has_unseen_memory;
+atomic_bool bo_shares_memory;
 
 static cl_icd_dispatch next;
 static LIST_HEAD(, range) ranges;
@@ -28,8 +29,14 @@ static struct range *find(const void *owner, const void *begin)
     return range;
 }
 
+static void note_sharing(void)
+{
+    atomic_store_explicit(&bo_shares_memory, true, memory_order_relaxed);
+}
+
 static void *add(const void *owner, void *begin, size_t size)
 {
+    note_sharing();
     if (!begin || size < bo_smallest_bytes)
         return begin;
     pthread_mutex_lock(&bo_lock);
@@ -85,8 +92,10 @@ static void CL_CALLBACK drop_storage(cl_mem memory, void *storage)
 static cl_mem created(cl_mem memory, cl_mem_flags flags, void *storage)
 {
     size_t size = 0;
-    if (memory && flags & CL_MEM_USE_HOST_PTR)
-        next.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (!memory || !(flags & CL_MEM_USE_HOST_PTR))
+        return memory;
+    note_sharing();
+    next.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
     if (size >= bo_smallest_bytes)
         next.clSetMemObjectDestructorCallback(memory, drop_storage, add(NULL, storage, size));
     return memory;
@@ -177,9 +186,17 @@ static cl_int CL_API_CALL enqueue_svm_free(cl_command_queue queue, cl_uint count
     return status;
 }
 
+/* With system SVM, the pointer may be to any memory. */
+static cl_int CL_API_CALL set_pointer_argument(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    note_sharing();
+    return next.clSetKernelArgSVMPointer(kernel, index, pointer);
+}
+
 void bo_hook_pinned(cl_icd_dispatch *hooks)
 {
     next = *hooks;
+    hooks->clSetKernelArgSVMPointer = set_pointer_argument;
     hooks->clCreateBuffer = create_buffer;
     hooks->clCreateBufferWithProperties = create_buffer_with_properties;
     hooks->clCreateImage = create_image;

@@ -31,14 +31,15 @@ struct bo_queue {
 
 static struct bo_queue *queues;
 static LIST_HEAD(, context) contexts, unused_contexts;
-static size_t launchers; /* queues that have launched, released or not */
+static struct bo_queue *latest; /* found, so that a loop of launches hashes nothing */
+static size_t launchers;        /* queues that have launched, released or not */
 static pthread_cond_t opened = PTHREAD_COND_INITIALIZER;
 
 static struct bo_queue *find_queue(cl_command_queue handle)
 {
-    struct bo_queue *queue;
-    HASH_FIND_PTR(queues, &handle, queue);
-    return queue;
+    if (!latest || latest->handle != handle)
+        HASH_FIND_PTR(queues, &handle, latest);
+    return latest;
 }
 
 static struct context *find_context(cl_context handle)
@@ -114,14 +115,15 @@ static void unlock_and_sweep(void)
 }
 
 /* The transfer that closed the queue may need the thread that a callback runs on. So a callback
- * never waits, and a thread that may be in one does not wait for long. */
+ * never waits, and a thread that one may be waiting for does not wait for long. */
 static void await_opening(const struct bo_queue *queue)
 {
     struct timespec limit;
     clock_gettime(CLOCK_REALTIME, &limit);
     while (queue->is_closed && !bo_is_in_callback() && !bo_is_off) {
         limit.tv_sec++;
-        if (pthread_cond_timedwait(&opened, &bo_lock, &limit) == ETIMEDOUT && bo_lost_track)
+        if (pthread_cond_timedwait(&opened, &bo_lock, &limit) == ETIMEDOUT &&
+            bo_callbacks_may_run())
             return;
     }
 }
@@ -322,6 +324,7 @@ static cl_int CL_API_CALL release_queue(cl_command_queue handle)
     struct bo_queue *queue = find_queue(handle);
     if (queue && --queue->references == 0) {
         HASH_DEL(queues, queue);
+        latest = NULL;
         retire_queue_if_unused(queue);
     }
     pthread_mutex_unlock(&bo_lock);
