@@ -47,14 +47,25 @@ static void make_label(ferry_link *link)
         snprintf(link->label, sizeof link->label, "link #%u (%.48s)", number, link->device->name);
 }
 
+static void release_failed_events(const struct fy_driver *cl, struct fy_failed_events *events)
+{
+    for (size_t i = 0; i < events->spare_count; i++)
+        cl->clReleaseEvent(events->spare[i]);
+    fy_events_release(cl, &events->list);
+}
+
 /* Also takes a link that is only partly built. */
 static void free_link(ferry_link *link)
 {
+<<<<<<< HEAD
     fy_events_release(link->cl, &link->failed_events);
     if (link->empty_svm) {
         fy_queue_finish(link->cl, link->queue);
         link->cl->clSVMFree(link->context, link->empty_svm);
     }
+=======
+    release_failed_events(link->cl, &link->failed_events);
+>>>>>>> 5c95439 (Keep a failed job's events without allocating)
     fy_mem_pool_finish(link);
     fy_host_pool_finish(link);
     fy_unpin(link, &link->scratch);
@@ -132,10 +143,10 @@ cl_int ferry_link_finish(ferry_link *link)
         status = fy_failure_report(&link->background_failure);
     link->background_failure.status = CL_SUCCESS;
     link->input_failed = false;
-    struct fy_events failed_events = link->failed_events;
-    link->failed_events = (struct fy_events){0};
+    struct fy_failed_events failed_events = link->failed_events;
+    link->failed_events = (struct fy_failed_events){0};
     pthread_mutex_unlock(&link->lock);
-    fy_events_release(link->cl, &failed_events);
+    release_failed_events(link->cl, &failed_events);
     return status;
 }
 
@@ -149,8 +160,14 @@ void fy_link_keep_failure(ferry_link *link, cl_int status)
 void fy_link_keep_events(ferry_link *link, const struct fy_events *events)
 {
     pthread_mutex_lock(&link->lock);
-    for (cl_uint i = 0; i < events->count; i++)
-        fy_events_retain(link->cl, &link->failed_events, events->items[i]);
+    struct fy_failed_events *kept = &link->failed_events;
+    for (cl_uint i = 0; i < events->count; i++) {
+        cl_event event = events->items[i];
+        if (kept->spare_count == FY_COUNT(kept->spare))
+            fy_events_retain(link->cl, &kept->list, event);
+        else if (link->cl->clRetainEvent(event) == CL_SUCCESS)
+            kept->spare[kept->spare_count++] = event;
+    }
     pthread_mutex_unlock(&link->lock);
 }
 

@@ -24,6 +24,13 @@ struct fy_counters {
     _Atomic uint64_t copies, copied_bytes, fallbacks, failures, tuning_ns;
 };
 
+/* Jobs may fail for want of memory, so there is room that needs none. */
+struct fy_failed_events {
+    struct fy_events list;
+    cl_event spare[32];
+    size_t spare_count;
+};
+
 struct ferry_link {
     const struct fy_driver *cl;
     cl_command_queue queue;
@@ -56,7 +63,7 @@ struct ferry_link {
     bool tuned;
     struct fy_costs costs;
     struct fy_failure background_failure;
-    struct fy_events failed_events;
+    struct fy_failed_events failed_events;
     void *empty_svm; /* declared to kernels that need nothing declared; or NULL */
 };
 
