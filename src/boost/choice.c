@@ -63,7 +63,8 @@ void bo_station_destroy(struct bo_station *station)
 
 bool bo_station_count(struct bo_station *station, size_t bytes)
 {
-    return (station->bytes += bytes) >= BYTES_WORTH_A_LINK || bo_forced_path != FERRY_PATH_AUTO;
+    return atomic_fetch_add(&station->bytes, bytes) + bytes >= BYTES_WORTH_A_LINK ||
+           bo_forced_path != FERRY_PATH_AUTO;
 }
 
 static bool read_costs(ferry_link *link, struct fy_costs *costs)

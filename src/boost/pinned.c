@@ -23,6 +23,7 @@ static struct range *find(const void *owner, const void *begin)
 {
     struct range *range;
     LIST_FOREACH (range, &ranges, entry) {
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that LIST_REMOVE moves the head */
         if (range->owner == owner && range->begin == begin)
             break;
     }

@@ -9,7 +9,7 @@ enum { NS_PER_BYTE = 3 };
 
 const char fy_layer_name[] = "slow link";
 
-static cl_icd_dispatch below;
+static cl_icd_dispatch next;
 static const char *_Atomic ring;
 static _Atomic size_t ring_bytes;
 
@@ -23,7 +23,7 @@ static void delay(const void *host, size_t size)
 static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info name, size_t size,
                                           void *value, size_t *size_out)
 {
-    cl_int status = below.clGetDeviceInfo(device, name, size, value, size_out);
+    cl_int status = next.clGetDeviceInfo(device, name, size, value, size_out);
     if (status == CL_SUCCESS && value && name == CL_DEVICE_HOST_UNIFIED_MEMORY)
         *(cl_bool *)value = CL_FALSE;
     return status;
@@ -33,8 +33,8 @@ static void *CL_API_CALL map(cl_command_queue queue, cl_mem buffer, cl_bool bloc
                              cl_map_flags flags, size_t offset, size_t size, cl_uint wait_count,
                              const cl_event *waits, cl_event *event, cl_int *status)
 {
-    void *mapped = below.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size,
-                                            wait_count, waits, event, status);
+    void *mapped = next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
+                                           waits, event, status);
     ring = mapped;
     ring_bytes = size;
     return mapped;
@@ -46,14 +46,14 @@ static cl_int CL_API_CALL write_buffer(cl_command_queue queue, cl_mem buffer, cl
 {
     if (blocking || getenv("SLOW_LINK_STAGING"))
         delay(host, size);
-    return below.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, wait_count,
-                                      waits, event);
+    return next.clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, wait_count, waits,
+                                     event);
 }
 
-const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *table)
+const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
 {
     static cl_icd_dispatch hooks;
-    hooks = below = *table;
+    hooks = next = *below;
     hooks.clGetDeviceInfo = get_device_info;
     hooks.clEnqueueMapBuffer = map;
     hooks.clEnqueueWriteBuffer = write_buffer;

@@ -15,11 +15,11 @@ enum { SLOTS = 256, REPEATS_WORTH_A_NOTE = 8, SAMPLES = 16, SAMPLE_BYTES = 64, C
 static struct upload {
     unsigned long object;
     struct fy_region bytes;
-    unsigned long writes;  /* of its root, once it was recorded */
-    uint64_t sample, hash; /* zero: not taken */
-    unsigned repeats;
+    unsigned long writes;         /* of its root, once it was recorded */
+    uint64_t sample, hash;        /* zero: not taken */
     unsigned long changes, pause; /* found only by the full hash; uploads until the next one */
     uint64_t least_ns;
+    unsigned repeats;
     bool is_reported;
 } uploads[SLOTS];
 

@@ -20,5 +20,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS table.sh)
 foreach(program ${quick_programs})
     clferry_checked_test(real.${program}
         ${CMAKE_CURRENT_SOURCE_DIR}/run.sh --clferry ${tool} ${program})
-    set_tests_properties(real.${program} PROPERTIES LABELS real)
+    clferry_checked_test(real.${program}.boosted
+        ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -- ${tool} boost --path staged)
+    set_tests_properties(real.${program} real.${program}.boosted PROPERTIES LABELS real)
 endforeach()
