@@ -57,15 +57,11 @@ static void release_failed_events(const struct fy_driver *cl, struct fy_failed_e
 /* Also takes a link that is only partly built. */
 static void free_link(ferry_link *link)
 {
-<<<<<<< HEAD
-    fy_events_release(link->cl, &link->failed_events);
+    release_failed_events(link->cl, &link->failed_events);
     if (link->empty_svm) {
         fy_queue_finish(link->cl, link->queue);
         link->cl->clSVMFree(link->context, link->empty_svm);
     }
-=======
-    release_failed_events(link->cl, &link->failed_events);
->>>>>>> 5c95439 (Keep a failed job's events without allocating)
     fy_mem_pool_finish(link);
     fy_host_pool_finish(link);
     fy_unpin(link, &link->scratch);
