@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages of each named group that are missing. Where it cannot, it
 # lists them and still succeeds, since the build may find their files elsewhere.
-# usage: install-packages.sh build|driver|test|lint|packages|peers|companions...
+# usage: install-packages.sh build|driver|test|lint|packages|peers|companions|+PACKAGE...
 set -euo pipefail
 
 has_driver() {
@@ -19,6 +19,7 @@ for group in "$@"; do
     lint) wanted+=(clang clang-format clang-tidy shellcheck git) ;;
     peers) wanted+=(libstarpu-dev pkg-config) ;;
     companions) wanted+=(gdb libjemalloc2 openmpi-bin python3-numpy python3-pyopencl) ;;
+    +*) wanted+=("${group#+}") ;;
     *)
         echo "install-packages.sh: there is no group \"$group\"" >&2
         exit 2

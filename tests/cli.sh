@@ -61,7 +61,7 @@ cmp "$scratch/out" "$source_directory/docs/rules.md" ||
     fail 'run: clferry explain --markdown > docs/rules.md'
 run 0 "$clferry" explain
 ids=$(cut -d ' ' -f 1 "$scratch/out")
-declared=$(sed -n 's/^    CK_\([A-Z_]*\),$/\1/p' "$source_directory/src/check/rules/ids.h")
+declared=$(sed -n 's/^    CK_\([A-Z_]*\),$/\1/p' "$source_directory/src/check/catalogue/ids.h")
 [ "$ids" = "$(tr 'A-Z_' 'a-z-' <<<"$declared")" ] || fail 'the ids differ from those of ids.h'
 for id in $ids; do
     run 0 "$clferry" explain "${id^^}"

@@ -1,5 +1,5 @@
+#include "check/catalogue/catalogue.h"
 #include "check/report/text.h"
-#include "check/rules/catalogue.h"
 #include "cli/commands.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Starts the loader, and stacks on it the layers that it did not load, by cl_loader_layers. */
-#include "check/shim/shim.h"
 #include "layer/attach.h"
+#include "layer/start_notice.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -153,15 +153,13 @@ static void start_loader(void)
     char *variable = getenv("OPENCL_LAYERS");
     size_t length = variable ? strlen(variable) : 0;
     cl_uint count;
-    /* Drivers may start their threads now, before any layer could tell the checker whose they are.
-     */
-    const struct ck_shim *shim = fy_real_dlsym()(RTLD_DEFAULT, CK_SHIM_SYMBOL);
-    enum ck_runner unused = CK_PROGRAM;
-    enum ck_runner *runner = shim ? shim->runner() : &unused;
-    enum ck_runner outer = *runner;
-    *runner = CK_DRIVER;
+    fy_start_notice *notice;
+    *(void **)&notice = fy_real_dlsym()(RTLD_DEFAULT, FY_START_NOTICE_SYMBOL);
+    if (notice)
+        notice(true);
     loader.calls.clGetPlatformIDs(0, NULL, &count);
-    *runner = outer;
+    if (notice)
+        notice(false);
     for (size_t i = 0; i < length; i++)
         if (variable[i] == '\0')
             variable[i] = ':';

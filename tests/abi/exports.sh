@@ -51,7 +51,7 @@ for library in libclferry-*.so; do
         # What glibc has, what C23 and jemalloc add to the allocator, and two hooks.
         exports_only "$library" "$(exports "$(cc -print-file-name=libc.so.6)")
             free_sized free_aligned_sized dallocx rallocx sallocx sdallocx xallocx
-            __asan_default_options clferry_shim"
+            __asan_default_options clferry_loader_starting clferry_shim"
         ;;
     *)
         exports_only "$library" 'clDeinitLayer clGetLayerInfo clInitLayer clInitLayerWithProperties'

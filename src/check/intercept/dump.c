@@ -79,12 +79,17 @@ void ck_dump(const struct ck_capture *capture, const char *kernel, unsigned numb
     snprintf(path + start, sizeof path - (size_t)start, "%.100s.%d.%u.arg%u%s%.100s.%s.npy", kernel,
              getpid(), number, capture->index, name ? "-" : "", name ? name : "", when);
     /* A binary can give its kernels any name. */
-    for (char *at = path + start; (at = strchr(at, '/'));)
-        *at = '_';
+    for (char *at = path + start; *at; at++) {
+        if (*at == '/' || *at < ' ' || *at > '~')
+            *at = '_';
+    }
     mkdir(directory, 0777);
     FILE *file = capture->data ? fopen(path, "we") : NULL;
     bool written = file && write_array(file, capture);
-    if ((file && fclose(file) != 0) || !written)
+    if ((file && fclose(file) != 0) || !written) {
         dprintf(STDERR_FILENO, "clferry: cannot save %s: %s\n", path,
                 capture->data ? strerror(errno) : "the driver does not let the host read it");
+        if (file)
+            unlink(path);
+    }
 }

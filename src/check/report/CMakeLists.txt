@@ -11,7 +11,7 @@ configure_file(${BACKTRACE_INCLUDE_DIR}/backtrace.h include/backtrace.h COPYONLY
 
 # What the layer shares with the tool.
 clferry_check_part(check_records
-    ../rules/catalogue.c
+    ../catalogue/catalogue.c
     journal.c
     options.c
     record.c

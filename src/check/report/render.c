@@ -1,7 +1,7 @@
 #include "check/report/render.h"
 
 #include "base/numbers.h"
-#include "check/rules/catalogue.h"
+#include "check/catalogue/catalogue.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #ifndef CK_REPORT_H
 #define CK_REPORT_H
 
+#include "check/catalogue/ids.h"
 #include "check/report/stack.h"
-#include "check/rules/ids.h"
 
 #include <stdatomic.h>
 #include <stddef.h>

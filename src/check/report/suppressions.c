@@ -1,6 +1,6 @@
 #include "check/report/suppressions.h"
 
-#include "check/rules/catalogue.h"
+#include "check/catalogue/catalogue.h"
 #include "check/support/memory.h"
 
 #include <errno.h>

@@ -4,6 +4,7 @@
 #include "check/shim/signals.h"
 #include "check/shim/threads.h"
 #include "layer/objects.h"
+#include "layer/start_notice.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -81,6 +82,17 @@ static void claim_signals(void)
     signals_claimed = true;
     ck_actions_take_over();
     ck_mask_adopt(ck_mask_detail());
+}
+
+FY_EXPORT fy_start_notice clferry_loader_starting;
+
+void clferry_loader_starting(bool starting)
+{
+    static _Thread_local enum ck_runner outer;
+    enum ck_runner *runner = ck_thread_runner();
+    if (starting)
+        outer = *runner;
+    *runner = starting ? CK_DRIVER : outer;
 }
 
 FY_EXPORT const struct ck_shim clferry_shim = {

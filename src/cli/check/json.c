@@ -1,6 +1,6 @@
 /* The JSON report, which docs/reports.md describes. */
+#include "check/catalogue/catalogue.h"
 #include "check/report/render.h"
-#include "check/rules/catalogue.h"
 #include "cli/check/run.h"
 
 #include <sys/wait.h>

@@ -1,7 +1,7 @@
 /* The report as SARIF 2.1.0. GitHub annotates a result at its first location, if that is a path
  * relative to the root of the repository. */
+#include "check/catalogue/catalogue.h"
 #include "check/report/render.h"
-#include "check/rules/catalogue.h"
 #include "cli/check/run.h"
 
 #include <clferry.h>

@@ -1,6 +1,6 @@
 #include "probe/behaviour/behaviour.h"
 
-#include "check/rules/catalogue.h"
+#include "check/catalogue/catalogue.h"
 #include "probe/behaviour/process.h"
 
 #include <errno.h>

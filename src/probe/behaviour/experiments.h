@@ -2,7 +2,7 @@
 #ifndef PROBE_EXPERIMENTS_H
 #define PROBE_EXPERIMENTS_H
 
-#include "check/rules/ids.h"
+#include "check/catalogue/ids.h"
 #include "probe/behaviour/lab.h"
 
 struct experiment {

@@ -13,16 +13,4 @@ for program; do
     describe "$program"
     wanted+=("${packages[@]}")
 done
-
-missing=()
-for package in "${wanted[@]}"; do
-    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
-        missing+=("$package")
-done
-[ ${#missing[@]} -gt 0 ] || exit 0
-
-apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
-[ "$(id -u)" = 0 ] || apt=(sudo "${apt[@]}")
-echo "Installing with apt-get: ${missing[*]}"
-"${apt[@]}" update || true
-"${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+"$(dirname "$0")/../../../scripts/install-packages.sh" "${wanted[@]/#/+}"

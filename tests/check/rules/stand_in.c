@@ -13,7 +13,8 @@ struct semaphore {
     cl_event signal;
 };
 
-static struct semaphore *create_semaphore(cl_context context, const cl_ulong *properties, cl_int *status)
+static struct semaphore *create_semaphore(cl_context context, const cl_ulong *properties,
+                                          cl_int *status)
 {
     (void)context, (void)properties;
     if (status)
@@ -34,30 +35,34 @@ static cl_int signal_semaphore(cl_command_queue queue, cl_uint count, struct sem
     return driver.clEnqueueMarkerWithWaitList(queue, 0, NULL, &semaphores[0]->signal);
 }
 
-static cl_int wait_for_semaphore(cl_command_queue queue, cl_uint count, struct semaphore **semaphores)
+static cl_int wait_for_semaphore(cl_command_queue queue, cl_uint count,
+                                 struct semaphore **semaphores)
 {
     return driver.clEnqueueMarkerWithWaitList(queue, count, &semaphores[0]->signal, NULL);
 }
 
-static cl_mem create_buffer_nv(cl_context context, cl_mem_flags flags, cl_bitfield nv_flags, size_t size,
-                               void *host, cl_int *status)
+static cl_mem create_buffer_nv(cl_context context, cl_mem_flags flags, cl_bitfield nv_flags,
+                               size_t size, void *host, cl_int *status)
 {
     (void)nv_flags;
     return driver.clCreateBuffer(context, flags, size, host, status);
 }
 
 /* The name of the GL buffer is its size, and it holds ones. */
-static cl_mem CL_API_CALL from_gl(cl_context context, cl_mem_flags flags, cl_GLuint size, cl_int *status)
+static cl_mem CL_API_CALL from_gl(cl_context context, cl_mem_flags flags, cl_GLuint size,
+                                  cl_int *status)
 {
     int *ones = malloc(size);
     for (size_t i = 0; ones && i < size / sizeof *ones; i++)
         ones[i] = 1;
-    cl_mem buffer = driver.clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size, ones, status);
+    cl_mem buffer =
+        driver.clCreateBuffer(context, flags | CL_MEM_COPY_HOST_PTR, size, ones, status);
     free(ones);
     return buffer;
 }
 
-static cl_int CL_API_CALL hand_over(cl_command_queue queue, cl_uint object_count, const cl_mem *objects, WAITS)
+static cl_int CL_API_CALL hand_over(cl_command_queue queue, cl_uint object_count,
+                                    const cl_mem *objects, WAITS)
 {
     (void)object_count, (void)objects;
     return driver.clEnqueueMarkerWithWaitList(queue, count, waits, event);
@@ -75,7 +80,8 @@ static void *CL_API_CALL look_up(cl_platform_id platform, const char *name)
         {"clEnqueueSignalSemaphoresKHR", (function)signal_semaphore},
         {"clEnqueueWaitSemaphoresKHR", (function)wait_for_semaphore},
         {"clCreateBufferNV", (function)create_buffer_nv},
-        {"clCreateCommandQueueWithPropertiesKHR", (function)driver.clCreateCommandQueueWithProperties},
+        {"clCreateCommandQueueWithPropertiesKHR",
+         (function)driver.clCreateCommandQueueWithProperties},
         {"clEnqueueCopyStandIn", (function)driver.clEnqueueCopyBuffer},
         {"clImportStandIn", (function)driver.clCreateBuffer},
         {"clGetGlFinishStandIn", (function)driver.clFinish},
@@ -88,8 +94,8 @@ static void *CL_API_CALL look_up(cl_platform_id platform, const char *name)
     return found;
 }
 
-cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                                  size_t *param_value_size_ret)
+cl_int CL_API_CALL clGetLayerInfo(cl_layer_info param_name, size_t param_value_size,
+                                  void *param_value, size_t *param_value_size_ret)
 {
     cl_layer_api_version version = CL_LAYER_API_VERSION_100;
     if (param_name != CL_LAYER_API_VERSION || param_value_size < sizeof version)

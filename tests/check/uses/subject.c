@@ -10,7 +10,8 @@ static cl_kernel from_binary(const char *source)
     OK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
     unsigned char *binary = NOT_NULL(malloc(size));
     OK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
-    program = NOT_NULL(clCreateProgramWithBinary(ctx, 1, &dev, &size, (const unsigned char **)&binary, NULL, NULL));
+    program = NOT_NULL(clCreateProgramWithBinary(ctx, 1, &dev, &size,
+                                                 (const unsigned char **)&binary, NULL, NULL));
     free(binary);
     OK(clBuildProgram(program, 1, &dev, "", NULL, NULL));
     return NOT_NULL(clCreateKernel(program, "k", NULL));
@@ -50,7 +51,9 @@ static void launch_for_dump(void)
     unsigned char pixels[3][5][4];
     FILL(&pixels[0][0][0], 3 * 5 * 4, i);
     cl_image_desc desc = {CL_MEM_OBJECT_IMAGE2D, 5, 3};
-    cl_mem picture = NOT_NULL(clCreateImage(ctx, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &desc, pixels, NULL));
+    cl_mem picture =
+        NOT_NULL(clCreateImage(ctx, CL_MEM_COPY_HOST_PTR,
+                               &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &desc, pixels, NULL));
     float factor = 0.5F;
     ARG(k, 2, factor);
     OK(clSetKernelArg(k, 3, sizeof(cl_mem), &picture));

@@ -1,4 +1,4 @@
-#include "check/rules/catalogue.h"
+#include "check/catalogue/catalogue.h"
 
 #include "base/numbers.h"
 
@@ -8,16 +8,16 @@
 enum { LONGEST_ID = 63 };
 
 const struct ck_rule_entry ck_catalogue[CK_RULE_COUNT] = {
-#include "check/rules/catalogue/advice.def"
-#include "check/rules/catalogue/arguments.def"
-#include "check/rules/catalogue/calls.def"
-#include "check/rules/catalogue/extensions.def"
-#include "check/rules/catalogue/host_pointers.def"
-#include "check/rules/catalogue/lifetimes.def"
-#include "check/rules/catalogue/maps.def"
-#include "check/rules/catalogue/queues.def"
-#include "check/rules/catalogue/svm.def"
-#include "check/rules/catalogue/transfers.def"
+#include "check/catalogue/advice.def"
+#include "check/catalogue/arguments.def"
+#include "check/catalogue/calls.def"
+#include "check/catalogue/extensions.def"
+#include "check/catalogue/host_pointers.def"
+#include "check/catalogue/lifetimes.def"
+#include "check/catalogue/maps.def"
+#include "check/catalogue/queues.def"
+#include "check/catalogue/svm.def"
+#include "check/catalogue/transfers.def"
 };
 
 static size_t edit_distance(const char *typed, const char *id)

@@ -3,7 +3,7 @@
 #ifndef CK_CATALOGUE_H
 #define CK_CATALOGUE_H
 
-#include "check/rules/ids.h"
+#include "check/catalogue/ids.h"
 
 struct ck_rule_entry {
     const char *id;
