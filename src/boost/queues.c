@@ -1,5 +1,5 @@
-/* A station's link keeps its context alive, so it goes as soon as the program has released the
- * context and all of its queues. */
+/* A station's link keeps its context alive, so it is closed at the program's last release of the
+ * context. If the program goes on with its queues, a new link goes with the last of them. */
 #include "boost/boost.h"
 
 #include <errno.h>
@@ -231,15 +231,31 @@ static cl_int CL_API_CALL retain_context(cl_context handle)
     return status;
 }
 
+/* Takes bo_lock held, and gives it up. */
+static void close_links_and_unlock(struct context *context)
+{
+    if (context && !bo_is_in_callback()) {
+        struct bo_station *station = LIST_FIRST(&context->stations);
+        context->queues++; /* keeps it meanwhile */
+        pthread_mutex_unlock(&bo_lock);
+        /* New stations go in at the head, so the rest of the list stands still. */
+        for (; station; station = LIST_NEXT(station, entry))
+            bo_station_close_link(station);
+        pthread_mutex_lock(&bo_lock);
+        context->queues--;
+    }
+    if (context)
+        retire_context_if_unused(context);
+    unlock_and_sweep();
+}
+
+/* Intel's driver takes a context for invalid after its last release, even while it has queues. */
 static cl_int CL_API_CALL release_context(cl_context handle)
 {
     pthread_mutex_lock(&bo_lock);
     struct context *context = find_context(handle);
-    if (context && context->references) {
-        context->references--;
-        retire_context_if_unused(context);
-    }
-    unlock_and_sweep();
+    bool was_last = context && context->references && --context->references == 0;
+    close_links_and_unlock(was_last ? context : NULL);
     return bo_below.clReleaseContext(handle);
 }
 
@@ -247,22 +263,9 @@ static cl_int CL_API_CALL release_context(cl_context handle)
 static cl_int CL_API_CALL get_context_info(cl_context handle, cl_context_info name, size_t size,
                                            void *value, size_t *size_out)
 {
-    if (name == CL_CONTEXT_REFERENCE_COUNT && !bo_is_in_callback()) {
+    if (name == CL_CONTEXT_REFERENCE_COUNT) {
         pthread_mutex_lock(&bo_lock);
-        struct context *context = find_context(handle);
-        struct bo_station *station = context ? LIST_FIRST(&context->stations) : NULL;
-        if (context)
-            context->queues++;
-        pthread_mutex_unlock(&bo_lock);
-        /* New stations go in at the head, so the rest of the list stands still. */
-        for (; station; station = LIST_NEXT(station, entry))
-            bo_station_close_link(station);
-        pthread_mutex_lock(&bo_lock);
-        if (context) {
-            context->queues--;
-            retire_context_if_unused(context);
-        }
-        unlock_and_sweep();
+        close_links_and_unlock(find_context(handle));
     }
     return bo_below.clGetContextInfo(handle, name, size, value, size_out);
 }

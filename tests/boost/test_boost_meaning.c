@@ -344,13 +344,15 @@ static void nothing_outlives_the_programs_own_references(void **state)
     ENDS_AS(BO_STAGED, read_all(cl.queue, buffer, sink, LARGE));
     assert_true(copying_threads() < (size_t)sysconf(_SC_NPROCESSORS_ONLN));
     /* On PoCL a buffer keeps the queue that used it last. */
-    OK(clEnqueueFillBuffer(cl.queue, buffer, "x", 1, 0, 1, 0, NULL, NULL));
+    OK(clEnqueueFillBuffer(cl.queue, buffer, sink, 1, 0, 1, 0, NULL, NULL));
     OK(clFinish(cl.queue));
     EVENTUALLY(references(cl.context) == before);
 
-    /* The queue still holds the context. */
-    OK(clReleaseContext(cl.context));
     ENDS_AS(BO_STAGED, read_all(cl.queue, buffer, sink, LARGE));
+    OK(clReleaseContext(cl.context));
+    EVENTUALLY(copying_threads() == 0);
+    /* The queue still holds the context. */
+    assert_buffer_has_pattern(&cl, buffer, LARGE, 1);
     OK(clReleaseMemObject(buffer));
     OK(clReleaseCommandQueue(cl.queue));
     EVENTUALLY(copying_threads() == 0);
