@@ -107,7 +107,7 @@ static void binding_merges_arenas_and_the_callers_pointers(void **state)
     OK(ferry_arena_bind(s.connection.link, s.kernel, 3, arenas, 1, &own));
     assert_int_equal(declared_count,
                      arena_stats(arenas[0]).slabs + arena_stats(arenas[1]).slabs + 1);
-    OK(clSetKernelArgSVMPointer(s.kernel, 0, NULL));
+    OK(clSetKernelArg(s.kernel, 0, sizeof(cl_mem), &(cl_mem){NULL}));
     OK(clSetKernelArg(s.kernel, 1, sizeof heads, &heads));
     OK(clSetKernelArg(s.kernel, 2, sizeof(cl_mem), &sum));
     for (size_t round = 1; round <= 2; round++) {
