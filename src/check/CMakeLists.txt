@@ -43,9 +43,9 @@ target_link_libraries(check_model PUBLIC check_kernel check_memory)
 add_library(clferry_check MODULE
     ../base/status.c
     ../layer/handshake.c
-    advice/churn.c
-    advice/paths.c
-    advice/uploads.c
+    intercept/advice/churn.c
+    intercept/advice/paths.c
+    intercept/advice/uploads.c
     intercept/calls.c
     intercept/command_buffers.c
     intercept/contexts.c

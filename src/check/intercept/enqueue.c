@@ -1,6 +1,6 @@
 #include "check/intercept/enqueue.h"
 
-#include "check/advice/advice.h"
+#include "check/intercept/advice/advice.h"
 #include "check/intercept/waits.h"
 
 static struct ck_queue *queue_of(cl_command_queue handle)

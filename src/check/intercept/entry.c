@@ -1,7 +1,7 @@
 /* The layer as the loader sees it. */
 #include "check/intercept/calls.h"
 
-#include "check/advice/advice.h"
+#include "check/intercept/advice/advice.h"
 #include "layer/handshake.h"
 
 static cl_icd_dispatch hooks;

@@ -1,5 +1,5 @@
 /* Call sites that spend real time on large transfers of ordinary memory. */
-#include "check/advice/advice.h"
+#include "check/intercept/advice/advice.h"
 
 #define LARGE_BYTES (2 * FY_MIB)
 #define REAL_TIME_NS (50 * FY_NS_PER_MS)

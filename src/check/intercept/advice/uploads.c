@@ -2,7 +2,7 @@
  *
  * Hashing a source costs about as much as sending it. So it is done only while nothing else writes
  * the object, and ever more rarely for a source that keeps changing. */
-#include "check/advice/advice.h"
+#include "check/intercept/advice/advice.h"
 
 #include "check/support/peek.h"
 

@@ -1,5 +1,5 @@
 /* Call sites that keep creating a buffer just like one that they had before. */
-#include "check/advice/advice.h"
+#include "check/intercept/advice/advice.h"
 
 enum { MANY = 1000, FEW = 20, LEAST_PER_SECOND = 100 };
 
