@@ -3,7 +3,8 @@ BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 # For `make demo`: the C compiler proper, a real file of some tens of megabytes.
-FILE ?= $(firstword $(wildcard $(shell cc -print-prog-name=cc1)) $(BUILD)/clferry)
+# The recipe's shell looks for it, since the compiler may not be installed yet.
+FILE ?= $$(gcc -print-prog-name=cc1 | grep / || echo $(BUILD)/clferry)
 
 define build
 	@scripts/install-packages.sh $(1)

@@ -11,3 +11,7 @@ foreach(shell bash fish zsh)
     clferry_test(install.completion.${shell} programs
         ${CMAKE_CURRENT_SOURCE_DIR}/completion.sh ${PROJECT_BINARY_DIR} ${shell})
 endforeach()
+
+# The tests build the client themselves; this gives the linter its flags.
+add_library(install_client OBJECT client/client.c)
+target_link_libraries(install_client PRIVATE clferry::clferry)
