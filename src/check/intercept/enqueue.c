@@ -147,7 +147,7 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
     }
     enqueue->step.wants_end &= !enqueue->touches_unknown && ck_may_settle(enqueue);
     enqueue->confirms_end = may_return_early(command) && ck_may_settle(enqueue);
-    if (!enqueue->event &&
+    if (!enqueue->event && !enqueue->by_marker &&
         (enqueue->confirms_end || enqueue->step.wants_end || enqueue->needs_event))
         enqueue->event = &enqueue->own_event;
     ck_unlock();
@@ -230,7 +230,8 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
     bool gated = accepted && ck_clock_is_gated(&command->clock);
     if (accepted && enqueue->step.wants_end && !gated) {
         ck_unlock();
-        bool ended = ck_settle(enqueue->queue, *enqueue->event, &enqueue->step);
+        bool ended = enqueue->event ? ck_settle(enqueue->queue, *enqueue->event, &enqueue->step)
+                                    : ck_settle_queue(enqueue->queue, &enqueue->step);
         ck_lock();
         if (ended)
             ck_learn(&command->clock, CK_ENDED);

@@ -18,6 +18,7 @@ struct ck_enqueue {
     uint64_t called_ns; /* when the driver got it, if it is timed */
     uint64_t appended;  /* to its lane, when the call began */
     bool needs_event, confirms_end;
+    bool by_marker;        /* asking for its event would change what the driver does */
     bool refused;          /* the driver is going to reject it, so it is not judged */
     bool follows_unknown;  /* it waits for an event of unknown origin */
     bool reveals_progress; /* the host can tell that it has started, without a call */

@@ -92,11 +92,14 @@ static cl_int CL_API_CALL unmap_object(cl_command_queue queue, cl_mem object, vo
                                          queue, object, pointer, wait_count, waits, unmap.event));
 }
 
+/* PoCL 6.0 skips an SVM map or unmap that has no event, and crashes on an unmap that has one if it
+ * skipped the map. So neither gets an event that the program did not ask for. */
 static cl_int CL_API_CALL map_svm(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
                                   void *pointer, size_t size, CK_WAITS)
 {
     struct ck_enqueue map;
     ck_enqueue_open(&map, CK_ACTION_MAP, queue, blocking, wait_count, waits, event);
+    map.by_marker = !event;
     const struct ck_use *use =
         ck_enqueue_use_svm(&map, pointer, size, reads_of(flags), writes_of(flags), true);
     if (use)
@@ -110,6 +113,7 @@ static cl_int CL_API_CALL unmap_svm(cl_command_queue queue, void *pointer, CK_WA
 {
     struct ck_enqueue unmap;
     ck_enqueue_open(&unmap, CK_ACTION_UNMAP, queue, false, wait_count, waits, event);
+    unmap.by_marker = !event;
     uintptr_t address = (uintptr_t)pointer;
     const struct ck_svm *svm =
         pointer ? ck_judge_svm_range(&unmap.command, (struct ck_span){address, address + 1}, true)

@@ -30,6 +30,8 @@ void ck_note_talkative(const struct ck_command *command)
 
 bool ck_may_settle(const struct ck_enqueue *enqueue)
 {
+    if (enqueue->by_marker && ck_clock_is_gated(&enqueue->command.queue->lane.all))
+        return false;
     return !enqueue->follows_unknown && !enqueue->command.failed && !ck_this_thread()->callback &&
            !ck_clock_is_gated(&enqueue->command.clock) && ck_clock_seen(&talkative, CK_ENDED);
 }
@@ -82,6 +84,16 @@ bool ck_settle(cl_command_queue queue, cl_event event, const struct ck_step *ste
     if (step)
         patience_ns = fy_max(patience_ns / 4, LEAST_PATIENCE_NS);
     return false;
+}
+
+bool ck_settle_queue(cl_command_queue queue, const struct ck_step *step)
+{
+    cl_event marker;
+    if (ck_driver.clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) != CL_SUCCESS)
+        return false;
+    bool ended = ck_settle(queue, marker, step);
+    ck_driver.clReleaseEvent(marker);
+    return ended;
 }
 
 bool ck_is_flushed_soon(struct ck_queue *queue, uint64_t sequence)

@@ -12,6 +12,8 @@ void ck_note_talkative(const struct ck_command *command);
 /* Without the lock. Flushes, and waits a bounded time for the event; true if it has completed.
  * With `step` NULL it is patient, since the user asked for what the wait is for. */
 bool ck_settle(cl_command_queue queue, cl_event event, const struct ck_step *step);
+/* The same for a marker after all that is on the queue. */
+bool ck_settle_queue(cl_command_queue queue, const struct ck_step *step);
 
 /* With the lock, before the program waits for `clock`: reports queues that it needs flushed. */
 void ck_check_flushes(const struct ck_clock *clock);

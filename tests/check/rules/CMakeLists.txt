@@ -39,6 +39,8 @@ target_include_directories(stand_in SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 add_dependencies(check_scenarios stand_in)
 clferry_checked_test(check.stand-in.foreign env OPENCL_LAYERS=$<TARGET_FILE:stand_in>
     ${run} ${tool} $<TARGET_FILE:rules_foreign>)
+clferry_checked_test(check.stand-in.svm-unmap env OPENCL_LAYERS=$<TARGET_FILE:stand_in>
+    ${run} ${tool} $<TARGET_FILE:rules_host_maps> svm_stored.*)
 
 foreach(family command_buffers svm_pointers unified_memory)
     clferry_checked_test(check.intel.${family} ${with_intel} ${run} ${tool} $<TARGET_FILE:rules_${family}>)

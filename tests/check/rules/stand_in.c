@@ -68,6 +68,13 @@ static cl_int CL_API_CALL hand_over(cl_command_queue queue, cl_uint object_count
     return driver.clEnqueueMarkerWithWaitList(queue, count, waits, event);
 }
 
+/* Stricter than PoCL 6.0, which crashes only if an unmap has an event and its map had none. */
+static cl_int CL_API_CALL unmap_svm(cl_command_queue queue, void *pointer, WAITS)
+{
+    return event ? CL_INVALID_OPERATION
+                 : driver.clEnqueueSVMUnmap(queue, pointer, count, waits, NULL);
+}
+
 static void *CL_API_CALL look_up(cl_platform_id platform, const char *name)
 {
     typedef void (*function)(void);
@@ -113,6 +120,7 @@ cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
     size = size < sizeof driver ? size : sizeof driver;
     memcpy(&driver, target_dispatch, size);
     layer.clGetExtensionFunctionAddressForPlatform = look_up;
+    layer.clEnqueueSVMUnmap = unmap_svm;
     layer.clCreateFromGLBuffer = from_gl;
     layer.clEnqueueAcquireGLObjects = layer.clEnqueueReleaseGLObjects = hand_over;
     *num_entries_ret = (cl_uint)(size / sizeof(void *));
