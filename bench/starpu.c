@@ -100,7 +100,7 @@ static void compare(struct side theirs, struct side ours, size_t bytes, double t
     for (size_t i = 0; i < FY_COUNT(entrants); i++)
         print_entrant(&entrants[i], bytes);
     print_ratio(&entrants[1], &entrants[0], target);
-    starpu_free(theirs.words);
+    starpu_free_flags(theirs.words, bytes, STARPU_MALLOC_PINNED);
     OK(ferry_buffer_destroy(ours.buffer));
 }
 

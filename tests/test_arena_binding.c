@@ -198,16 +198,18 @@ static void a_refused_call_leaks_nothing(void **state)
     struct connection connection = open_with(faulty_driver(), first_device, NULL);
     long references = faults.references;
     long call = 0;
-    for (cl_int status = CL_OUT_OF_RESOURCES; status != CL_SUCCESS;) {
+    long failures = 0;
+    for (bool struck = true; struck;) {
         ferry_arena *arena = NULL;
         faults.refuse_call = ++call;
-        status = use_briefly(connection.link, &arena);
-        assert_int_equal(status == CL_SUCCESS, faults.refuse_call > 0);
-        faults.refuse_call = 0;
+        bool failed = use_briefly(connection.link, &arena) != CL_SUCCESS;
+        struck = atomic_exchange(&faults.refuse_call, 0) <= 0;
+        assert_true(struck || !failed);
+        failures += failed;
         OK(ferry_arena_destroy(arena));
         assert_int_equal(faults.references, references);
     }
-    assert_true(call > 8);
+    assert_true(failures >= 8);
     connection_close(&connection);
 }
 

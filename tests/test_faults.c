@@ -54,15 +54,30 @@ static bool try_once(struct attempt *attempt, enum operation operation, cl_bool 
     return status != CL_SUCCESS;
 }
 
-/* Returns how many of the faults were failures for the caller. */
-static size_t walk(atomic_long *countdown, ferry_path path, enum operation operation,
-                   cl_bool blocking)
+static struct attempt open_attempt(ferry_path path)
 {
     const struct fy_driver *driver = faulty_driver();
     ferry_link_params params = {.path = path, .staging_budget_bytes = FY_MIB};
     struct attempt attempt = {open_with(driver, first_device, &params),
                               open_with(driver, second_device, &params)};
     attempt.far_buffer = new_buffer(&attempt.far, SIZE, 3);
+    return attempt;
+}
+
+static void close_attempt(struct attempt *attempt)
+{
+    OK(clReleaseMemObject(attempt->far_buffer));
+    connection_close(&attempt->near);
+    connection_close(&attempt->far);
+    assert_int_equal(faults.references, 0);
+}
+
+/* Returns how many of the faults were failures for the caller. */
+static size_t walk(atomic_long *countdown, ferry_path path, enum operation operation,
+                   cl_bool blocking)
+{
+    bool recovers = queue_survives_failure(first_device) && queue_survives_failure(second_device);
+    struct attempt attempt = open_attempt(path);
     size_t failures = 0;
     for (long nth = 1, struck = true; struck; nth++) {
         attempt.buffer = new_buffer(&attempt.near, SIZE, 1);
@@ -71,19 +86,20 @@ static size_t walk(atomic_long *countdown, ferry_path path, enum operation opera
         *countdown = nth;
         bool failed = try_once(&attempt, operation, blocking);
         struck = atomic_exchange(countdown, 0) <= 0;
-        if (failed) {
-            failures++;
-            assert_true(struck);
+        assert_true(struck || !failed);
+        failures += failed;
+        if (failed && recovers)
             assert_false(try_once(&attempt, operation, blocking));
-        }
-        assert_arrived(&attempt, operation);
+        if (!failed || recovers)
+            assert_arrived(&attempt, operation);
         OK(clReleaseMemObject(attempt.buffer));
         free(attempt.host);
+        if (failed && !recovers) {
+            close_attempt(&attempt);
+            attempt = open_attempt(path);
+        }
     }
-    OK(clReleaseMemObject(attempt.far_buffer));
-    connection_close(&attempt.near);
-    connection_close(&attempt.far);
-    assert_int_equal(faults.references, 0);
+    close_attempt(&attempt);
     return failures;
 }
 

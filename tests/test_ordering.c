@@ -219,7 +219,8 @@ static void a_failed_wait_list_fails_the_transfer(void **state)
 
     FAILS(ferry_read(scene.link, scene.buffer, CL_TRUE, 0, SIZE, scene.host, 1, &gate, NULL),
           CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "has failed");
-    OK(ferry_link_finish(scene.link));
+    assert_true(ferry_link_finish(scene.link) == CL_SUCCESS ||
+                !queue_survives_failure(first_device));
     OK(clReleaseEvent(gate));
     OK(clReleaseEvent(read));
     close_scene(&scene);

@@ -199,6 +199,23 @@ void set_and_release(cl_event user_event, cl_int status)
     OK(clReleaseEvent(user_event));
 }
 
+bool queue_survives_failure(const struct device *device)
+{
+    struct connection connection = open_on(device, 0, NULL);
+    cl_event gate = new_user_event(&connection);
+    cl_event failed;
+    cl_event later;
+    OK(clEnqueueMarkerWithWaitList(connection.queue, 1, &gate, &failed));
+    set_and_release(gate, CL_OUT_OF_RESOURCES);
+    clWaitForEvents(1, &failed);
+    OK(clEnqueueMarkerWithWaitList(connection.queue, 0, NULL, &later));
+    bool survives = clWaitForEvents(1, &later) == CL_SUCCESS;
+    OK(clReleaseEvent(later));
+    OK(clReleaseEvent(failed));
+    connection_close(&connection);
+    return survives;
+}
+
 void let_things_run(void)
 {
     usleep(30 * 1000);

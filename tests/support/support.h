@@ -73,6 +73,10 @@ cl_int event_status(cl_event event);
 void wait_and_release(cl_event event);
 void set_and_release(cl_event user_event, cl_int status);
 
+/* The spec lets a driver fail all later commands of a queue on which one has failed, as rusticl 25
+ * does. */
+bool queue_survives_failure(const struct device *device);
+
 /* Time for a command that is wrongly free to run to show itself. */
 void let_things_run(void);
 
