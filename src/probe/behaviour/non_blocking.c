@@ -30,6 +30,7 @@ struct bench {
 
 struct trial {
     double call_seconds, total_seconds;
+    bool blocked;
 };
 
 static void launch_busy(const struct bench *bench, cl_event *event)
@@ -103,13 +104,19 @@ static struct thread_clock thread_clock_now(void)
 }
 
 /* With no core to spare, the driver's worker displaces the caller that wakes it. That is not the
- * call's doing, so a thread that was preempted and never slept is charged only its CPU time. */
-static double seconds_held(struct thread_clock start)
+ * call's doing, so a thread that was preempted and never slept is judged by CPU time. */
+static bool was_displaced(struct thread_clock start, struct thread_clock end)
 {
-    struct thread_clock end = thread_clock_now();
-    bool displaced = end.preemptions > start.preemptions && end.sleeps == start.sleeps;
+    return end.preemptions > start.preemptions && end.sleeps == start.sleeps;
+}
+
+static struct trial judge(struct thread_clock start, struct thread_clock end, struct timing total)
+{
+    bool displaced = was_displaced(start, end);
     uint64_t held_ns = displaced ? end.cpu_ns - start.cpu_ns : end.wall_ns - start.wall_ns;
-    return (double)held_ns / (double)FY_NS_PER_S;
+    double held = (double)held_ns / (double)FY_NS_PER_S;
+    double whole = displaced ? total.cpu_seconds : total.seconds;
+    return (struct trial){held, total.seconds, held > prompt_seconds && held > whole / 2};
 }
 
 static struct trial run_trial(struct bench *bench, enum call call)
@@ -125,14 +132,13 @@ static struct trial run_trial(struct bench *bench, enum call call)
         MUST(clFlush, lab->queue);
     }
     cl_event event;
-    struct trial trial;
     struct timing start = stopwatch_start();
     struct thread_clock before_call = thread_clock_now();
     void *data = make_call(bench, call, &event);
     MUST(clFlush, lab->queue);
-    trial.call_seconds = seconds_held(before_call);
+    struct thread_clock after_call = thread_clock_now();
     MUST(clWaitForEvents, 1, &event);
-    trial.total_seconds = stopwatch_stop(start).seconds;
+    struct trial trial = judge(before_call, after_call, stopwatch_stop(start));
     MUST(clReleaseEvent, event);
 
     if (data && !pattern_matches(data, bench->size, bench->seed))
@@ -143,17 +149,12 @@ static struct trial run_trial(struct bench *bench, enum call call)
     return trial;
 }
 
-static bool blocked(struct trial trial)
-{
-    return trial.call_seconds > prompt_seconds && trial.call_seconds > trial.total_seconds / 2;
-}
-
 /* The first trial in which the call returned early, or else the last. */
 static struct trial best_trial(struct bench *bench, enum call call)
 {
     struct trial trial = run_trial(bench, call);
     /* The very first may include work that is done once, such as finding memory for the buffer. */
-    for (int i = 0; i < TRIALS && (i == 0 || blocked(trial)); i++)
+    for (int i = 0; i < TRIALS && (i == 0 || trial.blocked); i++)
         trial = run_trial(bench, call);
     return trial;
 }
@@ -161,14 +162,14 @@ static struct trial best_trial(struct bench *bench, enum call call)
 static void record(enum call call, struct trial trial)
 {
     char name[32];
-    result_case(call_names[call], blocked(trial) ? "blocks" : "returns");
+    result_case(call_names[call], trial.blocked ? "blocks" : "returns");
     snprintf(name, sizeof name, "%s_call_seconds", call_names[call]);
     result_figure(name, trial.call_seconds);
     snprintf(name, sizeof name, "%s_total_seconds", call_names[call]);
     result_figure(name, trial.total_seconds);
     result_detail(
         "%s %s %.2f of %.2f ms%s", call ? "," : "Time in the call and its flush:", call_names[call],
-        trial.call_seconds * 1e3, trial.total_seconds * 1e3, blocked(trial) ? " (blocks)" : "");
+        trial.call_seconds * 1e3, trial.total_seconds * 1e3, trial.blocked ? " (blocks)" : "");
 }
 
 static void try_calls(struct lab *lab, size_t size, bool behind_kernel)
@@ -180,7 +181,7 @@ static void try_calls(struct lab *lab, size_t size, bool behind_kernel)
         .host = lab_host(lab, size, new_seed()),
     };
     prepare_busy_kernel(&bench);
-    if (behind_kernel && blocked(best_trial(&bench, LAUNCH))) {
+    if (behind_kernel && best_trial(&bench, LAUNCH).blocked) {
         result_answer("no-overlap", "The earlier kernel ran inside its own launch or flush.");
         return;
     }
@@ -189,7 +190,7 @@ static void try_calls(struct lab *lab, size_t size, bool behind_kernel)
     for (enum call call = 0; call < CALL_COUNT; call++) {
         struct trial trial = best_trial(&bench, call);
         record(call, trial);
-        blocking += blocked(trial);
+        blocking += trial.blocked;
     }
     result_figure("bytes", (double)size);
     const char *some = blocking == CALL_COUNT ? "all-block" : "some-block";
