@@ -24,7 +24,12 @@ done
 run 0 abidw "${public[@]}" --drop-private-types --exported-interfaces-only --drop-undefined-syms \
     --no-corpus-path --no-comp-dir-path --no-show-locs --short-locs --no-elf-needed \
     --type-id-style hash --out-file "$scratch/now.abi" "$library"
-run 0 grep "<class-decl name='ferry_link_params' size-in-bits" "$scratch/now.abi"
+if [ -e "$baseline" ] && [ "${2:-}" != --renew ] &&
+    [ "$(head -1 "$baseline")" != "$(head -1 "$scratch/now.abi")" ]; then
+    echo "skipped: this abidw writes another format than the baseline's"
+    exit 77
+fi
+run 0 grep "<class-decl name='ferry_link_params' .*size-in-bits" "$scratch/now.abi"
 cc -dM -E -I"$include" "$include/clferry.h" |
     grep -E '^#define FERRY_[A-Z_]+ [0-9A-Z]' | grep -v FERRY_VERSION_ | sort >"$scratch/constants"
 

@@ -18,7 +18,6 @@ shares_memory() {
     row host-ptr-zero-copy '.figures.alignment_bytes == 1 and (.cases | length) == 13'
     answers at-finish host-ptr-write-back
     answers after-finish two-contexts
-    answers seen live-map
     answers correct loop-map-once
 }
 
@@ -28,7 +27,7 @@ pocl)
     probe --device pocl --outside-spec
     keeps_its_promises
     shares_memory
-    answers seen running-atomic-ops running-coarse running-fine running-atomics-flag
+    answers seen live-map running-atomic-ops running-coarse running-fine running-atomics-flag
     answers correct integers-declared integers-undeclared link-undeclared
     # Older versions of Clang refuse.
     row struct-declared '.answer == "correct" or (.status == "refused" and (.detail | test("pointer")))'
@@ -53,7 +52,9 @@ rusticl)
     probe --device rusticl --outside-spec
     keeps_its_promises
     shares_memory
-    row running-fine '.status == "unsupported" and .answer == null'
+    # Later versions map a copy of any buffer that is not in the caller's memory.
+    row live-map '.answer == "seen" or .answer == "varies"'
+    row running-atomic-ops '.status == "unsupported" and .answer == null'
     ;;
 two-platforms)
     need_device pocl

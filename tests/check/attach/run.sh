@@ -92,7 +92,7 @@ python)
     use_pocl
     /usr/bin/python3 -c 'import pyopencl' || skip 'python3-pyopencl is not installed'
     # PyOpenCL asks for the size of the name, and then for the name.
-    sees "$once outer:info inner:info" /usr/bin/python3 -c \
+    sees "$once outer:info inner:info" /usr/bin/python3 -W ignore -c \
         'import pyopencl; print(pyopencl.get_platforms()[0].name)'
     LD_LIBRARY_PATH=$PWD/old sees "$once" /usr/bin/python3 -c 'from ctypes import *
 cl, platform, name = CDLL("libOpenCL.so.1"), c_void_p(), create_string_buffer(99)
