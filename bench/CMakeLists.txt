@@ -16,9 +16,11 @@ target_link_libraries(clferry_bench PRIVATE clferry_harness)
 
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)
-    pkg_check_modules(STARPU QUIET IMPORTED_TARGET starpu-1.3)
+    pkg_check_modules(STARPU QUIET starpu-1.3)
 endif()
 if(STARPU_FOUND)
     target_compile_definitions(clferry_bench PRIVATE HAVE_STARPU)
-    target_link_libraries(clferry_bench PRIVATE PkgConfig::STARPU)
+    # An imported target would refuse StarPU's list of directories, some of which do not exist.
+    target_include_directories(clferry_bench SYSTEM PRIVATE ${STARPU_INCLUDE_DIRS})
+    target_link_libraries(clferry_bench PRIVATE ${STARPU_LINK_LIBRARIES})
 endif()

@@ -3,7 +3,8 @@ target_include_directories(probe_odd_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS
 
 set(here ${CMAKE_CURRENT_SOURCE_DIR})
 set(tool $<TARGET_FILE:clferry_tool>)
-clferry_test(probe.pocl pocl ${here}/drivers.sh ${tool} pocl)
+# Alone, since it pairs its device with each other one, and ThreadSanitizer cannot follow rusticl.
+clferry_test(probe.pocl pocl env -u RUSTICL_ENABLE ${here}/drivers.sh ${tool} pocl)
 clferry_test(probe.pocl-basic pocl env POCL_DEVICES=basic ${here}/drivers.sh ${tool} pocl-basic)
 clferry_test(probe.rusticl rusticl ${here}/drivers.sh ${tool} rusticl)
 clferry_test(probe.two-platforms rusticl ${here}/drivers.sh ${tool} two-platforms)
