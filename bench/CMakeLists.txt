@@ -22,5 +22,6 @@ if(STARPU_FOUND)
     target_compile_definitions(clferry_bench PRIVATE HAVE_STARPU)
     # An imported target would refuse StarPU's list of directories, some of which do not exist.
     target_include_directories(clferry_bench SYSTEM PRIVATE ${STARPU_INCLUDE_DIRS})
+    target_compile_options(clferry_bench PRIVATE ${STARPU_CFLAGS_OTHER})
     target_link_libraries(clferry_bench PRIVATE ${STARPU_LINK_LIBRARIES})
 endif()

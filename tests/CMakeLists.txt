@@ -5,6 +5,9 @@ if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
     return()
 endif()
 
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+add_compile_definitions(CMOCKA_DISABLE_DEPRECATION_WARNINGS)
+
 add_library(test_support STATIC
     support/buffers.c support/faulty_driver.c support/lists.c support/messages.c support/support.c)
 target_include_directories(test_support PUBLIC support)
