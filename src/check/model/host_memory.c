@@ -149,9 +149,15 @@ void ck_host_buffer_unwatched(struct ck_host_buffer *buffer)
 
 void ck_host_buffer_deleted(struct ck_host_buffer *buffer)
 {
-    if (!buffer->range.serial || buffer->state == CK_BUFFER_DELETED)
+    if (!buffer->range.serial)
         return;
     struct ck_memory *root = buffer->memory->root;
+    if (buffer->state == CK_BUFFER_DELETED) {
+        /* The release and the destructor may be on two threads, each with its own watchpoints. */
+        if (root->tripwires)
+            ck_observer.deleted(root);
+        return;
+    }
     ck_observer.unwatch(&root->tripwires);
     bool holds_results = buffer->state == CK_BACKING && buffer->stale.count && !buffer->scope;
     buffer->state = CK_BUFFER_DELETED;
