@@ -10,7 +10,8 @@ static const char source[] =
     "    ulong total = 0, first = heads.first[0], second = heads.first[1];"
     "    for (int list = 0; list < 2; list++)"
     "        for (ferry_ref at = list ? second : first; at != FERRY_NO_REF;) {"
-    "            global struct node *node = FERRY_AT(struct node, base, at);"
+    /* The id is 0. Without it llvmpipe 26.1 loads from the address even if the list is empty. */
+    "            global struct node *node = FERRY_AT(struct node, base, at + get_global_id(0));"
     "            total += node->value++;"
     "            at = node->next;"
     "        }"

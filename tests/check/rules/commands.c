@@ -133,16 +133,28 @@ cl_mem part(cl_mem parent, size_t offset, size_t size)
     return NOT_NULL(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL));
 }
 
-cl_mem new_image(cl_mem_flags flags, void *host)
+static void need_format(cl_mem_object_type type)
 {
     need_images();
+    cl_image_format formats[256];
+    cl_uint count;
+    OK(clGetSupportedImageFormats(ctx, CL_MEM_READ_WRITE, type, 256, formats, &count));
+    bool found = false;
+    for (cl_uint i = 0; i < count && i < 256; i++)
+        found |= memcmp(&formats[i], &one_int, sizeof one_int) == 0;
+    need(found, "images of one int");
+}
+
+cl_mem new_image(cl_mem_flags flags, void *host)
+{
+    need_format(CL_MEM_OBJECT_IMAGE2D);
     cl_image_desc desc = {CL_MEM_OBJECT_IMAGE2D, .image_width = SIDE, .image_height = SIDE};
     return NOT_NULL(clCreateImage(ctx, flags, &one_int, &desc, host, NULL));
 }
 
 cl_mem image_on(cl_mem buffer)
 {
-    need_images();
+    need_format(CL_MEM_OBJECT_IMAGE1D_BUFFER);
     cl_image_desc desc = {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = N, .buffer = buffer};
     return NOT_NULL(clCreateImage(ctx, CL_MEM_READ_WRITE, &one_int, &desc, NULL, NULL));
 }

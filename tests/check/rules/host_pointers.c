@@ -194,7 +194,12 @@ SCENARIO(loaded_after_destructor, "error|warning hostptr-read-after-release",
          "overwritten_and_freed_after_destructor")
 {
     volatile int *host = numbers(N);
-    use_until_destroyed((int *)host, NULL);
+    cl_mem mem = wrap((int *)host);
+    OK(clSetMemObjectDestructorCallback(mem, free_storage, NULL));
+    SEVENS(mem);
+    FINISH(q);
+    RELEASE(mem);
+    await(&destroyed);
     if (!bug)
         FILL(host, N, 7);
     VERIFY(host, N, 7); // BUG
