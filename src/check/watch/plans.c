@@ -28,7 +28,7 @@ struct ck_tripwire_plan ck_plan_for(struct fy_region bytes, enum ck_trips trips,
                                      .guardable = traffic == CK_CALM ? ck_pages_within(room)
                                                                      : (struct ck_span){0, 0},
                                      .snapshot = traffic != CK_DRIVER_WRITES,
-                                     .points = 3,
+                                     .points = 4,
                                      .rank = rank};
 }
 

@@ -160,7 +160,9 @@ static void set_watchpoints(struct ck_tripwire *tripwire)
                                               [CK_TRIPS_ON_FIRST_LOAD] = CK_TRAP_ON_EITHER_KIND};
     const struct ck_tripwire_plan *plan = &tripwire->plan;
     struct ck_span hull = ck_hull(&plan->bytes);
-    const uintptr_t wanted[] = {hull.begin, hull.end - 1, hull.begin + (hull.end - hull.begin) / 2};
+    size_t size = hull.end - hull.begin;
+    const uintptr_t wanted[] = {hull.begin, hull.end - 1, hull.begin + size / 2,
+                                hull.begin + size / 4};
     for (unsigned i = 0; i < fy_min(plan->points, FY_COUNT(wanted)); i++) {
         struct ck_span run = ck_region_run(&plan->bytes, wanted[i]);
         uintptr_t address = run.begin;

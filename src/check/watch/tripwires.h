@@ -23,7 +23,7 @@ struct ck_tripwire_plan {
     enum ck_trips trips;
     struct ck_span guardable; /* whole pages that nothing legal hands to the system; or empty */
     bool snapshot;            /* nothing but the host can change the bytes */
-    unsigned points;          /* watchpoints wanted, at its first, last and middle bytes */
+    unsigned points;          /* watchpoints wanted: at its start, end, middle and first quarter */
     unsigned rank;            /* of the first; lower ones are kept longer */
     const struct ck_memory *near;
 };

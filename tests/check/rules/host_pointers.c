@@ -174,20 +174,15 @@ static void CL_CALLBACK free_storage(cl_mem mem, void *storage)
     destroyed = true;
 }
 
-static void use_until_destroyed(int *host, int *freed_by_destructor)
+SCENARIO(overwritten_and_freed_in_destructor, "legal")
 {
+    int *host = numbers(N);
     cl_mem mem = wrap(host);
-    OK(clSetMemObjectDestructorCallback(mem, free_storage, freed_by_destructor));
+    OK(clSetMemObjectDestructorCallback(mem, free_storage, host));
     SEVENS(mem);
     RELEASE(mem);
     FINISH(q);
     await(&destroyed);
-}
-
-SCENARIO(overwritten_and_freed_in_destructor, "legal")
-{
-    int *host = numbers(N);
-    use_until_destroyed(host, host);
 }
 
 SCENARIO(loaded_after_destructor, "error|warning hostptr-read-after-release",

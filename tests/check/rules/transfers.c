@@ -10,6 +10,14 @@ SCENARIO(destination_loaded, "error read-dest-in-flight", "no_event_but_finished
     VERIFY(result, N, i); // BUG
 }
 
+/* Four watchpoints cover all of 32 aligned bytes. */
+SCENARIO(third_of_eight_ints_loaded, "error read-dest-in-flight")
+{
+    volatile int *result = zeros();
+    READ(counting(), (int *)result, .async = true, .size = 8 * sizeof(int));
+    EXPECT(result[2] == 2); // BUG
+}
+
 SCENARIO(destination_stored, "error read-dest-in-flight")
 {
     int *result = zeros();
