@@ -165,7 +165,7 @@ static void run_actors(struct world *world, size_t count, uint64_t stream)
         OK(fy_failure_report(&actors[i].failure));
         assert_int_equal(actors[i].wrong, 0);
         for (size_t link = 0; link < LINKS; link++) {
-            OK(clFinish(world->connections[link].queue));
+            OK(ferry_link_finish(world->connections[link].link));
             OK(clReleaseKernel(actors[i].kernels[link]));
         }
     }
@@ -186,6 +186,8 @@ static void random_acquires(void **state)
     for (size_t i = 0; i < BUFFERS; i++) {
         world.buffers[i] = new_coherent(SIZE, i, setting->buffer_flags);
         world.models[i] = new_pattern(SIZE, i);
+        /* The checker cannot see the kernel's range, and warns until it has seen a part move. */
+        OK(ferry_buffer_prefetch(world.buffers[i], world.connections[i].link, 0, 1));
     }
     run_actors(&world, setting->threads, stream += MOST_THREADS);
 
@@ -195,13 +197,15 @@ static void random_acquires(void **state)
         OK(ferry_link_try_destroy(world.connections[link].link));
         world.connections[link].link = NULL;
     }
+    uint64_t evictions = 0;
     for (size_t i = 0; i < BUFFERS; i++) {
         assert_on_host(world.buffers[i], world.models[i], SIZE);
-        assert_true(!setting->link_params.device_budget_bytes ||
-                    buffer_stats(world.buffers[i]).evictions > 0);
+        evictions += buffer_stats(world.buffers[i]).evictions;
         OK(ferry_buffer_destroy(world.buffers[i]));
         free(world.models[i]);
     }
+    /* Which buffers gave way depends on how the threads were scheduled. */
+    assert_true(!setting->link_params.device_budget_bytes || evictions > 0);
     for (size_t link = 0; link < LINKS; link++)
         connection_close(&world.connections[link]);
 }
