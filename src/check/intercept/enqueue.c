@@ -116,6 +116,10 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
 {
     struct ck_command *command = &enqueue->command;
     bool allocates = command->origin.action == CK_ACTION_MAP;
+    if (!command->blocking) {
+        ck_take_turn(command->queue);
+        command->queue->unplaced++;
+    }
     if (enqueue->refused) {
         /* In case the driver takes it all the same. */
         for (unsigned i = 0; i < command->use_count; i++)
@@ -221,6 +225,7 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
     if (accepted && enqueue->confirms_end)
         ck_settle(enqueue->queue, *enqueue->event, &enqueue->step);
     ck_lock();
+    command->queue->unplaced -= !command->blocking;
     if (command->kernel && command->kernel->launching.thread == ck_this_thread()->number)
         command->kernel->launching.thread = 0;
     if (accepted)
@@ -271,7 +276,7 @@ void ck_admit_ungated(const struct ck_event *gate)
     for (struct ck_command *command; (command = ck_command_next_ungated(&next));) {
         ck_watch_lift(command);
         /* Whether a failure spreads beyond wait lists is up to the driver. */
-        if (!gate->failed)
+        if (!gate->failed && ck_command_is_pending(command))
             judge_order(command);
         command->failed |= gate->failed && ck_clock_has(&command->gates, gate->origin.moment);
         ck_command_admit(command);

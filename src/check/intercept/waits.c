@@ -11,6 +11,8 @@
 #define PATIENCE_ONCE_RUNNING_NS (500 * FY_NS_PER_MS)
 /* For a callback, which holds up the driver and may need a lock that this thread has. */
 #define FIRST_CALLBACK_PATIENCE_NS (100 * FY_NS_PER_MS)
+#define FIRST_TURN_PATIENCE_NS FY_NS_PER_S
+#define TURN_PAUSE_NS (10 * FY_NS_PER_US)
 #define SPIN_NS (100 * FY_NS_PER_US)
 enum { GRACE_MS = 1000 };
 
@@ -94,6 +96,23 @@ bool ck_settle_queue(cl_command_queue queue, const struct ck_step *step)
     bool ended = ck_settle(queue, marker, step);
     ck_driver.clReleaseEvent(marker);
     return ended;
+}
+
+/* Calls that overlap may reach the driver in one order and the model in the other. That matters
+ * only with a user event, which a command would then seem to wait for although it has run. */
+void ck_take_turn(const struct ck_queue *queue)
+{
+    static uint64_t allowed_ns = FIRST_TURN_PATIENCE_NS;
+    if (!queue->unplaced || ck_this_thread()->callback)
+        return;
+    for (uint64_t start = fy_now_ns(); queue->unplaced && ck_some_gate_is_closed();) {
+        /* The other call may be held up by the very event that this thread is to set. */
+        if (fy_now_ns() - start > allowed_ns) {
+            allowed_ns /= 4;
+            return;
+        }
+        ck_pause_unlocked(TURN_PAUSE_NS);
+    }
 }
 
 bool ck_is_flushed_soon(struct ck_queue *queue, uint64_t sequence)

@@ -15,6 +15,9 @@ bool ck_settle(cl_command_queue queue, cl_event event, const struct ck_step *ste
 /* The same for a marker after all that is on the queue. */
 bool ck_settle_queue(cl_command_queue queue, const struct ck_step *step);
 
+/* With the lock, which it may give up. Waits a bounded time for other threads' enqueue calls. */
+void ck_take_turn(const struct ck_queue *queue);
+
 /* With the lock, before the program waits for `clock`: reports queues that it needs flushed. */
 void ck_check_flushes(const struct ck_clock *clock);
 /* With the lock, which it may give up. Gives other threads time to flush the queue. */

@@ -58,6 +58,11 @@ void ck_command_admit(struct ck_command *command);
 void ck_command_hold_back(struct ck_command *command);
 /* Takes out the first that is no longer gated, from `*next` on. The caller frees it. */
 struct ck_command *ck_command_next_ungated(struct ck_command **next);
+/* False even for a gated one once the driver says that it ended, as rusticl 22.3 may. */
+static inline bool ck_command_is_pending(const struct ck_command *command)
+{
+    return !ck_seen(command->origin.moment, CK_POLLED);
+}
 void ck_command_forget_uses(struct ck_command *command);
 void ck_command_clear(struct ck_command *command);
 

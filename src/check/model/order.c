@@ -179,6 +179,11 @@ void ck_gate_open(struct ck_moment gate)
     advance(gate, CK_WAITED);
 }
 
+bool ck_some_gate_is_closed(void)
+{
+    return closed_gates > 0;
+}
+
 bool ck_clock_is_gated(const struct ck_clock *clock)
 {
     for (uint32_t i = 0; closed_gates && i < clock->count; i++) {

@@ -57,6 +57,7 @@ static inline bool ck_precedes(struct ck_moment moment, const struct ck_clock *c
 /* A user event is a gate: a moment that only the program can end. */
 struct ck_moment ck_gate_create(void);
 void ck_gate_open(struct ck_moment gate);
+bool ck_some_gate_is_closed(void);
 bool ck_clock_is_gated(const struct ck_clock *clock);
 
 /* The order within one queue. */

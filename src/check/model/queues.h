@@ -40,6 +40,7 @@ struct ck_queue {
     const void *device;
     bool system_svm;
     uint64_t enqueued, flushed; /* counts of commands */
+    unsigned unplaced; /* non-blocking calls under way, whose commands have no moment yet */
     /* One whose callback has run, for as long as nothing flushes it. */
     struct ck_origin awaited;
     struct ck_where awaited_by;

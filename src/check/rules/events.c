@@ -40,7 +40,7 @@ void ck_judge_release(const struct ck_object *object, struct ck_where place)
     }
     if (object->references == 1) {
         TAILQ_FOREACH (user, &ck_gated_commands, link) {
-            if (is_used_by(object, user))
+            if (is_used_by(object, user) && ck_command_is_pending(user))
                 break;
         }
     }

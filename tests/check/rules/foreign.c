@@ -1,6 +1,8 @@
 /* Semaphores, vendors' functions, and objects from elsewhere. */
 #include "extensions.h"
+#include "stand_in.h"
 #include <CL/cl_gl.h>
+#include <pthread.h>
 
 #define SEMAPHORES cl_command_queue, cl_uint, void **, void *, WAITS
 
@@ -144,4 +146,37 @@ SCENARIO(gl_waits_for_opencl, "legal")
     gl_finish(q);
     VERIFY(result, N, 2);
     RELEASE(mem);
+}
+
+static atomic_int pattern = LINGERING_PATTERN;
+static atomic_bool fill_returned;
+
+static void *fill_and_wait(void *mem)
+{
+    cl_event filled;
+    OK(clEnqueueFillBuffer(q, mem, &pattern, sizeof pattern, 0, BYTES, 0, NULL, &filled));
+    fill_returned = true;
+    WAIT(filled);
+    return NULL;
+}
+
+/* The barrier reaches the driver after the fill, but its call would return first. */
+SCENARIO(gated_barrier_overtakes_a_slow_call, "legal")
+{
+    cl_command_queue other = second_queue();
+    cl_mem mem = blank();
+    cl_event gate = new_gate();
+    pthread_t thread;
+    OK(pthread_create(&thread, NULL, fill_and_wait, mem));
+    while (pattern && !fill_returned)
+        sched_yield();
+    if (pattern)
+        OK(pthread_join(thread, NULL));
+    need(!pattern, "the stand-in layer");
+    OK(clEnqueueBarrierWithWaitList(q, 1, &gate, NULL));
+    OK(pthread_join(thread, NULL));
+    LAUNCH(ADD_ONE, mem, .on = other);
+    FINISH(other);
+    OPEN(gate);
+    VERIFY_BUFFER(mem, N, LINGERING_PATTERN + 1);
 }

@@ -1,9 +1,13 @@
 /* A layer that gives a real driver the extensions that no CPU driver has, by means of its core
- * functions. It lies below the checker, which cannot tell it from the driver. */
+ * functions, and the habits of other drivers. It lies below the checker, which cannot tell it from
+ * the driver. */
+#include "stand_in.h"
 #include "layer/calls.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define WAITS cl_uint count, const cl_event *waits, cl_event *event
 
@@ -75,6 +79,20 @@ static cl_int CL_API_CALL unmap_svm(cl_command_queue queue, void *pointer, WAITS
                  : driver.clEnqueueSVMUnmap(queue, pointer, count, waits, NULL);
 }
 
+/* A fill with a lingering pattern clears that once it is enqueued, and is then slow to return. */
+static cl_int CL_API_CALL fill(cl_command_queue queue, cl_mem buffer, const void *pattern,
+                               size_t pattern_size, size_t offset, size_t size, WAITS)
+{
+    cl_int status = driver.clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size,
+                                               count, waits, event);
+    atomic_int *word = (atomic_int *)pattern;
+    if (pattern_size == sizeof *word && *word == LINGERING_PATTERN) {
+        *word = 0;
+        nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    }
+    return status;
+}
+
 static void *CL_API_CALL look_up(cl_platform_id platform, const char *name)
 {
     typedef void (*function)(void);
@@ -120,6 +138,7 @@ cl_int CL_API_CALL clInitLayer(cl_uint num_entries, const cl_icd_dispatch *targe
     size = size < sizeof driver ? size : sizeof driver;
     memcpy(&driver, target_dispatch, size);
     layer.clGetExtensionFunctionAddressForPlatform = look_up;
+    layer.clEnqueueFillBuffer = fill;
     layer.clEnqueueSVMUnmap = unmap_svm;
     layer.clCreateFromGLBuffer = from_gl;
     layer.clEnqueueAcquireGLObjects = layer.clEnqueueReleaseGLObjects = hand_over;
