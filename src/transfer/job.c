@@ -1,8 +1,10 @@
 #include "transfer/job.h"
 
+#include "base/numbers.h"
 #include "transfer/link.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 static pthread_mutex_t turns = PTHREAD_MUTEX_INITIALIZER;
 
@@ -128,13 +130,31 @@ cl_int fy_job_perform(struct fy_job *job)
     return status;
 }
 
+static void set_gates(const struct fy_job *job, enum fy_gate_kind kind, cl_int status)
+{
+    for (cl_uint i = 0; i < job->gates[kind].count; i++)
+        job->cl->clSetUserEventStatus(job->gates[kind].items[i], status);
+}
+
+/* PoCL 3.1 ends a command twice if it fails while it is being enqueued, or while the one before it
+ * ends. A job that fails at once would meet just that, and no call says when it is over. */
+static void fail_results(const struct fy_job *job, cl_int status)
+{
+    /* Recursive, since the driver may run the program's callbacks inside. */
+    static pthread_mutex_t one_at_a_time = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    nanosleep(&(struct timespec){.tv_nsec = FY_NS_PER_MS}, NULL);
+    pthread_mutex_lock(&one_at_a_time);
+    set_gates(job, FY_GATE_RESULT, status);
+    pthread_mutex_unlock(&one_at_a_time);
+}
+
 void fy_job_open_gates(struct fy_job *job, cl_int status)
 {
-    for (size_t kind = 0; kind < FY_GATE_KINDS; kind++) {
-        for (cl_uint i = 0; i < job->gates[kind].count; i++)
-            job->cl->clSetUserEventStatus(job->gates[kind].items[i],
-                                          kind == FY_GATE_RESULT ? status : CL_COMPLETE);
-    }
+    if (status == CL_SUCCESS)
+        set_gates(job, FY_GATE_RESULT, CL_COMPLETE);
+    else if (job->gates[FY_GATE_RESULT].count > 0)
+        fail_results(job, status);
+    set_gates(job, FY_GATE_PAUSE, CL_COMPLETE);
 }
 
 void fy_job_release_objects(struct fy_job *job)

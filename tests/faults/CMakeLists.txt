@@ -18,8 +18,7 @@ add_executable(test_walks test_walks.c refusals.c ${scarce_library})
 target_link_libraries(test_walks PRIVATE
     -Wl,--whole-archive ${scarce_library} -Wl,--no-whole-archive fault_workloads)
 foreach(kind allocation shortage refusal query transfer kernel)
-    clferry_test(walks.${kind} faults ${CMAKE_CURRENT_SOURCE_DIR}/walk.sh
-        $<TARGET_FILE:test_walks> pocl pocl ${kind}/*)
+    clferry_test(walks.${kind} faults test_walks pocl pocl ${kind}/*)
 endforeach()
 
 add_executable(test_limits test_limits.c)
