@@ -167,11 +167,20 @@ static void share_kernel(void)
     OK(pthread_barrier_init(&meeting, NULL, 2));
 }
 
-/* Long enough that the calls overlap even where the threads take turns on one core. */
+/* Long enough that the calls overlap even where the threads take turns on one core. The faster
+ * thread goes on until the slower has had its rounds too. */
+static bool keeps_racing(long round)
+{
+    static atomic_int done;
+    if (round == 300000)
+        done++;
+    return done < 2;
+}
+
 static void *set_many_times(void *mem)
 {
     pthread_barrier_wait(&meeting);
-    for (int n = 0; n < 300000; n++)
+    for (long n = 0; keeps_racing(n); n++)
         clSetKernelArg(shared, 0, sizeof(cl_mem), &mem); // BUG
     return NULL;
 }
@@ -186,7 +195,7 @@ SCENARIO(two_threads_set_at_once, "error kernel-arg-thread-race")
 static void *set_svm_or_clone(void *svm)
 {
     pthread_barrier_wait(&meeting);
-    for (int n = 0; n < 100000; n++) {
+    for (long n = 0; keeps_racing(n); n++) {
         if (svm)
             clSetKernelArgSVMPointer(shared, 0, svm); // BUG
         else
@@ -208,7 +217,7 @@ SCENARIO(svm_pointer_set_while_cloned, "error kernel-arg-thread-race")
 static void *declare_many_times(void *svm)
 {
     pthread_barrier_wait(&meeting);
-    for (int n = 0; n < 300000; n++)
+    for (long n = 0; keeps_racing(n); n++)
         clSetKernelExecInfo(shared, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof svm, &svm); // BUG
     return NULL;
 }
