@@ -3,6 +3,8 @@
 #include "faulty_driver.h"
 #include "transfer/link.h"
 
+#include <stdio.h>
+
 #define SIZE (2 * FY_MIB + 3)
 
 enum operation { WRITE, READ, COPY, OPERATIONS };
@@ -160,6 +162,81 @@ static void a_failed_measurement_leaves_the_plain_call(void **state)
     free(host);
 }
 
+/* As on rusticl 22.3 when another thread flushes the queue in the middle of the call. */
+static cl_int hasty_read(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                         size_t size, void *host, cl_uint count, const cl_event *waits,
+                         cl_event *event)
+{
+    (void)blocking;
+    OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, offset, size, host, count, waits, event));
+    return clFlush(queue);
+}
+
+static void *hasty_map(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
+                       size_t offset, size_t size, cl_uint count, const cl_event *waits,
+                       cl_event *event, cl_int *status)
+{
+    (void)blocking;
+    void *mapped = clEnqueueMapBuffer(queue, buffer, CL_FALSE, flags, offset, size, count, waits,
+                                      event, status);
+    OK(clFlush(queue));
+    return mapped;
+}
+
+static cl_int name_rusticl(cl_platform_id platform, cl_platform_info what, size_t size, void *value,
+                           size_t *size_out)
+{
+    if (what != CL_PLATFORM_NAME)
+        return clGetPlatformInfo(platform, what, size, value, size_out);
+    snprintf(value, size, "rusticl");
+    return CL_SUCCESS;
+}
+
+static void *open_later(void *gate)
+{
+    let_things_run();
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    return NULL;
+}
+
+static void blocking_calls_wait_though_the_driver_does_not(void **state)
+{
+    (void)state;
+    static struct fy_driver hasty;
+    hasty = fy_loader;
+    hasty.clEnqueueReadBuffer = hasty_read;
+    hasty.clEnqueueMapBuffer = hasty_map;
+    hasty.clFinish = clFlush;
+    hasty.clGetPlatformInfo = name_rusticl;
+    struct connection connection =
+        open_with(&hasty, first_device, &(ferry_link_params){.path = FERRY_PATH_PLAIN});
+    ferry_link *link = connection.link;
+    cl_mem buffer = new_buffer(&connection, SIZE, 1);
+    void *host = allocate(SIZE);
+    enum { READING, MAPPING, FINISHING, CALLS };
+    for (int call = 0; call < CALLS; call++) {
+        cl_event gate = clCreateUserEvent(connection.context, NULL);
+        cl_event held;
+        pthread_t opener;
+        char *mapped = NULL;
+        OK(clEnqueueMarkerWithWaitList(connection.queue, 1, &gate, &held));
+        assert_int_equal(pthread_create(&opener, NULL, open_later, gate), 0);
+        OK(call == READING   ? ferry_read(link, buffer, CL_TRUE, 0, SIZE, host, 0, NULL, NULL)
+           : call == MAPPING ? fy_map(link, connection.queue, buffer, CL_MAP_READ, 0, SIZE, &mapped)
+                             : ferry_link_finish(link));
+        assert_int_equal(fy_event_status(&fy_loader, gate), CL_COMPLETE);
+        assert_true(pattern_matches(mapped ? mapped : host, SIZE, 1));
+        pthread_join(opener, NULL);
+        if (mapped)
+            OK(fy_unmap(link, connection.queue, buffer, mapped));
+        OK(clReleaseEvent(held));
+        OK(clReleaseEvent(gate));
+    }
+    OK(clReleaseMemObject(buffer));
+    connection_close(&connection);
+    free(host);
+}
+
 int main(int argc, char **argv)
 {
     select_devices(argc, argv);
@@ -168,6 +245,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(failed_commands_reach_the_callers_event),
         cmocka_unit_test(a_link_that_cannot_be_made_leaks_nothing),
         cmocka_unit_test(a_failed_measurement_leaves_the_plain_call),
+        cmocka_unit_test(blocking_calls_wait_though_the_driver_does_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -24,6 +24,7 @@ static cl_int join_queue(ferry_link *link, cl_command_queue queue)
                    &device_count, NULL));
     link->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     link->context_has_one_device = device_count == 1;
+    link->returns_early = fy_is_rusticl(cl, link->context);
 
     FY_TRY(FY_CALL(cl, clRetainCommandQueue, queue));
     link->queue = queue;

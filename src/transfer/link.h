@@ -38,6 +38,7 @@ struct ferry_link {
     struct fy_device *device;
     bool in_order;
     bool context_has_one_device;
+    bool returns_early; /* from blocking calls, at times; see waiting.c */
     struct fy_config config;
     char label[FY_LABEL_BYTES]; /* such as: link "left" (H100) */
     cl_command_queue side_queues[FY_DIRECTIONS];

@@ -9,9 +9,11 @@ cl_int fy_map(ferry_link *link, cl_command_queue queue, cl_mem buffer, cl_map_fl
               size_t offset, size_t size, char **out)
 {
     cl_int status;
-    *out = link->cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, NULL, NULL,
-                                        &status);
-    return fy_check(status, "clEnqueueMapBuffer");
+    cl_event mapped;
+    *out = link->cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, NULL,
+                                        link->returns_early ? &mapped : NULL, &status);
+    FY_TRY(fy_check(status, "clEnqueueMapBuffer"));
+    return link->returns_early ? fy_event_finish(link->cl, mapped) : CL_SUCCESS;
 }
 
 cl_int fy_unmap(ferry_link *link, cl_command_queue queue, cl_mem buffer, void *mapped)

@@ -139,7 +139,7 @@ cl_int fy_request_check(struct fy_request *request, struct fy_waits waits)
     return CL_SUCCESS;
 }
 
-cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
+static cl_int call_driver(const struct fy_request *request, cl_command_queue queue,
                           cl_bool blocking, struct fy_waits waits, cl_event *event)
 {
     const struct fy_driver *cl = request->link->cl;
@@ -163,6 +163,19 @@ cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue que
         return request->is_rect ? RECT_CALL(clEnqueueWriteBufferRect)
                                 : LINEAR_CALL(clEnqueueWriteBuffer);
     return request->is_rect ? RECT_CALL(clEnqueueReadBufferRect) : LINEAR_CALL(clEnqueueReadBuffer);
+}
+
+cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
+                          cl_bool blocking, struct fy_waits waits, cl_event *event)
+{
+    const ferry_link *link = request->link;
+    if (!blocking || !link->returns_early)
+        return call_driver(request, queue, blocking, waits, event);
+    cl_event done;
+    FY_TRY(call_driver(request, queue, CL_TRUE, waits, &done));
+    cl_int status = fy_event_confirm(link->cl, done);
+    fy_event_hand_over(link->cl, done, status == CL_SUCCESS ? event : NULL);
+    return status;
 }
 
 /* Makes a linear request a rectangular one. */

@@ -1,6 +1,6 @@
 /* rusticl 22.3 needs two workarounds. Its clFinish and blocking calls keep the queue locked while
- * they wait, and its clWaitForEvents takes that lock to flush. And its clFinish waits only for
- * commands that were not flushed before. */
+ * they wait, and its clWaitForEvents takes that lock to flush. And they wait only for
+ * commands that were not flushed before, which another thread may do in the middle of the call. */
 #include "transfer/waiting.h"
 
 #include "base/error.h"
@@ -10,7 +10,7 @@
 
 enum { PAUSES_PER_WAIT = 32, MOST_CONTEXT_DEVICES = 64, MOST_TRIES = 3 };
 
-static bool is_rusticl(const struct fy_driver *cl, cl_context context)
+bool fy_is_rusticl(const struct fy_driver *cl, cl_context context)
 {
     cl_device_id devices[MOST_CONTEXT_DEVICES];
     cl_platform_id platform;
@@ -85,7 +85,7 @@ static cl_int poll_to_end(const struct fy_driver *cl, cl_event event, cl_int wai
 
 cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
 {
-    bool may_block = !is_rusticl(cl, fy_event_context(cl, event));
+    bool may_block = !fy_is_rusticl(cl, fy_event_context(cl, event));
     cl_int waited = may_block ? fy_event_block(cl, event) : CL_SUCCESS;
     cl_int status = poll_to_end(cl, event, waited);
     if (status < 0)
@@ -108,11 +108,18 @@ cl_int fy_event_finish(const struct fy_driver *cl, cl_event event)
     return fy_check(waited, "clWaitForEvents");
 }
 
+cl_int fy_event_confirm(const struct fy_driver *cl, cl_event event)
+{
+    if (fy_event_status(cl, event) == CL_COMPLETE)
+        return CL_SUCCESS;
+    return fy_check(fy_event_block(cl, event), "clWaitForEvents");
+}
+
 static bool forgets_flushed_commands(const struct fy_driver *cl, cl_command_queue queue)
 {
     cl_context context = NULL;
     cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    return context && is_rusticl(cl, context);
+    return context && fy_is_rusticl(cl, context);
 }
 
 void fy_queue_flush(const struct fy_driver *cl, cl_command_queue queue)
@@ -145,6 +152,16 @@ void fy_queue_release(const struct fy_driver *cl, cl_command_queue queue)
 
 cl_int fy_queue_finish(const struct fy_driver *cl, cl_command_queue queue)
 {
-    fy_queue_flush(cl, queue);
-    return FY_CALL(cl, clFinish, queue);
+    cl_event last = NULL;
+    cl->clFlush(queue);
+    if (forgets_flushed_commands(cl, queue))
+        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, &last);
+    cl_int status = cl->clFinish(queue);
+    if (last) {
+        /* As with clFinish, a command that has failed is no failure of the wait. */
+        if (fy_event_status(cl, last) > CL_COMPLETE)
+            fy_event_block(cl, last);
+        cl->clReleaseEvent(last);
+    }
+    return fy_check(status, "clFinish");
 }

@@ -118,8 +118,10 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
 {
     if (strikes(&faults.refuse_call))
         return refused(status, CL_MAP_FAILURE);
-    return clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, count, waits, event,
-                              status);
+    void *mapped = clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, count, waits,
+                                      event, status);
+    faults.references += mapped && event;
+    return mapped;
 }
 
 /* Never refused: OpenCL has no other way to end a mapping. */
