@@ -173,9 +173,9 @@ cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue que
         return call_driver(request, queue, blocking, waits, event);
     cl_event done;
     FY_TRY(call_driver(request, queue, CL_TRUE, waits, &done));
-    cl_int status = fy_event_confirm(link->cl, done);
-    fy_event_hand_over(link->cl, done, status == CL_SUCCESS ? event : NULL);
-    return status;
+    fy_event_confirm(link->cl, done);
+    fy_event_hand_over(link->cl, done, event);
+    return CL_SUCCESS;
 }
 
 /* Makes a linear request a rectangular one. */

@@ -108,11 +108,10 @@ cl_int fy_event_finish(const struct fy_driver *cl, cl_event event)
     return fy_check(waited, "clWaitForEvents");
 }
 
-cl_int fy_event_confirm(const struct fy_driver *cl, cl_event event)
+void fy_event_confirm(const struct fy_driver *cl, cl_event event)
 {
-    if (fy_event_status(cl, event) == CL_COMPLETE)
-        return CL_SUCCESS;
-    return fy_check(fy_event_block(cl, event), "clWaitForEvents");
+    if (fy_event_status(cl, event) > CL_COMPLETE)
+        fy_event_block(cl, event);
 }
 
 static bool forgets_flushed_commands(const struct fy_driver *cl, cl_command_queue queue)
@@ -158,9 +157,7 @@ cl_int fy_queue_finish(const struct fy_driver *cl, cl_command_queue queue)
         cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, &last);
     cl_int status = cl->clFinish(queue);
     if (last) {
-        /* As with clFinish, a command that has failed is no failure of the wait. */
-        if (fy_event_status(cl, last) > CL_COMPLETE)
-            fy_event_block(cl, last);
+        fy_event_confirm(cl, last);
         cl->clReleaseEvent(last);
     }
     return fy_check(status, "clFinish");

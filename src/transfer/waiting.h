@@ -26,8 +26,9 @@ cl_int fy_event_wait(const struct fy_driver *cl, cl_event event);
 /* Waits for a command on a side queue and releases its event. Returns the command's own status. */
 cl_int fy_event_finish(const struct fy_driver *cl, cl_event event);
 
-/* Waits for the command of a blocking call, if that has returned too early. */
-cl_int fy_event_confirm(const struct fy_driver *cl, cl_event event);
+/* Waits for the command of a blocking call, if that has returned too early. The call's own status
+ * stands. */
+void fy_event_confirm(const struct fy_driver *cl, cl_event event);
 
 /* A failed flush only delays work, so there is no status. Never call this between enqueuing a
  * job's tail and submitting the job: it may wait for a thread that waits for the tail. */

@@ -80,7 +80,7 @@ static void *map_detached(cl_command_queue queue, cl_mem buffer, cl_bool blockin
         return underneath->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, count,
                                               waits, event, status);
     detached = allocate(size);
-    *status = clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, detached, 0, NULL, NULL);
+    *status = clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, size, detached, 0, NULL, event);
     return detached;
 }
 
