@@ -19,6 +19,7 @@ struct world {
     struct connection connections[LINKS];
     ferry_buffer *buffers[BUFFERS];
     unsigned char *models[BUFFERS];
+    bool may_share;
 };
 
 /* A device's read, checked some steps later so that the program keeps running ahead. */
@@ -65,12 +66,29 @@ static void update_model(const struct use *use, unsigned char *bytes, unsigned c
         bytes[i]++;
 }
 
+/* ThreadSanitizer's, and null without it. */
+__attribute__((weak)) void AnnotateIgnoreReadsBegin(const char *file, int line);
+__attribute__((weak)) void AnnotateIgnoreReadsEnd(const char *file, int line);
+
+/* A device that shares the host's memory may fetch a range while the host reads it, and PoCL then
+ * copies those bytes onto themselves. */
+static bool host_is_wrong(const struct world *world, const struct use *use, const void *host)
+{
+    bool excused = AnnotateIgnoreReadsBegin && world->may_share && use->access == FERRY_ACCESS_READ;
+    if (excused)
+        AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
+    bool wrong = memcmp(host, use->model, use->size) != 0;
+    if (excused)
+        AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
+    return wrong;
+}
+
 static cl_int use_on_host(struct actor *actor, const struct use *use)
 {
     ferry_hold hold;
     FY_TRY(ferry_buffer_acquire_host(use->buffer, use->access, use->offset, use->size, &hold));
     if (use->access != FERRY_ACCESS_OVERWRITE)
-        actor->wrong += memcmp(hold.host, use->model, use->size) != 0;
+        actor->wrong += host_is_wrong(actor->world, use, hold.host);
     unsigned char fill = random_below(&actor->random, 256);
     update_model(use, hold.host, fill);
     update_model(use, use->model, fill);
@@ -178,6 +196,7 @@ static void random_acquires(void **state)
     struct world world = {{open_on(first_device, 0, &setting->link_params),
                            open_on(second_device, 0, &setting->link_params),
                            open_on(first_device, 0, &setting->link_params)}};
+    world.may_share = !(setting->buffer_flags & FERRY_BUFFER_NO_ZERO_COPY);
     world.connections[3] =
         open_beside(&world.connections[0],
                     setting->threads > 1
