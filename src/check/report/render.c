@@ -28,6 +28,9 @@ const struct ck_limit_row ck_limits[] = {
     {CK_ORDER_INCOMPLETE, "order-incomplete",
      "ordering only partly known (an extension that enqueues or waits is not modelled)"},
     {CK_HISTORY_DROPPED, "history-dropped", "old commands dropped (too many were pending)"},
+    {CK_GUARDS_UNSAFE, "guards-unsafe",
+     "host memory watched with watchpoints and copies only (page guards are not known to be safe "
+     "on this driver)"},
     {0},
 };
 

@@ -40,6 +40,7 @@ enum ck_limit {
     CK_UNDER_DEBUGGER = 1 << 4,      /* no page guards and no watchpoints */
     CK_ORDER_INCOMPLETE = 1 << 5,    /* an extension that enqueues or waits is not modelled */
     CK_HISTORY_DROPPED = 1 << 6,     /* so many commands were pending that old ones were dropped */
+    CK_GUARDS_UNSAFE = 1 << 7,       /* a driver may not survive a change of page protection */
 };
 
 /* For the closing line. It survives a crash or a kill. */
