@@ -4,10 +4,10 @@
 #define BENCH_H
 
 #include "base/numbers.h"
+#include "lib/transfer/path.h"
 #include "probe/devices.h"
 #include "probe/pattern.h"
 #include "probe/stopwatch.h"
-#include "transfer/path.h"
 
 #define OK(call) bench_require((call), #call)
 #define VERIFY(condition) bench_require((condition) ? CL_SUCCESS : CL_INVALID_VALUE, #condition)

@@ -1,7 +1,7 @@
 /* Large transfers against the ceiling. */
 #include "bench.h"
-#include "transfer/link.h"
-#include "transfer/workers.h"
+#include "lib/transfer/link.h"
+#include "lib/transfer/workers.h"
 
 #include <stdio.h>
 #include <stdlib.h>

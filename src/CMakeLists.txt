@@ -6,11 +6,12 @@ add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 clferry_embed(${PROJECT_SOURCE_DIR}/include/clferry/offset.h)
-clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/channel/kernels.cl)
+clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/lib/channel/kernels.cl)
 
 add_library(clferry_objects OBJECT
     base/claims.c
     base/error.c
+    base/quirks.c
     base/range_map.c
     base/region.c
     base/settings.c
@@ -18,56 +19,56 @@ add_library(clferry_objects OBJECT
     base/status.c
     base/system.c
     base/version.c
-    buffer/acquire.c
-    buffer/budget.c
-    buffer/buffer.c
-    buffer/carry.c
-    buffer/coherence.c
-    buffer/copies.c
-    buffer/holds.c
-    buffer/move.c
-    buffer/outcomes.c
-    buffer/residency.c
-    buffer/stream.c
-    buffer/traffic.c
-    buffer/uses.c
-    channel/batched.c
-    channel/channel.c
-    channel/exchange.c
-    channel/persistent.c
-    channel/program.c
-    channel/self_test.c
-    channel/shared_memory.c
-    launch/launch.c
-    svm/access.c
-    svm/arena.c
-    svm/binding.c
-    svm/heap.c
-    svm/slabs.c
-    svm/users.c
-    transfer/config.c
-    transfer/copy.c
-    transfer/costs.c
-    transfer/device.c
-    transfer/events.c
-    transfer/host_pool.c
-    transfer/job.c
-    transfer/link.c
-    transfer/loader.c
-    transfer/mem_pool.c
-    transfer/paths.c
-    transfer/pinning.c
-    transfer/relay.c
-    transfer/request.c
-    transfer/route.c
-    transfer/scheduler.c
-    transfer/staged.c
-    transfer/staging.c
-    transfer/transfer.c
-    transfer/tuner.c
-    transfer/tuning_cache.c
-    transfer/waiting.c
-    transfer/workers.c)
+    lib/buffer/acquire.c
+    lib/buffer/budget.c
+    lib/buffer/buffer.c
+    lib/buffer/carry.c
+    lib/buffer/coherence.c
+    lib/buffer/copies.c
+    lib/buffer/holds.c
+    lib/buffer/move.c
+    lib/buffer/outcomes.c
+    lib/buffer/residency.c
+    lib/buffer/stream.c
+    lib/buffer/traffic.c
+    lib/buffer/uses.c
+    lib/channel/batched.c
+    lib/channel/channel.c
+    lib/channel/exchange.c
+    lib/channel/persistent.c
+    lib/channel/program.c
+    lib/channel/self_test.c
+    lib/channel/shared_memory.c
+    lib/launch/launch.c
+    lib/svm/access.c
+    lib/svm/arena.c
+    lib/svm/binding.c
+    lib/svm/heap.c
+    lib/svm/slabs.c
+    lib/svm/users.c
+    lib/transfer/config.c
+    lib/transfer/copy.c
+    lib/transfer/costs.c
+    lib/transfer/device.c
+    lib/transfer/events.c
+    lib/transfer/host_pool.c
+    lib/transfer/job.c
+    lib/transfer/link.c
+    lib/transfer/loader.c
+    lib/transfer/mem_pool.c
+    lib/transfer/paths.c
+    lib/transfer/pinning.c
+    lib/transfer/relay.c
+    lib/transfer/request.c
+    lib/transfer/route.c
+    lib/transfer/scheduler.c
+    lib/transfer/staged.c
+    lib/transfer/staging.c
+    lib/transfer/transfer.c
+    lib/transfer/tuner.c
+    lib/transfer/tuning_cache.c
+    lib/transfer/waiting.c
+    lib/transfer/workers.c)
 set_target_properties(clferry_objects PROPERTIES
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
 target_include_directories(clferry_objects PRIVATE

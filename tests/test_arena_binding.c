@@ -1,8 +1,8 @@
 /* What is declared to a kernel. CPU drivers follow undeclared pointers too, so these tests look at
  * the list that the driver is given. */
 #include "faulty_driver.h"
+#include "lib/transfer/link.h"
 #include "lists.h"
-#include "transfer/link.h"
 
 enum { NODES = 2000, MOST_DECLARED = 64 };
 

@@ -1,6 +1,6 @@
 /* Coherent buffers: what moves, what blocks, what is refused, and what is kept. */
 #include "buffers.h"
-#include "transfer/link.h"
+#include "lib/transfer/link.h"
 
 #define SIZE (3 * FY_MIB)
 

@@ -1,6 +1,6 @@
 /* The same behaviour on every back end. A test's name begins with its route's. */
-#include "channel/channel.h"
 #include "faulty_driver.h"
+#include "lib/channel/channel.h"
 #include "messages.h"
 
 #include <stdio.h>

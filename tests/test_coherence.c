@@ -1,5 +1,5 @@
 /* The range map and the coherence state machine, against plain byte arrays. */
-#include "buffer/coherence.h"
+#include "lib/buffer/coherence.h"
 #include "support.h"
 
 enum { SIZE = 97, COPIES = 4, ROUNDS = 20000, MOST_QUEUED = 6 };

@@ -1,7 +1,7 @@
 /* Every driver call of a transfer fails in turn. The result is the right bytes or an error that
  * reaches the caller, with no hang and no leak. */
 #include "faulty_driver.h"
-#include "transfer/link.h"
+#include "lib/transfer/link.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* The arenas' allocator against a plain array that says who owns each grain. The slabs are never
  * mapped, so the allocator would fault if it touched them. */
+#include "lib/svm/heap.h"
 #include "support.h"
-#include "svm/heap.h"
 
 #include <sys/mman.h>
 

@@ -18,8 +18,9 @@ static struct sample random_sample(struct random *random, const size_t extent[3]
     sample.slice_pitch = sample.row_pitch * (extent[1] + random_below(random, 2));
     for (size_t i = 0; i < 3; i++)
         sample.origin[i] = random_below(random, 4);
-    assert_true(fy_region_from_rect(sample.origin, extent, sample.row_pitch, sample.slice_pitch,
-                                    &sample.region));
+    assert_int_equal(fy_region_check_rect(sample.origin, extent, sample.row_pitch,
+                                          sample.slice_pitch, &sample.region),
+                     FY_RECT_VALID);
     return sample;
 }
 
@@ -90,16 +91,31 @@ static void copies_touch_only_their_bytes(void **state)
     free(source);
 }
 
-static void overflowing_rectangles_are_refused(void **state)
+static void each_fault_of_a_rectangle_has_its_verdict(void **state)
 {
     (void)state;
+    static const struct {
+        size_t origin[3], extent[3], row_pitch, slice_pitch;
+        enum fy_rect_verdict verdict;
+    } cases[] = {
+        {{0}, {2, 2, 2}, 0, 0, FY_RECT_VALID},
+        {{0}, {2, 2, 2}, 4, 9, FY_RECT_DISPUTED},
+        {{0}, {2, 2, 1}, 4, 4, FY_RECT_DISPUTED},
+        {{0}, {2, 2, 2}, 4, 4, FY_RECT_DISPUTED_OVERLAP},
+        {{0}, {2, 0, 2}, 0, 0, FY_RECT_EMPTY},
+        {{0}, {2, 2, 2}, 1, 0, FY_RECT_SHORT_ROW_PITCH},
+        {{0}, {2, 2, 2}, 4, 7, FY_RECT_SHORT_SLICE_PITCH},
+        {{SIZE_MAX, 0, 0}, {2, 2, 2}, 0, 0, FY_RECT_OVERFLOW},
+        {{0, SIZE_MAX / 2, 0}, {2, 2, 2}, 4, 0, FY_RECT_OVERFLOW},
+        {{0}, {2, 2, 2}, SIZE_MAX / 2 + 1, 0, FY_RECT_OVERFLOW},
+        {{0}, {2, 2, 2}, 2, SIZE_MAX - 1, FY_RECT_OVERFLOW},
+    };
     struct fy_region region;
-    const size_t zero[3] = {0};
-    const size_t two[3] = {2, 2, 2};
-    assert_false(fy_region_from_rect((size_t[]){SIZE_MAX, 0, 0}, two, 0, 0, &region));
-    assert_false(fy_region_from_rect((size_t[]){0, SIZE_MAX / 2, 0}, two, 4, 0, &region));
-    assert_false(fy_region_from_rect(zero, two, SIZE_MAX / 2 + 1, 0, &region));
-    assert_false(fy_region_from_rect(zero, two, 2, SIZE_MAX - 1, &region));
+    for (size_t i = 0; i < FY_COUNT(cases); i++)
+        assert_int_equal(fy_region_check_rect(cases[i].origin, cases[i].extent, cases[i].row_pitch,
+                                              cases[i].slice_pitch, &region),
+                         cases[i].verdict);
+    assert_int_equal(fy_region_check_rect(NULL, cases[0].extent, 0, 0, &region), FY_RECT_EMPTY);
 }
 
 static void size_classes_are_tight_and_distinct(void **state)
@@ -143,7 +159,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(boxes_tile_a_region_in_order),
         cmocka_unit_test(copies_touch_only_their_bytes),
-        cmocka_unit_test(overflowing_rectangles_are_refused),
+        cmocka_unit_test(each_fault_of_a_rectangle_has_its_verdict),
         cmocka_unit_test(size_classes_are_tight_and_distinct),
         cmocka_unit_test(claims_may_touch_but_not_overlap),
     };

@@ -2,8 +2,8 @@
 #include "base/settings.h"
 #include "base/sized_struct.h"
 #include "base/system.h"
+#include "lib/transfer/config.h"
 #include "support.h"
-#include "transfer/config.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

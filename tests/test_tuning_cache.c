@@ -1,6 +1,6 @@
 /* The cost model, and its form on disk. */
+#include "lib/transfer/tuning_cache.h"
 #include "support.h"
-#include "transfer/tuning_cache.h"
 
 #include <glob.h>
 #include <limits.h>

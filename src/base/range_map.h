@@ -3,28 +3,10 @@
 #ifndef FY_RANGE_MAP_H
 #define FY_RANGE_MAP_H
 
+#include "base/span.h"
+
 #include <clferry/base.h>
 #include <stdbool.h>
-
-struct fy_span {
-    size_t begin, end;
-};
-
-static inline bool fy_spans_overlap(struct fy_span a, struct fy_span b)
-{
-    return a.begin < b.end && b.begin < a.end;
-}
-
-/* The least span that contains both. */
-static inline struct fy_span fy_spans_hull(struct fy_span a, struct fy_span b)
-{
-    return (struct fy_span){a.begin < b.begin ? a.begin : b.begin, a.end > b.end ? a.end : b.end};
-}
-
-static inline size_t fy_span_bytes(struct fy_span span)
-{
-    return span.end - span.begin;
-}
 
 struct fy_run {
     struct fy_span span;

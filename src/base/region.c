@@ -51,6 +51,27 @@ bool fy_region_from_rect(const size_t origin[3], const size_t extent[3], size_t 
     return true;
 }
 
+enum fy_rect_verdict fy_region_check_rect(const size_t origin[3], const size_t extent[3],
+                                          size_t row_pitch, size_t slice_pitch,
+                                          struct fy_region *out)
+{
+    if (!origin || !extent || extent[0] == 0 || extent[1] == 0 || extent[2] == 0)
+        return FY_RECT_EMPTY;
+    if (row_pitch == 0)
+        row_pitch = extent[0];
+    if (row_pitch < extent[0])
+        return FY_RECT_SHORT_ROW_PITCH;
+    bool is_short = slice_pitch != 0 && slice_pitch / row_pitch < extent[1];
+    bool is_uneven = slice_pitch % row_pitch != 0;
+    if (is_short && is_uneven)
+        return FY_RECT_SHORT_SLICE_PITCH;
+    if (!fy_region_from_rect(origin, extent, row_pitch, slice_pitch, out))
+        return FY_RECT_OVERFLOW;
+    if (is_short && extent[2] > 1)
+        return FY_RECT_DISPUTED_OVERLAP;
+    return is_short || is_uneven ? FY_RECT_DISPUTED : FY_RECT_VALID;
+}
+
 struct fy_region fy_region_box(const struct fy_region *region, size_t position, size_t limit)
 {
     size_t x = position % region->width;

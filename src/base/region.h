@@ -40,6 +40,32 @@ static inline size_t fy_region_span(const struct fy_region *region)
 bool fy_region_from_rect(const size_t origin[3], const size_t extent[3], size_t row_pitch,
                          size_t slice_pitch, struct fy_region *out);
 
+/* What OpenCL makes of one side of a rectangular transfer. */
+enum fy_rect_verdict {
+    FY_RECT_VALID,
+    /* The slice pitch is either short or not whole rows. The specification forbids only the two
+     * together, and some drivers refuse either. */
+    FY_RECT_DISPUTED,
+    FY_RECT_DISPUTED_OVERLAP, /* the same, and slices overlap */
+    /* Every driver must refuse the rest. */
+    FY_RECT_EMPTY, /* a side is zero, or an array is NULL */
+    FY_RECT_SHORT_ROW_PITCH,
+    FY_RECT_SHORT_SLICE_PITCH,
+    FY_RECT_OVERFLOW,
+};
+
+/* The one validator of pitches and regions. It takes OpenCL's arguments, where a zero pitch means
+ * no gaps, and sets `out` for the first three verdicts. Dimensions without gaps are merged. */
+enum fy_rect_verdict fy_region_check_rect(const size_t origin[3], const size_t extent[3],
+                                          size_t row_pitch, size_t slice_pitch,
+                                          struct fy_region *out);
+
+/* Whether the region was set, and has no byte twice. */
+static inline bool fy_rect_has_distinct_bytes(enum fy_rect_verdict verdict)
+{
+    return verdict <= FY_RECT_DISPUTED;
+}
+
 /* The largest box that starts at `position` and has at most `limit` bytes. */
 struct fy_region fy_region_box(const struct fy_region *region, size_t position, size_t limit);
 

@@ -35,15 +35,11 @@ static bool shape_image(struct fy_request *request)
             return false;
     }
     const size_t extent[3] = {rect->extent[0] * pixel_bytes, rect->extent[1], rect->extent[2]};
-    size_t row_pitch = rect->host_row_pitch ? rect->host_row_pitch : extent[0];
-    size_t slice_pitch = rect->host_slice_pitch;
-    if (row_pitch < extent[0] || row_pitch % pixel_bytes != 0 || slice_pitch % row_pitch != 0 ||
-        (slice_pitch != 0 && slice_pitch / row_pitch < extent[1]))
-        return false;
     request->buffer_region =
         (struct fy_region){0, extent[0], extent[1], extent[2], extent[0], extent[0] * extent[1]};
-    return fy_region_from_rect(rect->host_origin, extent, row_pitch, slice_pitch,
-                               &request->host_region);
+    return rect->host_row_pitch % pixel_bytes == 0 &&
+           fy_region_check_rect(rect->host_origin, extent, rect->host_row_pitch,
+                                rect->host_slice_pitch, &request->host_region) == FY_RECT_VALID;
 }
 
 static bool shape_buffer(struct fy_request *request, size_t size)

@@ -12,8 +12,8 @@
 #include "layer/calls.h"
 
 #include "boost/tally.h"
-#include "transfer/link.h"
-#include "transfer/request.h"
+#include "lib/transfer/link.h"
+#include "lib/transfer/request.h"
 
 /* entry.c */
 

@@ -6,7 +6,7 @@
  * is the program's own call cut to one byte or pixel, and is there only to give it its event. */
 #include "boost/boost.h"
 
-#include "transfer/paths.h"
+#include "lib/transfer/paths.h"
 
 #include <sched.h>
 

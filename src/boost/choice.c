@@ -5,8 +5,8 @@
  * path, and the next on the staged one. */
 #include "boost/boost.h"
 
-#include "transfer/paths.h"
-#include "transfer/tuner.h"
+#include "lib/transfer/paths.h"
+#include "lib/transfer/tuner.h"
 
 #include <math.h>
 #include <stdlib.h>

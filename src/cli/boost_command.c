@@ -2,7 +2,7 @@
 #include "boost/tally.h"
 #include "cli/commands.h"
 #include "cli/launcher/launcher.h"
-#include "transfer/config.h"
+#include "lib/transfer/config.h"
 
 #include <fcntl.h>
 #include <getopt.h>

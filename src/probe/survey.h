@@ -3,9 +3,9 @@
 #define PROBE_SURVEY_H
 
 #include "base/error.h"
+#include "lib/transfer/path.h"
 #include "probe/methods.h"
 #include "probe/stopwatch.h"
-#include "transfer/path.h"
 
 enum { SURVEY_SIZES = 4 };
 

@@ -1,7 +1,7 @@
 /* Each workload runs once for every N, on new links, with the Nth event of one kind failing. A run
  * ends with the right bytes, any error has a message, and the library keeps no OpenCL object. */
+#include "lib/transfer/link.h"
 #include "refusals.h"
-#include "transfer/link.h"
 #include "workloads.h"
 
 #include <stdio.h>

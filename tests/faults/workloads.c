@@ -1,9 +1,9 @@
 #include "workloads.h"
 
 #include "base/error.h"
+#include "lib/transfer/link.h"
 #include "lists.h"
 #include "messages.h"
-#include "transfer/link.h"
 
 struct station open_station(const struct device *device, struct connection connection)
 {

@@ -1,8 +1,8 @@
 /* What the library reads: its tuning cache and its environment variables. */
 #include "base/settings.h"
+#include "lib/transfer/config.h"
+#include "lib/transfer/tuning_cache.h"
 #include "mutation.h"
-#include "transfer/config.h"
-#include "transfer/tuning_cache.h"
 
 #include <ctype.h>
 #include <glob.h>

@@ -1,6 +1,6 @@
 #include "faulty_driver.h"
 
-#include "transfer/link.h"
+#include "lib/transfer/link.h"
 
 struct faults faults;
 

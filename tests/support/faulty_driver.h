@@ -2,8 +2,8 @@
 #ifndef TEST_FAULTY_DRIVER_H
 #define TEST_FAULTY_DRIVER_H
 
+#include "lib/transfer/driver.h"
 #include "support.h"
-#include "transfer/driver.h"
 
 #include <stdatomic.h>
 

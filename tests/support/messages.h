@@ -3,8 +3,8 @@
 #ifndef TEST_MESSAGES_H
 #define TEST_MESSAGES_H
 
+#include "lib/transfer/driver.h"
 #include "support.h"
-#include "transfer/driver.h"
 
 #define PATIENCE_NS (20 * FY_NS_PER_S)
 

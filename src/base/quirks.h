@@ -1,0 +1,45 @@
+/* The one table of what particular drivers do, for the library, boost and the checker. It is read
+ * once for each device. docs/drivers.md shows it to users. */
+#ifndef FY_QUIRKS_H
+#define FY_QUIRKS_H
+
+#include <clferry/base.h>
+#include <stdbool.h>
+
+/* A driver that the table does not know has none of these. */
+struct fy_quirks {
+    /* mprotect on host memory that the driver uses has been shown to be safe. It stalls every queue
+     * on AMD's ROCm, and loses the context on Intel's xe. */
+    bool guards_are_safe;
+
+    /* clFinish and blocking calls wait only for commands that were not flushed before, so a flush
+     * from any thread makes them return early. A marker after the flush mends a later clFinish. */
+    bool flush_hides_commands;
+    /* clFinish and blocking calls keep the queue locked while they wait, and clWaitForEvents takes
+     * that lock. */
+    bool waiting_locks_queue;
+    /* Commands run on the threads that call the driver. A command behind a user event hangs or is
+     * not waited for, and a wait may return while another thread runs the command. */
+    bool runs_commands_on_callers;
+    /* A plain read or write may overtake a command that waits for a user event. */
+    bool ignores_gates;
+    /* A command is ended twice if it fails while it is enqueued, or as the one before it ends. */
+    bool ends_failed_commands_twice;
+    /* Out of order, a barrier with a wait list replaces the previous one without waiting for it. */
+    bool barrier_replaces_barrier;
+
+    /* A mapped CL_MEM_ALLOC_HOST_PTR buffer is ordinary memory, which the device cannot reach. */
+    bool cannot_pin;
+    /* Memory that is pinned through one context is refused in the others. */
+    bool pins_for_one_context;
+    /* CL_DEVICE_HOST_UNIFIED_MEMORY is true of a device on another machine. */
+    bool misreports_unified_memory;
+};
+
+/* Returns the status of a query that failed, and then leaves `quirks` alone. Allocates nothing, and
+ * calls only the two functions. */
+cl_int fy_quirks_read(__typeof__(clGetDeviceInfo) *get_device_info,
+                      __typeof__(clGetPlatformInfo) *get_platform_info, cl_device_id device,
+                      struct fy_quirks *quirks);
+
+#endif

@@ -1,0 +1,287 @@
+/* Acquiring and releasing. A hold is opened first, so that its range and its copy are safe through
+ * the steps that unlock the buffer. */
+#include "lib/buffer/acquire.h"
+
+#include "lib/buffer/copies.h"
+#include "lib/buffer/holds.h"
+#include "lib/buffer/move.h"
+#include "lib/buffer/outcomes.h"
+#include "lib/buffer/residency.h"
+#include "lib/transfer/job.h"
+
+static cl_int check_request(const ferry_buffer *buffer, ferry_access access, size_t offset,
+                            size_t size, struct fy_span *span)
+{
+    FY_TRY(fy_check_buffer(buffer));
+    if (access < FERRY_ACCESS_READ || access > FERRY_ACCESS_OVERWRITE)
+        return FY_FAIL(CL_INVALID_VALUE, "%s: %d is not a ferry_access", buffer->label,
+                       (int)access);
+    if (offset >= buffer->size)
+        return FY_FAIL(CL_INVALID_VALUE, "%s: offset %zu is past the end; it has %zu bytes",
+                       buffer->label, offset, buffer->size);
+    if (size == FERRY_TO_END)
+        size = buffer->size - offset;
+    if (size == 0)
+        return FY_FAIL(CL_INVALID_VALUE, "%s: the range at offset %zu is empty", buffer->label,
+                       offset);
+    if (size > buffer->size - offset)
+        return FY_FAIL(CL_INVALID_VALUE, "%s: %zu bytes at offset %zu pass the end; it has %zu",
+                       buffer->label, size, offset, buffer->size);
+    *span = (struct fy_span){offset, offset + size};
+    return CL_SUCCESS;
+}
+
+static bool has_foreign_or_user_event(const ferry_link *link, const struct fy_events *events)
+{
+    for (cl_uint i = 0; i < events->count; i++) {
+        cl_command_type type = CL_COMMAND_USER;
+        link->cl->clGetEventInfo(events->items[i], CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+        if (type == CL_COMMAND_USER ||
+            fy_event_context(link->cl, events->items[i]) != link->context)
+            return true;
+    }
+    return false;
+}
+
+/* Fetches the range and orders the hold after earlier uses. Whatever is waited for on this thread
+ * may fail, so then everything is looked at again. */
+static cl_int prepare(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fetch *fetch)
+{
+    ferry_link *link = hold->link;
+    bool host_has_waited = false;
+    for (;;) {
+        FY_TRY(fy_outcomes_settle(buffer, !link));
+        FY_TRY(fy_outcomes_report_loss(buffer));
+        uint64_t serial = buffer->serial;
+        if (hold->access != FERRY_ACCESS_OVERWRITE)
+            FY_TRY(fy_fetch(buffer, fetch));
+        if (!link && buffer->serial != serial)
+            continue;
+
+        struct fy_events first = {0};
+        /* The hold keeps new uses of the shared copy off its bytes, but their merged spans could
+         * keep it waiting for ever. */
+        struct fy_intent intent = {hold->span, fy_hold_writes(hold)};
+        cl_int status =
+            host_has_waited
+                ? fy_uses_collect(buffer->cl, &hold->copy->uses, &intent, &first)
+                : fy_collect_uses(buffer, hold->copy, intent.span, intent.writes, link, &first);
+        if (status == CL_SUCCESS && first.count > 0) {
+            if (!link || (!link->config.gating && has_foreign_or_user_event(link, &first))) {
+                fy_wait_unlocked(buffer, &first);
+                host_has_waited = !link;
+                continue;
+            }
+            status = fy_hold_back(buffer, fetch, &first);
+        }
+        if (first.items)
+            fy_events_release(buffer->cl, &first);
+        hold->ordered_at = buffer->serial + 1;
+        return status;
+    }
+}
+
+/* The usual case, a loop on one link: nothing to learn, fetch, wait for or make stale. */
+static bool is_ready(const ferry_buffer *buffer, const struct fy_hold *hold)
+{
+    const struct fy_coherence *coherence = &buffer->coherence;
+    const struct fy_copy *copy = hold->copy;
+    if (!fy_uses_sole_on(&copy->uses, hold->link) || !TAILQ_EMPTY(&coherence->changes) ||
+        fy_span_bytes(buffer->lost) > 0 ||
+        (copy == buffer->shared && buffer->host_copy.uses.count > 0))
+        return false;
+    return fy_hold_writes(hold) ? fy_coherence_is_exclusive(coherence, copy->index, hold->span)
+                                : !fy_coherence_suppliers(coherence, copy->index, hold->span);
+}
+
+static cl_int promise_room(struct fy_hold *hold)
+{
+    FY_TRY(fy_uses_reserve(&hold->copy->uses));
+    hold->copy->uses.promised++;
+    hold->has_room = true;
+    return CL_SUCCESS;
+}
+
+static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *ready)
+{
+    if (hold->link) {
+        FY_TRY(fy_copy_assign(buffer, hold));
+        FY_TRY(promise_room(hold));
+    } else {
+        hold->copy = &buffer->host_copy;
+    }
+    if (!ready && is_ready(buffer, hold)) {
+        hold->ordered_at = buffer->serial + 1;
+        return CL_SUCCESS;
+    }
+    struct fy_fetch fetch = {hold->copy, hold->span, hold, hold->link, .blocking = !hold->link};
+    cl_int status = prepare(buffer, hold, &fetch);
+    if (status == CL_SUCCESS && ready && !fetch.last)
+        status = fy_enqueue_ready_marker(hold->link, FY_NO_WAITS, &fetch.last);
+    if (status == CL_SUCCESS && fy_hold_writes(hold))
+        status = fy_outcomes_expect_write(buffer, hold);
+    if (fetch.last)
+        fy_event_hand_over(buffer->cl, fetch.last, status == CL_SUCCESS ? ready : NULL);
+    return status;
+}
+
+cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access access, size_t offset,
+                  size_t size, ferry_hold *out, cl_event *ready, bool *wants_event)
+{
+    struct fy_span span;
+    FY_TRY(check_request(buffer, access, offset, size, &span));
+    if (!out)
+        return FY_FAIL(CL_INVALID_VALUE, "%s: the place for the hold is NULL", buffer->label);
+    if (link)
+        FY_TRY(fy_residency_join(link));
+
+    struct fy_hold *hold = NULL;
+    pthread_mutex_lock(&buffer->lock);
+    cl_int status = fy_hold_open(buffer, link, access, span, &hold);
+    if (status == CL_SUCCESS)
+        status = take_hold(buffer, hold, ready);
+    if (status == CL_SUCCESS) {
+        *out = (ferry_hold){link ? NULL : buffer->host + offset, hold->copy->mem, buffer, hold->id};
+        hold->is_granted = true;
+        if (wants_event && hold->outcome)
+            *wants_event = true;
+    } else if (hold) {
+        fy_hold_close(buffer, hold);
+    }
+    pthread_mutex_unlock(&buffer->lock);
+    return status;
+}
+
+cl_int ferry_buffer_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access access,
+                            size_t offset, size_t size, ferry_hold *hold, cl_event *ready)
+{
+    FY_TRY(fy_check_link(link));
+    return fy_acquire(buffer, link, access, offset, size, hold, ready, NULL);
+}
+
+cl_int ferry_buffer_acquire_host(ferry_buffer *buffer, ferry_access access, size_t offset,
+                                 size_t size, ferry_hold *hold)
+{
+    return fy_acquire(buffer, NULL, access, offset, size, hold, NULL, NULL);
+}
+
+/* `queue` is that of `done`, or NULL for a user event. */
+static void record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_event done,
+                       cl_command_queue queue)
+{
+    ferry_link *link = hold->link;
+    struct fy_use *running = done ? NULL : fy_uses_sole_on(&hold->copy->uses, link);
+    if (running) {
+        running->span = fy_spans_hull(running->span, hold->span);
+        running->writes |= fy_hold_writes(hold);
+        running->serial = ++buffer->serial;
+        return;
+    }
+    if (queue != link->queue && queue)
+        fy_queue_flush(link->cl, queue);
+    struct fy_use use = {
+        .span = hold->span,
+        .writes = fy_hold_writes(hold),
+        .is_callers = true,
+        .event = done,
+        .link = queue == link->queue ? link : NULL,
+        .holds_queue = link->in_order,
+        .serial = ++buffer->serial,
+    };
+    fy_uses_supersede(buffer->cl, &hold->copy->uses, use, hold->ordered_at);
+}
+
+static void end_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event done,
+                     cl_command_queue queue, bool was_used)
+{
+    if (was_used && hold->link)
+        record_use(buffer, hold, done, queue);
+    if (hold->outcome && was_used)
+        fy_outcomes_attach(buffer, hold->outcome, done);
+    else if (hold->outcome)
+        fy_outcomes_cancel(buffer, hold->outcome);
+    fy_hold_close(buffer, hold);
+}
+
+void fy_release(const ferry_hold *held, cl_event done, bool was_used)
+{
+    pthread_mutex_lock(&held->buffer->lock);
+    struct fy_hold *hold = fy_hold_find(held->buffer, held->id);
+    end_hold(held->buffer, hold, done, hold->link->queue, was_used);
+    pthread_mutex_unlock(&held->buffer->lock);
+}
+
+static cl_int check_and_end(ferry_buffer *buffer, uint64_t id, cl_event done, bool was_used)
+{
+    struct fy_hold *hold = fy_hold_find(buffer, id);
+    if (!hold)
+        return FY_FAIL(CL_INVALID_VALUE, "%s: the hold is not open; was it released already?",
+                       buffer->label);
+    ferry_link *link = hold->link;
+    if (done && !link)
+        return FY_FAIL(CL_INVALID_VALUE,
+                       "%s: a host hold ends when it is released, not with an event",
+                       buffer->label);
+    if (done && fy_event_context(link->cl, done) != link->context)
+        return FY_FAIL(CL_INVALID_CONTEXT, "%s: the event is not of the context of %s",
+                       buffer->label, link->label);
+    cl_command_queue queue = link ? link->queue : NULL;
+    if (done)
+        FY_TRY(FY_CALL(link->cl, clGetEventInfo, done, CL_EVENT_COMMAND_QUEUE,
+                       sizeof(cl_command_queue), &queue, NULL));
+    end_hold(buffer, hold, done, queue, was_used);
+    return CL_SUCCESS;
+}
+
+static cl_int lock_and_end(const ferry_hold *hold, cl_event done, bool was_used)
+{
+    if (!hold || !hold->buffer)
+        return FY_FAIL(CL_INVALID_VALUE, "the hold is NULL or was never acquired");
+    pthread_mutex_lock(&hold->buffer->lock);
+    cl_int status = check_and_end(hold->buffer, hold->id, done, was_used);
+    pthread_mutex_unlock(&hold->buffer->lock);
+    return status;
+}
+
+cl_int ferry_buffer_release(const ferry_hold *hold, cl_event done)
+{
+    return lock_and_end(hold, done, true);
+}
+
+cl_int ferry_buffer_cancel(const ferry_hold *hold)
+{
+    return lock_and_end(hold, NULL, false);
+}
+
+static cl_int start_prefetch(ferry_buffer *buffer, struct fy_hold *hold)
+{
+    hold->copy = hold->link ? NULL : &buffer->host_copy;
+    if (hold->link)
+        FY_TRY(fy_copy_assign(buffer, hold));
+    FY_TRY(fy_outcomes_settle(buffer, false));
+    return fy_fetch(buffer, &(struct fy_fetch){hold->copy, hold->span, hold});
+}
+
+cl_int ferry_buffer_prefetch(ferry_buffer *buffer, ferry_link *link, size_t offset, size_t size)
+{
+    struct fy_span span;
+    FY_TRY(check_request(buffer, FERRY_ACCESS_READ, offset, size, &span));
+    if (link)
+        FY_TRY(fy_residency_join(link));
+    struct fy_hold *hold;
+    pthread_mutex_lock(&buffer->lock);
+    cl_int status = fy_hold_open(buffer, link, FERRY_ACCESS_READ, span, &hold);
+    if (status == CL_SUCCESS) {
+        status = start_prefetch(buffer, hold);
+        fy_hold_close(buffer, hold);
+    }
+    pthread_mutex_unlock(&buffer->lock);
+    return status;
+}
+
+cl_int ferry_buffer_invalidate(ferry_buffer *buffer, size_t offset, size_t size)
+{
+    ferry_hold hold;
+    FY_TRY(ferry_buffer_acquire_host(buffer, FERRY_ACCESS_OVERWRITE, offset, size, &hold));
+    return ferry_buffer_release(&hold, NULL);
+}

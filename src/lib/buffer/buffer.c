@@ -1,0 +1,158 @@
+/* A buffer's life. */
+#include "lib/buffer/buffer.h"
+
+#include "base/sized_struct.h"
+#include "lib/buffer/copies.h"
+#include "lib/buffer/holds.h"
+#include "lib/buffer/move.h"
+#include "lib/buffer/outcomes.h"
+#include "lib/buffer/residency.h"
+#include "lib/buffer/traffic.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Two buffers over the same memory would each take it for their own copy. */
+static struct fy_claims adopted_memory = {.lock = PTHREAD_RWLOCK_INITIALIZER};
+
+static cl_int configure(ferry_buffer *buffer, const ferry_buffer_params *params)
+{
+    static atomic_uint buffers_made;
+    ferry_buffer_params given;
+    FY_TRY(fy_struct_import(&given, sizeof given,
+                            FY_SIZE_THROUGH(ferry_buffer_params, kernel_alignment_bytes), params));
+    if (given.flags & ~FERRY_BUFFER_NO_ZERO_COPY)
+        return FY_FAIL(CL_INVALID_VALUE,
+                       "flags 0x%" PRIx64 " include one that is not FERRY_BUFFER_*", given.flags);
+    if (given.kernel_alignment_bytes & (given.kernel_alignment_bytes - 1))
+        return FY_FAIL(CL_INVALID_VALUE, "kernel_alignment_bytes is %zu, not a power of two",
+                       given.kernel_alignment_bytes);
+    buffer->may_share = !(given.flags & FERRY_BUFFER_NO_ZERO_COPY);
+    buffer->kernel_alignment_bytes = given.kernel_alignment_bytes;
+    unsigned number = ++buffers_made;
+    if (given.name)
+        snprintf(buffer->label, sizeof buffer->label, "buffer \"%.*s\"", FY_NAME_BYTES - 1,
+                 given.name);
+    else
+        snprintf(buffer->label, sizeof buffer->label, "buffer #%u", number);
+    return CL_SUCCESS;
+}
+
+static cl_int take_memory(ferry_buffer *buffer, void *memory)
+{
+    if (memory) {
+        buffer->host = memory;
+        buffer->adopted = (struct fy_claim){memory, buffer->size, .purpose = buffer->label};
+        return fy_claims_add(&adopted_memory, &buffer->adopted);
+    }
+    buffer->host =
+        mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (buffer->host == MAP_FAILED)
+        return FY_FAIL(CL_OUT_OF_HOST_MEMORY, "%s: the host cannot supply %zu bytes", buffer->label,
+                       buffer->size);
+    /* Large pages make the first download several times faster. */
+    madvise(buffer->host, buffer->size, MADV_HUGEPAGE);
+    return CL_SUCCESS;
+}
+
+static cl_int make_buffer(void *memory, size_t size, const ferry_buffer_params *params,
+                          ferry_buffer **out)
+{
+    if (!out)
+        return FY_FAIL(CL_INVALID_VALUE, "the place for the new buffer is NULL");
+    if (size == 0 || size > PTRDIFF_MAX)
+        return FY_FAIL(CL_INVALID_BUFFER_SIZE, "a buffer cannot have %zu bytes", size);
+    ferry_buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer)
+        return FY_OUT_OF_MEMORY();
+    buffer->size = size;
+    cl_int status = configure(buffer, params);
+    if (status == CL_SUCCESS)
+        status = fy_coherence_init(&buffer->coherence, size);
+    if (status == CL_SUCCESS)
+        status = take_memory(buffer, memory);
+    if (status != CL_SUCCESS) {
+        fy_coherence_finish(&buffer->coherence);
+        free(buffer);
+        return status;
+    }
+    pthread_mutex_init(&buffer->lock, NULL);
+    pthread_cond_init(&buffer->hold_closed, NULL);
+    buffer->copies[FY_HOST] = &buffer->host_copy;
+    buffer->present = fy_only(FY_HOST);
+    fy_residency_enlist(buffer);
+    *out = buffer;
+    return CL_SUCCESS;
+}
+
+cl_int ferry_buffer_create(size_t size, const ferry_buffer_params *params, ferry_buffer **out)
+{
+    return make_buffer(NULL, size, params, out);
+}
+
+cl_int ferry_buffer_adopt(void *memory, size_t size, const ferry_buffer_params *params,
+                          ferry_buffer **out)
+{
+    if (!memory)
+        return FY_FAIL(CL_INVALID_HOST_PTR, "the memory to adopt is NULL");
+    return make_buffer(memory, size, params, out);
+}
+
+/* Leaves the buffer with no copy but the host's, and nothing under way. */
+static cl_int wind_down(ferry_buffer *buffer)
+{
+    for (;;) {
+        if (!LIST_EMPTY(&buffer->holds))
+            return fy_hold_refuse(buffer, "cannot be destroyed", LIST_FIRST(&buffer->holds));
+        FY_TRY(fy_outcomes_settle(buffer, true));
+        if (buffer->adopted.size) {
+            FY_TRY(fy_outcomes_report_loss(buffer));
+            struct fy_fetch fetch = {&buffer->host_copy, buffer->coherence.whole, .blocking = true};
+            FY_TRY(fy_fetch(buffer, &fetch));
+        }
+        struct fy_events pending = {0};
+        cl_int status = CL_SUCCESS;
+        fy_copy_set rest = buffer->present;
+        for (struct fy_copy *copy; status == CL_SUCCESS && (copy = fy_next_copy(buffer, &rest));)
+            status = fy_collect_uses(buffer, copy, buffer->coherence.whole, true, NULL, &pending);
+        bool idle = pending.count == 0;
+        fy_wait_unlocked(buffer, &pending);
+        FY_TRY(status);
+        if (idle)
+            break;
+    }
+    fy_outcomes_discard(buffer);
+    fy_copy_set rest = buffer->present & ~fy_only(FY_HOST);
+    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));)
+        fy_copy_drop(buffer, copy);
+    return CL_SUCCESS;
+}
+
+cl_int ferry_buffer_destroy(ferry_buffer *buffer)
+{
+    if (!buffer)
+        return CL_SUCCESS;
+    pthread_mutex_lock(&buffer->lock);
+    cl_int status = wind_down(buffer);
+    pthread_mutex_unlock(&buffer->lock);
+    FY_TRY(status);
+
+    fy_residency_delist(buffer);
+    fy_traffic_forget(buffer, NULL);
+    for (struct fy_hold *hold = LIST_FIRST(&buffer->spare_holds), *next; hold; hold = next) {
+        next = LIST_NEXT(hold, entry);
+        free(hold);
+    }
+    if (buffer->adopted.size)
+        fy_claims_remove(&adopted_memory, &buffer->adopted);
+    else
+        munmap(buffer->host, buffer->size);
+    fy_uses_finish(buffer->cl, &buffer->host_copy.uses);
+    fy_coherence_finish(&buffer->coherence);
+    pthread_cond_destroy(&buffer->hold_closed);
+    pthread_mutex_destroy(&buffer->lock);
+    free(buffer);
+    return CL_SUCCESS;
+}

@@ -1,0 +1,119 @@
+/* A coherent buffer.
+ *
+ *   place   the host, or a device in a context
+ *   copy    the array's bytes at a place. A place has a second one only while links of different
+ *           queues need it at once, which OpenCL forbids for one object if either writes.
+ *   hold    a range that the caller has acquired and not yet released
+ *   use     a released hold or a move, which may still be running (uses.h)
+ *   move    a transfer of stale bytes from one copy to another (move.h)
+ *
+ * One device copy may be shared: a CL_MEM_USE_HOST_PTR buffer over the host's copy. It keeps its
+ * own validity, and its moves are reads and writes with the buffer's own pointer. Those are what
+ * OpenCL prescribes, cost nothing where memory is shared, and need no mapping, which would shut
+ * kernels out of the whole object.
+ *
+ * Lock order: the list of buffers (residency.c), a buffer, then the transfer engine's locks.
+ * Nothing waits for a command while it holds one of the first two. */
+#ifndef FY_BUFFER_H
+#define FY_BUFFER_H
+
+#include "lib/buffer/coherence.h"
+#include "lib/buffer/uses.h"
+#include "lib/transfer/link.h"
+
+#include <clferry/buffer.h>
+
+struct fy_place {
+    cl_context context; /* NULL for the host */
+    struct fy_device *device;
+};
+
+static inline struct fy_place fy_place_of(const ferry_link *link)
+{
+    return link ? (struct fy_place){link->context, link->device} : (struct fy_place){0};
+}
+
+static inline bool fy_same_place(struct fy_place a, struct fy_place b)
+{
+    return a.context == b.context && a.device == b.device;
+}
+
+struct fy_copy {
+    unsigned index;
+    cl_mem mem;
+    ferry_link *link; /* the latest to use it, whose side queues serve it; NULL for the host */
+    struct fy_uses uses;
+    uint64_t last_used;
+};
+
+/* A change (coherence.h), and what will tell whether it succeeded. */
+struct fy_outcome {
+    struct fy_change change; /* first, so that a change leads to its outcome */
+    bool is_scheduled;       /* not yet, while the write's hold is open */
+    cl_event event;
+};
+
+struct fy_hold {
+    uint64_t id; /* a serial */
+    struct fy_copy *copy;
+    ferry_link *link;
+    ferry_access access;
+    struct fy_span span;
+    pthread_t thread;
+    bool is_granted, is_awaited;
+    bool has_room;   /* among its copy's promised uses */
+    bool stays_open; /* a wait for its release has run out */
+    uint64_t ordered_at;
+    struct fy_outcome *outcome; /* if the write made other copies stale */
+    LIST_ENTRY(fy_hold) entry;
+};
+
+struct ferry_buffer {
+    char label[FY_LABEL_BYTES]; /* such as: buffer "weights" */
+    char *host;
+    size_t size;
+    bool may_share;
+    size_t kernel_alignment_bytes;
+    struct fy_claim adopted; /* empty if the library owns the memory */
+    struct fy_claim backing; /* claimed while there is a shared copy */
+    LIST_ENTRY(ferry_buffer) entry;
+
+    pthread_mutex_t lock;
+    pthread_cond_t hold_closed;
+    const struct fy_driver *cl; /* NULL until a link uses it */
+    struct fy_coherence coherence;
+    struct fy_copy *copies[FY_MOST_COPIES];
+    fy_copy_set present;
+    struct fy_copy host_copy;
+    struct fy_copy *shared;
+    LIST_HEAD(, fy_hold) holds, spare_holds;
+    uint64_t serial;
+    struct fy_span lost; /* where a write failed that the caller has yet to hear of */
+
+    ferry_buffer_stats stats;
+    struct fy_traffic *traffic;
+};
+
+/* Takes the next copy off a set. NULL once it is empty. */
+static inline struct fy_copy *fy_next_copy(const ferry_buffer *buffer, fy_copy_set *set)
+{
+    if (*set == 0)
+        return NULL;
+    struct fy_copy *copy = buffer->copies[__builtin_ctzll(*set)];
+    *set &= *set - 1;
+    return copy;
+}
+
+static inline cl_int fy_check_buffer(const ferry_buffer *buffer)
+{
+    return buffer ? CL_SUCCESS : FY_FAIL(CL_INVALID_MEM_OBJECT, "the buffer is NULL");
+}
+
+/* Whether one is the host's copy and the other the shared one. */
+static inline bool fy_share_memory(const ferry_buffer *buffer, const struct fy_copy *a,
+                                   const struct fy_copy *b)
+{
+    return (a == buffer->shared && !b->link) || (b == buffer->shared && !a->link);
+}
+
+#endif

@@ -1,0 +1,33 @@
+/* A buffer's open holds, and the order between them and its uses. Called with the buffer locked. */
+#ifndef FY_HOLDS_H
+#define FY_HOLDS_H
+
+#include "lib/buffer/buffer.h"
+
+/* Fails if the range conflicts with an open hold. The hold has no copy yet. */
+cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
+                    struct fy_span span, struct fy_hold **out);
+void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold);
+
+/* Waits a short while for its release. Unlocks meanwhile. */
+void fy_hold_await(ferry_buffer *buffer, struct fy_hold *hold);
+
+/* NULL if no hold with that id is open. */
+struct fy_hold *fy_hold_find(const ferry_buffer *buffer, uint64_t id);
+
+/* Fails with a sentence: the buffer, what cannot be done, and who holds what. */
+cl_int fy_hold_refuse(const ferry_buffer *buffer, const char *action, const struct fy_hold *hold);
+
+static inline bool fy_hold_writes(const struct fy_hold *hold)
+{
+    return hold->access != FERRY_ACCESS_READ;
+}
+
+/* fy_uses_collect for a copy, and for the other one over the same memory if there is one. */
+cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_span span, bool writes,
+                       const ferry_link *link, struct fy_events *events);
+
+/* Waits for the events, whether or not they succeed, and releases them. Unlocks meanwhile. */
+void fy_wait_unlocked(ferry_buffer *buffer, struct fy_events *events);
+
+#endif

@@ -1,0 +1,85 @@
+#include "lib/transfer/events.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+cl_int fy_events_reserve(struct fy_events *events)
+{
+    if (events->count < events->capacity)
+        return CL_SUCCESS;
+    cl_uint capacity = events->capacity ? 2 * events->capacity : 4;
+    cl_event *items = reallocarray(events->items, capacity, sizeof(cl_event));
+    if (!items)
+        return FY_OUT_OF_MEMORY();
+    events->items = items;
+    events->capacity = capacity;
+    return CL_SUCCESS;
+}
+
+cl_int fy_events_retain(const struct fy_driver *cl, struct fy_events *events, cl_event event)
+{
+    FY_TRY(fy_events_reserve(events));
+    FY_TRY(FY_CALL(cl, clRetainEvent, event));
+    fy_events_push(events, event);
+    return CL_SUCCESS;
+}
+
+cl_int fy_events_add_marker(const struct fy_driver *cl, struct fy_events *events,
+                            cl_command_queue queue)
+{
+    cl_event marker;
+    FY_TRY(fy_events_reserve(events));
+    FY_TRY(FY_CALL(cl, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker));
+    fy_events_push(events, marker);
+    fy_queue_flush(cl, queue);
+    return CL_SUCCESS;
+}
+
+cl_int fy_events_wait(const struct fy_driver *cl, const struct fy_events *events)
+{
+    cl_int result = CL_SUCCESS;
+    for (cl_uint i = 0; i < events->count; i++) {
+        cl_int status = fy_event_wait(cl, events->items[i]);
+        if (status != CL_SUCCESS)
+            result = status;
+    }
+    return result;
+}
+
+bool fy_events_ended(const struct fy_driver *cl, const struct fy_events *events)
+{
+    for (cl_uint i = 0; i < events->count; i++) {
+        if (fy_event_status(cl, events->items[i]) > CL_COMPLETE)
+            return false;
+    }
+    return true;
+}
+
+cl_int fy_check_unfailed(const struct fy_driver *cl, struct fy_waits waits)
+{
+    for (cl_uint i = 0; i < waits.count; i++) {
+        cl_int status = fy_event_status(cl, waits.events[i]);
+        if (status < 0)
+            return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                           "an event that had to be waited for has failed with %s (%d)",
+                           fy_status_name(status), status);
+    }
+    return CL_SUCCESS;
+}
+
+void fy_events_release(const struct fy_driver *cl, struct fy_events *events)
+{
+    for (cl_uint i = 0; i < events->count; i++)
+        cl->clReleaseEvent(events->items[i]);
+    free(events->items);
+    *events = (struct fy_events){0};
+}
+
+void fy_event_hand_over(const struct fy_driver *cl, cl_event event, cl_event *out)
+{
+    if (out)
+        *out = event;
+    else
+        cl->clReleaseEvent(event);
+}

@@ -1,0 +1,112 @@
+#include "lib/transfer/paths.h"
+
+#include "lib/transfer/link.h"
+#include "lib/transfer/staged.h"
+#include "lib/transfer/workers.h"
+
+unsigned fy_paths_of_link(const ferry_link *link)
+{
+    return fy_path_bit(FERRY_PATH_MAP) |
+           (fy_staging_ring_bytes(link) ? fy_path_bit(FERRY_PATH_STAGED) : 0) |
+           (link->config.allow_in_place ? fy_path_bit(FERRY_PATH_IN_PLACE) : 0);
+}
+
+unsigned fy_paths_able(const struct fy_request *request)
+{
+    if (request->plain_only || request->host_is_storage)
+        return 0;
+    if (request->pixel_bytes)
+        return fy_path_bit(FERRY_PATH_STAGED);
+    /* A buffer over a region with gaps would take in the caller's bytes between the rows. */
+    bool linear =
+        fy_region_is_linear(&request->host_region) && fy_region_is_linear(&request->buffer_region);
+    return fy_path_bit(FERRY_PATH_MAP) | fy_path_bit(FERRY_PATH_STAGED) |
+           (linear && !request->host_backs_buffer ? fy_path_bit(FERRY_PATH_IN_PLACE) : 0);
+}
+
+static cl_command_queue side_queue(const struct fy_request *request)
+{
+    return request->link->side_queues[request->direction];
+}
+
+/* Before OpenCL 2.2 a blocking write need not be complete when it returns, hence the event. */
+static cl_int run_plain(const struct fy_request *request)
+{
+    cl_event done;
+    FY_TRY(fy_request_enqueue(request, side_queue(request), CL_TRUE, FY_NO_WAITS, &done));
+    return fy_event_finish(request->link->cl, done);
+}
+
+static cl_int run_map(const struct fy_request *request)
+{
+    ferry_link *link = request->link;
+    struct fy_cursor host = {request->host, request->host_region, 0};
+    struct fy_cursor mapped = {NULL, request->buffer_region, 0};
+    cl_map_flags flags = CL_MAP_READ;
+    if (request->direction == FY_WRITE)
+        flags = fy_region_is_linear(&mapped.region) ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_WRITE;
+    if (fy_map(link, side_queue(request), request->buffer, flags, mapped.region.offset,
+               fy_region_span(&mapped.region), &mapped.base) != CL_SUCCESS)
+        return FY_UNAVAILABLE;
+    mapped.region.offset = 0;
+
+    bool writing = request->direction == FY_WRITE;
+    fy_workers_copy(link->config.threads, writing ? mapped : host, writing ? host : mapped,
+                    fy_request_bytes(request));
+    return fy_unmap(link, side_queue(request), request->buffer, mapped.base);
+}
+
+/* The source of a write is never mapped: a driver may store to it then, and it may be read-only. */
+static cl_int copy_with_wrapper(const struct fy_request *request, cl_mem wrapper)
+{
+    ferry_link *link = request->link;
+    cl_command_queue queue = side_queue(request);
+    size_t offset = request->buffer_region.offset;
+    size_t bytes = fy_request_bytes(request);
+    bool writing = request->direction == FY_WRITE;
+    cl_event copied;
+    if (link->cl->clEnqueueCopyBuffer(queue, writing ? wrapper : request->buffer,
+                                      writing ? request->buffer : wrapper, writing ? 0 : offset,
+                                      writing ? offset : 0, bytes, 0, NULL, &copied) != CL_SUCCESS)
+        return FY_UNAVAILABLE;
+    FY_TRY(fy_event_finish(link->cl, copied));
+    if (writing)
+        return CL_SUCCESS;
+    char *mapped;
+    FY_TRY(fy_map(link, queue, wrapper, CL_MAP_READ, 0, bytes, &mapped));
+    return fy_unmap(link, queue, wrapper, mapped);
+}
+
+static cl_int run_in_place(const struct fy_request *request)
+{
+    ferry_link *link = request->link;
+    struct fy_claim claim = {.begin = request->host + request->host_region.offset,
+                             .size = fy_request_bytes(request),
+                             .purpose = "pinned for a transfer under way"};
+    if (fy_claims_add(&fy_backing_memory, &claim) != CL_SUCCESS)
+        return FY_UNAVAILABLE;
+    cl_mem_flags access = request->direction == FY_WRITE ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY;
+    cl_mem wrapper = link->cl->clCreateBuffer(link->context, CL_MEM_USE_HOST_PTR | access,
+                                              claim.size, claim.begin, NULL);
+    cl_int status = FY_UNAVAILABLE;
+    if (wrapper) {
+        status = copy_with_wrapper(request, wrapper);
+        link->cl->clReleaseMemObject(wrapper);
+    }
+    fy_claims_remove(&fy_backing_memory, &claim);
+    return status;
+}
+
+cl_int fy_path_run(const struct fy_request *request, ferry_path path)
+{
+    switch (path) {
+    case FERRY_PATH_MAP:
+        return run_map(request);
+    case FERRY_PATH_IN_PLACE:
+        return run_in_place(request);
+    case FERRY_PATH_STAGED:
+        return fy_staged_run(request);
+    default:
+        return run_plain(request);
+    }
+}

@@ -1,0 +1,218 @@
+/* A few runner threads take turns at one role, the poller, which looks for a job that can start
+ * and then leaves the role to run it.
+ *
+ * Prerequisites are polled, because event callbacks will not do: NVIDIA 580 delivers them 20 ms
+ * late, and PoCL 3.1 and rusticl 22.3 omit them when a command fails. The pause between polls is a
+ * small share of the time waited so far. With no job left, every runner sleeps without a timer.
+ *
+ * No driver call is made under the lock, since jobs may be submitted from a driver's callback. */
+#include "lib/transfer/scheduler.h"
+
+#include "base/system.h"
+#include "lib/transfer/link.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+
+enum {
+    MOST_RUNNERS = 4,
+    TIMER_SLACK_NS = 1000,
+};
+
+TAILQ_HEAD(job_list, fy_job);
+
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t role_vacant;
+    pthread_cond_t news;     /* for the poller: a job came or ended */
+    pthread_cond_t finished; /* for fy_scheduler_drain */
+    struct job_list unfinished;
+    struct job_list arrived;
+    struct job_list waiting; /* the poller's own, used without the lock */
+    size_t unstarted;        /* arrived plus waiting */
+    uint64_t submitted;
+    _Atomic uint64_t ended;
+    uint64_t latest_news_ns;
+    bool has_poller;
+    bool stopping;
+    pthread_t runners[MOST_RUNNERS];
+    unsigned runner_count, most_runners, idle_runners;
+} state = {
+    .lock = PTHREAD_MUTEX_INITIALIZER,
+    .role_vacant = PTHREAD_COND_INITIALIZER,
+    .news = PTHREAD_COND_INITIALIZER,
+    .finished = PTHREAD_COND_INITIALIZER,
+    .unfinished = TAILQ_HEAD_INITIALIZER(state.unfinished),
+    .arrived = TAILQ_HEAD_INITIALIZER(state.arrived),
+    .waiting = TAILQ_HEAD_INITIALIZER(state.waiting),
+};
+
+static void *serve(void *unused);
+
+static void add_runner(void)
+{
+    if (state.runner_count < state.most_runners &&
+        fy_thread_start(&state.runners[state.runner_count], "clferry-run", serve, NULL))
+        state.runner_count++;
+}
+
+static void announce(void)
+{
+    state.latest_news_ns = fy_now_ns();
+    if (state.has_poller)
+        pthread_cond_signal(&state.news);
+}
+
+static void fill_role(void)
+{
+    if (state.has_poller || state.unstarted == 0)
+        return;
+    if (state.idle_runners > 0)
+        pthread_cond_signal(&state.role_vacant);
+    else
+        add_runner();
+}
+
+static bool can_start(struct fy_job *job)
+{
+    const struct fy_events *events = &job->prerequisites;
+    while (job->prerequisites_ended < events->count &&
+           fy_event_status(job->cl, events->items[job->prerequisites_ended]) <= CL_COMPLETE)
+        job->prerequisites_ended++;
+    return job->prerequisites_ended == events->count;
+}
+
+/* Gives up when another job ends, which most likely frees one near the front. */
+static struct fy_job *take_startable(uint64_t ended)
+{
+    struct fy_job *job;
+    TAILQ_FOREACH (job, &state.waiting, waiting_entry) {
+        if (can_start(job)) {
+            TAILQ_REMOVE(&state.waiting, job, waiting_entry);
+            return job;
+        }
+        if (state.ended != ended)
+            break;
+    }
+    return NULL;
+}
+
+static void pause_polling(uint64_t scan_began_ns)
+{
+    uint64_t now = fy_now_ns();
+    uint64_t pause = fy_poll_pause_ns(now - state.latest_news_ns);
+    /* However many jobs wait, scanning takes only a share of a core. */
+    uint64_t until = now + fy_max(pause, 4 * (now - scan_began_ns));
+    struct timespec deadline = {(time_t)(until / FY_NS_PER_S), (long)(until % FY_NS_PER_S)};
+    pthread_cond_clockwait(&state.news, &state.lock, CLOCK_MONOTONIC, &deadline);
+}
+
+static struct fy_job *poll_for_job(void)
+{
+    state.has_poller = true;
+    struct fy_job *job = NULL;
+    while (!job) {
+        TAILQ_CONCAT(&state.waiting, &state.arrived, waiting_entry);
+        uint64_t ended = state.ended;
+        pthread_mutex_unlock(&state.lock);
+        uint64_t began_ns = fy_now_ns();
+        job = take_startable(ended);
+        pthread_mutex_lock(&state.lock);
+        if (!job && state.ended == ended && TAILQ_EMPTY(&state.arrived))
+            pause_polling(began_ns);
+    }
+    state.unstarted--;
+    state.has_poller = false;
+    fill_role();
+    return job;
+}
+
+/* Drops the lock meanwhile. */
+static void run_job(struct fy_job *job)
+{
+    pthread_mutex_unlock(&state.lock);
+    cl_int status = fy_job_perform(job);
+    if (!job->is_awaited)
+        fy_link_keep_failure(job->links[0], status);
+    fy_job_open_gates(job, status);
+    fy_job_release_objects(job);
+    pthread_mutex_lock(&state.lock);
+
+    TAILQ_REMOVE(&state.unfinished, job, unfinished_entry);
+    free(job);
+    state.ended++;
+    announce();
+    pthread_cond_broadcast(&state.finished);
+}
+
+static void *serve(void *unused)
+{
+    prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
+    pthread_mutex_lock(&state.lock);
+    while (!state.stopping) {
+        if (!state.has_poller && state.unstarted > 0) {
+            run_job(poll_for_job());
+        } else {
+            state.idle_runners++;
+            pthread_cond_wait(&state.role_vacant, &state.lock);
+            state.idle_runners--;
+        }
+    }
+    pthread_mutex_unlock(&state.lock);
+    return unused;
+}
+
+cl_int fy_scheduler_start(void)
+{
+    pthread_mutex_lock(&state.lock);
+    if (state.runner_count == 0) {
+        state.most_runners = fy_min(fy_usable_cores(), MOST_RUNNERS);
+        add_runner();
+    }
+    bool started = state.runner_count > 0;
+    pthread_mutex_unlock(&state.lock);
+    return started ? CL_SUCCESS : FY_FAIL(CL_OUT_OF_HOST_MEMORY, "cannot start a thread");
+}
+
+void fy_scheduler_submit(struct fy_job *job)
+{
+    pthread_mutex_lock(&state.lock);
+    job->serial = ++state.submitted;
+    TAILQ_INSERT_TAIL(&state.unfinished, job, unfinished_entry);
+    TAILQ_INSERT_TAIL(&state.arrived, job, waiting_entry);
+    state.unstarted++;
+    announce();
+    fill_role();
+    pthread_mutex_unlock(&state.lock);
+}
+
+static bool has_unfinished(const ferry_link *link, uint64_t last_serial)
+{
+    const struct fy_job *job;
+    TAILQ_FOREACH (job, &state.unfinished, unfinished_entry) {
+        if (job->serial <= last_serial && (job->links[0] == link || job->links[1] == link))
+            return true;
+    }
+    return false;
+}
+
+void fy_scheduler_drain(const ferry_link *link)
+{
+    pthread_mutex_lock(&state.lock);
+    uint64_t last_serial = state.submitted;
+    while (has_unfinished(link, last_serial))
+        pthread_cond_wait(&state.finished, &state.lock);
+    pthread_mutex_unlock(&state.lock);
+}
+
+void fy_scheduler_stop(void)
+{
+    pthread_mutex_lock(&state.lock);
+    state.stopping = true;
+    pthread_cond_broadcast(&state.role_vacant);
+    pthread_mutex_unlock(&state.lock);
+    for (unsigned i = 0; i < state.runner_count; i++)
+        pthread_join(state.runners[i], NULL);
+    state.runner_count = 0;
+    state.stopping = false;
+}

@@ -1,9 +1,0 @@
-#ifndef FY_STAGED_H
-#define FY_STAGED_H
-
-#include "transfer/request.h"
-
-/* The staged path. Returns FY_UNAVAILABLE if no ring is to be had. */
-cl_int fy_staged_run(const struct fy_request *request);
-
-#endif
