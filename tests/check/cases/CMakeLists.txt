@@ -1,8 +1,8 @@
 include(programs.cmake)
 
-add_library(case_common STATIC common.c)
+add_library(case_common STATIC common.c raw-io.c)
 target_include_directories(case_common PUBLIC .)
-target_link_libraries(case_common PUBLIC OpenCL::OpenCL Threads::Threads)
+target_link_libraries(case_common PUBLIC OpenCL::OpenCL Threads::Threads rt)
 
 add_custom_target(check_cases)
 file(GLOB cases CONFIGURE_DEPENDS *_*.c)

@@ -106,6 +106,13 @@ cl_kernel build_with_host_atomics(const char *source)
     return k;
 }
 
+cl_int status_of(cl_event event)
+{
+    cl_int status;
+    OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    return status;
+}
+
 void other_work(void)
 {
     usleep(50 * 1000);

@@ -95,6 +95,8 @@ cl_kernel build(const char *source);
 cl_kernel try_build_modern(const char *source); /* OpenCL C 3.0, or else 2.0 */
 cl_kernel build_with_host_atomics(const char *source);
 
+cl_int status_of(cl_event event);
+
 /* Stands for unrelated host work: long enough for a small transfer, but no synchronisation. */
 void other_work(void);
 
