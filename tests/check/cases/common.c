@@ -39,6 +39,20 @@ void need(bool present, const char *what)
     }
 }
 
+static bool is_named(cl_platform_id platform, const char *part_of_name)
+{
+    char name[256];
+    OK(clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL));
+    return strstr(name, part_of_name);
+}
+
+bool platform_is(const char *part_of_name)
+{
+    cl_platform_id platform;
+    OK(clGetDeviceInfo(dev, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL));
+    return is_named(platform, part_of_name);
+}
+
 bool has_svm(cl_device_svm_capabilities wanted)
 {
     cl_device_svm_capabilities have = 0;
@@ -125,9 +139,7 @@ void open_device(void)
     cl_uint count = 0;
     clGetPlatformIDs(16, platforms, &count);
     for (cl_uint p = 0; p < count && p < 16 && !dev; p++) {
-        char name[256];
-        OK(clGetPlatformInfo(platforms[p], CL_PLATFORM_NAME, sizeof name, name, NULL));
-        if (strstr(name, wanted ? wanted : "Portable"))
+        if (is_named(platforms[p], wanted ? wanted : "Portable"))
             clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 1, &dev, NULL);
     }
     need(dev != NULL, "a device on the chosen platform");

@@ -84,6 +84,7 @@ void need_svm(cl_device_svm_capabilities wanted);
 void need_images(void);
 cl_command_queue new_queue(cl_command_queue_properties wanted);
 
+bool platform_is(const char *part_of_name);
 bool has_svm(cl_device_svm_capabilities wanted);
 
 /* A read-write buffer of n ints holding 0, 1, 2, ... */

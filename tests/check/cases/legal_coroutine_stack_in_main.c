@@ -14,10 +14,12 @@ static void flush(void)
 __attribute__((noinline)) static void fetch(cl_mem mem)
 {
     int results[64];
-    OK(clEnqueueReadBuffer(q, mem, CL_FALSE, 0, sizeof results, results, 0, NULL, NULL));
+    cl_event fetched;
+    OK(clEnqueueReadBuffer(q, mem, CL_FALSE, 0, sizeof results, results, 0, NULL, &fetched));
     OK(swapcontext(&caller, &coroutine));
-    OK(clFinish(q));
+    OK(clWaitForEvents(1, &fetched));
     VERIFY(results, 64, i);
+    OK(clReleaseEvent(fetched));
 }
 
 int main(int argc, char **argv)

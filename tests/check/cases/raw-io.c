@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <linux/aio_abi.h>
 #include <linux/io_uring.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -43,10 +44,10 @@ static long by_io_uring(int file, void *target, size_t size)
     return result;
 }
 
-static long by_kernel_aio(int file, void *target, size_t size)
+static long submit_and_wait(int file, void *target, size_t size)
 {
     /* It is kept, since destroying one takes tens of milliseconds. */
-    static _Thread_local aio_context_t context;
+    static aio_context_t context;
     if (!context && syscall(SYS_io_setup, 1, &context))
         return failed_set_up();
     struct iocb request = {.aio_fildes = file, .aio_buf = (uintptr_t)target, .aio_nbytes = size};
@@ -56,6 +57,15 @@ static long by_kernel_aio(int file, void *target, size_t size)
     while (syscall(SYS_io_getevents, context, 1, 1, &outcome, NULL) != 1)
         OK(errno != EINTR);
     return outcome.res;
+}
+
+static long by_kernel_aio(int file, void *target, size_t size)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    long result = submit_and_wait(file, target, size);
+    pthread_mutex_unlock(&lock);
+    return result;
 }
 
 static long by_system_call(int file, void *target, size_t size)

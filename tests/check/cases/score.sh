@@ -5,6 +5,9 @@
 # error or warning has a rule that fits the case's kind and a frame on one of its BUG lines. A legal
 # run is clean when it exits 0, was really checked, and has no error or warning. A case may be
 # skipped only where CASE_PLATFORM picks a platform other than the default.
+#
+# With CASE_PERCENT none is skipped, and it is enough to catch the core_ bugs and that share of the
+# others.
 here=$(dirname "$0")
 # shellcheck source=tests/check/cases/common.sh
 . "$here/common.sh"
@@ -39,18 +42,29 @@ check() {
     attempt "$clferry" check --json "$report" "${options[@]}" -- "$programs/$1" "$2"
 }
 
+others=0 missed=0
 for source in "$here"/*_*.c; do
     name=$(basename "$source" .c)
     # shellcheck disable=SC2053 # a pattern is meant
     [[ $name == $pattern ]] || continue
     check "$name" fixed
-    if [ -n "${CASE_PLATFORM-}" ] && was_skipped "$name"; then
+    if [ -n "${CASE_PLATFORM-}" ] && [ -z "${CASE_PERCENT-}" ] && was_skipped "$name"; then
         continue
     fi
     judge "$name fixed" legal - "$source" 0
     kind=$(sed -n 's|^// kind: ||p' "$source")
     [ "$kind" != none ] || continue
     check "$name" bug
+    failed_before=$failed
     judge "$name bug" 'error|warning' "${rules_of_kind[$kind]}" "$source" 0
+    # A hang is never just a miss.
+    if [[ -n ${CASE_PERCENT-} && $name != core_* && $status != 124 ]]; then
+        others=$((others + 1)) missed=$((missed + failed - failed_before)) failed=$failed_before
+    fi
 done
+if [ "$others" != 0 ]; then
+    echo "caught $((others - missed)) of $others bugs beyond the core ones"
+    [ $((100 * (others - missed))) -ge $((CASE_PERCENT * others)) ] ||
+        tally 'the share of bugs caught' "under $CASE_PERCENT%"
+fi
 conclude

@@ -1,0 +1,15 @@
+include(../cases/programs.cmake)
+set(tool $<TARGET_FILE:clferry_tool>)
+
+add_executable(legal_regressions regressions.c)
+target_include_directories(legal_regressions PRIVATE ../rules)
+# A finding must have a frame in the scenario, even where a call is its last statement.
+target_compile_options(legal_regressions PRIVATE -fno-optimize-sibling-calls)
+target_link_libraries(legal_regressions PRIVATE scenario_support)
+add_dependencies(check_scenarios legal_regressions)
+
+# scenarios.sh is ../rules/run.sh, which looks for the sources beside its own name.
+set(regressions ${CMAKE_CURRENT_SOURCE_DIR}/scenarios.sh ${tool} $<TARGET_FILE:legal_regressions>)
+clferry_checked_test(check.regressions.pocl ${regressions} "!(finish_after_long_*)")
+clferry_checked_test(check.regressions.rusticl env CASE_PLATFORM=rusticl ${regressions})
+clferry_checked_test(check.regressions.intel ${with_intel} ${regressions} "!(finish_after_long_*)")

@@ -1,0 +1,204 @@
+/* Programs that a checker can harm by flushing, by waiting, or by working on their stacks. */
+#include "scenario.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <time.h>
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Enqueues launches that leave the buffer as it is, and take about so long. No square plus 3 is 2
+ * modulo 4, and llvmpipe ends any loop after 65,535 rounds. */
+static void keep_device_busy(cl_mem mem, double seconds)
+{
+    cl_kernel k = build("kernel void k(global int *a) {"
+                        "  uint x = a[get_global_id(0)];"
+                        "  for (int i = 0; i < 60000; i++) x = x * x + 3;"
+                        "  if (x == 2) a[get_global_id(0)] = 0;"
+                        "}");
+    ARG(k, 0, mem);
+    double fastest = seconds;
+    for (int trial = 0; trial < 4; trial++) {
+        double start = seconds_now();
+        RUN(k);
+        FINISH(q);
+        double took = seconds_now() - start;
+        fastest = took < fastest ? took : fastest;
+    }
+    for (int launches = 1 + (int)(seconds / fastest); launches; launches--)
+        RUN(k);
+}
+
+/* rusticl 22.3's clFinish ignores commands that were flushed before. These outlast any wait that a
+ * checker could afford after a flush of its own. */
+SCENARIO(finish_after_long_kernels, "legal")
+{
+    cl_mem mem = counting();
+    int *host = zeros();
+    keep_device_busy(mem, 7);
+    READ(mem, host, .async = true);
+    FINISH(q);
+    VERIFY(host, N, i);
+}
+
+static atomic_bool is_reading, has_finished;
+
+static void *read_without_flush(void *mem)
+{
+    int *host = zeros();
+    is_reading = true;
+    READ(mem, host, .async = true);
+    await(&has_finished);
+    FINISH(q);
+    VERIFY(host, N, i);
+    return NULL;
+}
+
+SCENARIO(finish_while_another_thread_reads, "legal")
+{
+    cl_mem ours = counting(), theirs = counting();
+    int *host = zeros();
+    pthread_t reader;
+    keep_device_busy(ours, 0.5);
+    SEVENS(ours);
+    OK(pthread_create(&reader, NULL, read_without_flush, theirs));
+    await(&is_reading);
+    other_work();
+    FINISH(q);
+    READ(ours, host, .on = second_queue());
+    VERIFY(host, N, 7);
+    has_finished = true;
+    OK(pthread_join(reader, NULL));
+}
+
+static void *fill_and_read(void *blocks)
+{
+    cl_mem mem = counting();
+    int *host = zeros();
+    for (int round = 0; round < 1000; round++) {
+        OK(clEnqueueFillBuffer(q, mem, &round, sizeof round, 0, BYTES, 0, NULL, NULL));
+        READ(mem, host, .async = !*(bool *)blocks);
+        if (!*(bool *)blocks)
+            FINISH(q);
+        EXPECT(host[0] == round && host[N - 1] == round);
+    }
+    return NULL;
+}
+
+SCENARIO(two_threads_read_on_one_queue, "legal")
+{
+    on_two_threads(fill_and_read, &(bool){true}, &(bool){false});
+}
+
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static atomic_bool was_called;
+
+static void CL_CALLBACK take_lock(cl_event event, cl_int status, void *unused)
+{
+    (void)event, (void)status, (void)unused;
+    int error = pthread_mutex_lock(&lock);
+    EXPECT(error != EDEADLK); /* where an ordinary mutex would hang */
+    if (!error)
+        OK(pthread_mutex_unlock(&lock));
+    was_called = true;
+}
+
+SCENARIO(callback_set_under_its_lock, "legal")
+{
+    cl_mem mem = counting();
+    int *host = zeros();
+    cl_event fetched;
+    OK(pthread_mutex_lock(&lock));
+    keep_device_busy(mem, 1);
+    READ(mem, host, .async = true, .event = &fetched);
+    WHEN_DONE(fetched, take_lock, NULL);
+    FLUSH(q);
+    OK(pthread_mutex_unlock(&lock));
+    await(&was_called);
+    WAIT(fetched);
+    VERIFY(host, N, i);
+}
+
+/* No command ever uses the staging buffer, so it cannot matter whether the bytes reach it. */
+SCENARIO(download_into_staging_mapped_for_reading, "legal")
+{
+    cl_mem staging = BUFFER(CL_MEM_ALLOC_HOST_PTR, BYTES, NULL);
+    int *pinned = MAP(CL_MAP_READ, staging);
+    READ(counting(), pinned);
+    VERIFY(pinned, N, i);
+    UNMAP(staging, pinned);
+    RELEASE(staging);
+}
+
+static void on_stack_of(size_t size, void *(*function)(void *), void *argument)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    OK(pthread_attr_init(&attributes));
+    OK(pthread_attr_setstacksize(&attributes, size));
+    OK(pthread_create(&thread, &attributes, function, argument));
+    OK(pthread_join(thread, NULL));
+}
+
+enum { TERMS = 5000 };
+
+static void *build_and_launch(void *source)
+{
+    cl_mem mem = counting();
+    cl_kernel k = build(source);
+    ARG(k, 0, mem);
+    RUN(k);
+    VERIFY_BUFFER(mem, N, TERMS * i);
+    return NULL;
+}
+
+SCENARIO(long_sum_built_on_a_small_stack, "legal")
+{
+    static char source[100 + TERMS * sizeof "+x"];
+    char *end = stpcpy(source, "kernel void k(global int *a) {"
+                               "  int x = a[get_global_id(0)]; a[get_global_id(0)] = 0");
+    for (int i = 0; i < TERMS; i++)
+        end = stpcpy(end, "+x");
+    stpcpy(end, "; }");
+    /* A driver's compiler needs more stack too, so its cache must answer the second time. */
+    need(!platform_is("Intel"), "a driver that caches programs");
+    build_and_launch(source);
+    on_stack_of(64 << 10, build_and_launch, source);
+}
+
+static void *fill_while_mapped(void *mem)
+{
+    int *view = MAP(CL_MAP_WRITE, mem);
+    if (!bug)
+        UNMAP(mem, view);
+    SEVENS(mem); // BUG
+    FINISH(q);
+    return NULL;
+}
+
+SCENARIO(wrong_call_on_the_least_stack, "error use-while-write-mapped", "calls_on_the_least_stack")
+{
+    on_stack_of(PTHREAD_STACK_MIN, fill_while_mapped, counting());
+}
+
+static void *load_results(void *mem)
+{
+    int *host = zeros();
+    READ(mem, host, .async = true);
+    if (!bug)
+        FINISH(q);
+    int first = *(volatile int *)host; // BUG
+    FINISH(q);
+    EXPECT(first == 0);
+    return NULL;
+}
+
+SCENARIO(early_load_on_the_least_stack, "error read-dest-in-flight", "load_on_the_least_stack")
+{
+    on_stack_of(PTHREAD_STACK_MIN, load_results, counting());
+}
