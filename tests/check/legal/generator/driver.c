@@ -1,0 +1,34 @@
+#include "generator.h"
+
+struct driver driver;
+
+static bool leave_out_if(bool reason, const char *what)
+{
+    if (reason)
+        printf("not generated on this driver: %s\n", what);
+    return reason;
+}
+
+void study_driver(void)
+{
+    cl_command_queue_properties properties = 0;
+    char version[128];
+    OK(clGetDeviceInfo(dev, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, sizeof properties, &properties,
+                       NULL));
+    OK(clGetDeviceInfo(dev, CL_DRIVER_VERSION, sizeof version, version, NULL));
+    driver.out_of_order = !leave_out_if(!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                                        "out-of-order queues");
+    driver.coarse_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER), "SVM");
+    driver.fine_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER), "fine-grain SVM");
+
+    bool old_rusticl = platform_is("rusticl") && strtol(version, NULL, 10) < 25;
+    driver.flush_hides_commands = leave_out_if(
+        old_rusticl, "trust in clFinish or a blocking call once the queue may have been flushed");
+    driver.waiting_locks_queue = leave_out_if(old_rusticl, "user events on a shared queue");
+    driver.refuses_early_unmap = leave_out_if(old_rusticl, "an unmap before its map has ended");
+    driver.statuses_lag = leave_out_if(platform_is("rusticl"),
+                                       "the status of a command that only its queue puts first");
+    driver.deletes_late = leave_out_if(platform_is("Intel"), "a wait for a destructor callback");
+    driver.maps_are_transfers = leave_out_if(platform_is("AMD"), "the type of a map's event");
+    fflush(stdout);
+}
