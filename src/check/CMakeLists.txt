@@ -11,9 +11,14 @@ function(clferry_check_part name)
         ${OpenCL_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${BSD_INCLUDE_DIR} ${UTHASH_INCLUDE_DIR})
 endfunction()
 
-clferry_check_part(check_memory support/memory.c)
+clferry_check_part(check_memory support/allocator.c support/memory.c support/own_stack.c)
+# Other models call the program's malloc at a thread's first use of a variable.
+target_compile_options(check_memory PUBLIC -ftls-model=initial-exec)
 if(CLFERRY_SANITIZE)
     target_compile_definitions(check_memory PUBLIC CLFERRY_SANITIZED)
+endif()
+if(CLFERRY_SANITIZE MATCHES address)
+    target_compile_definitions(check_memory PUBLIC CLFERRY_ADDRESS_SANITIZER)
 endif()
 
 add_subdirectory(kernel)
@@ -23,6 +28,7 @@ add_subdirectory(shim)
 clferry_check_part(check_model
     ../base/region.c
     model/command.c
+    model/gates.c
     model/host_memory.c
     model/images.c
     model/kernels.c
@@ -35,17 +41,20 @@ clferry_check_part(check_model
     model/order.c
     model/queues.c
     support/bytes.c
+    support/lines.c
     support/names.c
     support/peek.c
     support/ranges.c)
 target_link_libraries(check_model PUBLIC check_kernel check_memory)
 
 add_library(clferry_check MODULE
+    ../base/quirks.c
     ../base/status.c
     ../layer/handshake.c
     intercept/advice/churn.c
     intercept/advice/paths.c
     intercept/advice/uploads.c
+    intercept/callbacks.c
     intercept/calls.c
     intercept/command_buffers.c
     intercept/contexts.c

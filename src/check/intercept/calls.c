@@ -1,11 +1,11 @@
 #include "check/intercept/calls.h"
 
+#include "check/intercept/callbacks.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
 cl_icd_dispatch ck_driver;
-
-static atomic_uint running_callbacks;
 
 static void check_handle(const void *handle, enum ck_kind kind, bool releases)
 {
@@ -27,11 +27,13 @@ enum ck_runner ck_enter(struct ck_where place, const void *frame,
     *thread->runner = CK_DRIVER;
     thread->place = place;
     thread->calls_but_polls++;
-    thread->failure[0] = '\0';
+    thread->call = CK_NON_BLOCKING_CALL;
+    if (thread->calls_but_polls == 1 && ck_is_watching())
+        ck_shim->adopt_thread();
     atomic_fetch_add_explicit(&ck_tally->calls, 1, memory_order_relaxed);
     bool releases = strncmp(place.call, "clRelease", strlen("clRelease")) == 0;
-    ck_lock();
     ck_watch_scopes((uintptr_t)frame, place);
+    ck_lock();
     for (unsigned i = 0; i < CK_CHECKED_HANDLES; i++) {
         if (handles[i].kind)
             check_handle(handles[i].handle, handles[i].kind, releases);
@@ -45,15 +47,22 @@ void ck_leave(enum ck_runner outer, cl_int status)
     struct ck_thread *thread = ck_this_thread();
     if (status != CL_SUCCESS) {
         ck_lock();
-        ck_judge_failure(status, thread->failure[0] ? thread->failure : NULL, thread->place);
+        ck_judge_failure(status, thread->failure, thread->place);
         ck_unlock();
     }
+    ck_free(thread->failure);
+    thread->failure = NULL;
+    /* The driver would have run them by now. */
+    if (thread->call == CK_BLOCKING_CALL)
+        ck_await_late_callbacks();
+    thread->call = CK_NO_CALL;
     *thread->runner = outer;
 }
 
 void ck_may_block(void)
 {
-    const struct ck_thread *thread = ck_this_thread();
+    struct ck_thread *thread = ck_this_thread();
+    thread->call = CK_BLOCKING_CALL;
     if (thread->callback) {
         ck_lock();
         ck_judge_wait_in_callback(thread->place, thread->callback->registered);
@@ -64,9 +73,11 @@ void ck_may_block(void)
 void ck_explain_failure(const char *format, ...)
 {
     struct ck_thread *thread = ck_this_thread();
+    enum { BYTES = 160 };
+    thread->failure = ck_resize(thread->failure, BYTES);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(thread->failure, sizeof thread->failure, format, arguments);
+    vsnprintf(thread->failure, BYTES, format, arguments);
     va_end(arguments);
 }
 
@@ -75,31 +86,6 @@ void ck_pause_unlocked(uint64_t ns)
     ck_unlock();
     nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL);
     ck_lock();
-}
-
-struct ck_callback_frame ck_callback_enter(const struct ck_callback *callback)
-{
-    struct ck_thread *thread = ck_this_thread();
-    struct ck_callback_frame frame = {thread->callback, thread->place, *thread->runner};
-    running_callbacks++;
-    thread->callback = callback;
-    thread->place = callback->registered;
-    *thread->runner = CK_PROGRAM;
-    return frame;
-}
-
-void ck_callback_leave(struct ck_callback_frame frame)
-{
-    struct ck_thread *thread = ck_this_thread();
-    thread->callback = frame.outer;
-    thread->place = frame.place;
-    *thread->runner = frame.runner;
-    running_callbacks--;
-}
-
-bool ck_some_callback_runs(void)
-{
-    return running_callbacks > 0;
 }
 
 void *ck_created(const struct ck_class *class, void *handle, const void *parent)

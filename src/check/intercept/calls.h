@@ -58,17 +58,6 @@ void ck_explain_failure(const char *format, ...) CK_PRINTF(1);
 /* With the lock, which it gives up meanwhile. */
 void ck_pause_unlocked(uint64_t ns);
 
-/* Around a callback of the program. */
-struct ck_callback_frame {
-    const struct ck_callback *outer;
-    struct ck_where place;
-    enum ck_runner runner;
-};
-
-struct ck_callback_frame ck_callback_enter(const struct ck_callback *callback);
-void ck_callback_leave(struct ck_callback_frame frame);
-bool ck_some_callback_runs(void);
-
 /* Without the lock. They record what the driver created, and pass the handle through. */
 void *ck_created(const struct ck_class *class, void *handle, const void *parent);
 cl_command_queue ck_queue_created(cl_command_queue handle, cl_context context, cl_device_id device,

@@ -5,6 +5,15 @@ static const struct ck_class context_class = {CK_KIND_CONTEXT, "context",
                                               sizeof(struct ck_context)};
 static const struct ck_class sampler_class = {CK_KIND_SAMPLER, "sampler", sizeof(struct ck_object)};
 
+/* A driver that does not say who it is gets the care of one that is not known. */
+static struct fy_quirks quirks_of(cl_device_id device)
+{
+    struct fy_quirks quirks;
+    if (fy_quirks_read(ck_driver.clGetDeviceInfo, ck_driver.clGetPlatformInfo, device, &quirks))
+        quirks = (struct fy_quirks){.flush_hides_commands = true, .waiting_locks_queue = true};
+    return quirks;
+}
+
 static cl_context context_created(cl_context handle)
 {
     if (!handle)
@@ -13,14 +22,19 @@ static cl_context context_created(cl_context handle)
     cl_platform_id platform = NULL;
     ck_driver.clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size);
     cl_device_id *devices = ck_alloc(size);
-    if (size &&
-        ck_driver.clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL) == CL_SUCCESS)
+    if (size && ck_driver.clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL))
+        size = 0;
+    if (size)
         ck_driver.clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
                                   NULL);
+    struct fy_quirks of_all = {.guards_are_safe = size};
+    for (size_t i = 0; i < size / sizeof(cl_device_id); i++)
+        of_all.guards_are_safe &= quirks_of(devices[i]).guards_are_safe;
     ck_free(devices);
     ck_lock();
     struct ck_context *context = ck_object_create(&context_class, handle, NULL, ck_here());
     context->platform = platform;
+    ck_watch_driver(&of_all);
     ck_unlock();
     return handle;
 }
@@ -55,11 +69,13 @@ cl_command_queue ck_queue_created(cl_command_queue handle, cl_context context, c
         bits = properties[0] == CL_QUEUE_PROPERTIES ? properties[1] : bits;
     cl_device_svm_capabilities svm = 0;
     ck_driver.clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, NULL);
+    struct fy_quirks quirks = quirks_of(device);
     ck_lock();
     struct ck_queue *queue = ck_object_create(&ck_queue_class, handle,
                                               ck_object_live(context, CK_KIND_CONTEXT), ck_here());
     queue->lane.in_order = !(bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     queue->device = device;
+    queue->quirks = quirks;
     queue->system_svm = svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
     ck_unlock();
     return handle;

@@ -1,6 +1,7 @@
 #include "check/intercept/enqueue.h"
 
 #include "check/intercept/advice/advice.h"
+#include "check/intercept/callbacks.h"
 #include "check/intercept/waits.h"
 
 static struct ck_queue *queue_of(cl_command_queue handle)
@@ -12,6 +13,8 @@ static struct ck_queue *queue_of(cl_command_queue handle)
     bool is_new = handle && !ck_object_find(handle);
     queue = ck_object_create(&ck_queue_class, is_new ? handle : NULL, NULL, (struct ck_where){0});
     queue->object.foreign = queue->lane.in_order = queue->system_svm = true;
+    if (is_new)
+        ck_watch_driver(&queue->quirks);
     return is_new ? ck_hold(queue) : queue;
 }
 
@@ -33,7 +36,7 @@ static void follow(struct ck_enqueue *enqueue, cl_event handle)
     }
     ck_clock_join(&command->clock, &event->clock);
     if (ck_event_is_closed_gate(event))
-        ck_clock_add(&command->gates, event->origin.moment);
+        ck_gate_join(&command->listed, event->clock.gate);
     command->failed |= event->failed;
 }
 
@@ -79,7 +82,7 @@ static void judge_order(const struct ck_command *command)
 static void examine_host_side(struct ck_host_side *side, bool blocking)
 {
     struct ck_span hull = ck_hull(&side->bytes);
-    if (side->is_a_use || ck_ranges_first(&ck_mappings, hull.begin, hull.begin + 1))
+    if (side->is_a_use || ck_meets_mapping((struct ck_span){hull.begin, hull.begin + 1}))
         return;
     ck_unlock();
     struct ck_host_object object = ck_host_object_at(hull);
@@ -108,8 +111,8 @@ static void note_unflushed_waits(const struct ck_enqueue *enqueue)
 static bool may_return_early(const struct ck_command *command)
 {
     const struct ck_use *use = command->uses;
-    return command->blocking && command->origin.action == CK_ACTION_TRANSFER &&
-           command->use_count && use->writes && use->memory->host_buffer && ck_is_watching();
+    return command->origin.action == CK_ACTION_TRANSFER && command->use_count && use->writes &&
+           use->memory->host_buffer && ck_is_watching();
 }
 
 void ck_enqueue_start(struct ck_enqueue *enqueue)
@@ -150,7 +153,9 @@ void ck_enqueue_start(struct ck_enqueue *enqueue)
         ck_check_flushes(&command->clock);
     }
     enqueue->step.wants_end &= !enqueue->touches_unknown && ck_may_settle(enqueue);
-    enqueue->confirms_end = may_return_early(command) && ck_may_settle(enqueue);
+    /* With that quirk, it is our own flush on another thread that could cut the call short. */
+    enqueue->confirms_end = command->blocking && (command->queue->quirks.flush_hides_commands ||
+                                                  may_return_early(command));
     if (!enqueue->event && !enqueue->by_marker &&
         (enqueue->confirms_end || enqueue->step.wants_end || enqueue->needs_event))
         enqueue->event = &enqueue->own_event;
@@ -168,6 +173,8 @@ static void record_event(const struct ck_enqueue *enqueue)
                                               &command->queue->object, command->origin.place);
     event->origin = command->origin;
     event->failed = command->failed;
+    for (unsigned i = 0; i < command->host_count; i++)
+        event->transfers[i] = command->host[i].bytes.offset;
     ck_clock_join(&event->clock, &command->clock);
     event->object.foreign = !event->object.parent;
     event->queue = (struct ck_queue *)event->object.parent;
@@ -202,7 +209,7 @@ static void record(struct ck_enqueue *enqueue)
     atomic_fetch_add_explicit(&ck_tally->commands, 1, memory_order_relaxed);
     if (enqueue->event && enqueue->event != &enqueue->own_event)
         record_event(enqueue);
-    ck_note_talkative(command);
+    ck_note_talkative(command, enqueue->runs_host_code);
     if (!ck_clock_is_gated(&command->clock)) {
         if (!command->blocking)
             judge_order(command);
@@ -222,8 +229,8 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
     bool accepted = status == CL_SUCCESS;
     uint64_t driver_ns = enqueue->called_ns ? fy_now_ns() - enqueue->called_ns : 0;
     *ck_this_thread()->runner = CK_DRIVER;
-    if (accepted && enqueue->confirms_end)
-        ck_settle(enqueue->queue, *enqueue->event, &enqueue->step);
+    if (accepted && enqueue->confirms_end && enqueue->event)
+        ck_confirm_end(*enqueue->event);
     ck_lock();
     command->queue->unplaced -= !command->blocking;
     if (command->kernel && command->kernel->launching.thread == ck_this_thread()->number)
@@ -233,6 +240,8 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
     else if (command->blocking && status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         ck_learn(&command->clock, CK_WAITED);
     bool gated = accepted && ck_clock_is_gated(&command->clock);
+    if (accepted && (enqueue->step.wants_end || enqueue->needs_event) && !gated)
+        ck_note_hastened(&command->clock);
     if (accepted && enqueue->step.wants_end && !gated) {
         ck_unlock();
         bool ended = enqueue->event ? ck_settle(enqueue->queue, *enqueue->event, &enqueue->step)
@@ -260,7 +269,7 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status)
 
 void ck_submit_recorded(struct ck_command *command)
 {
-    ck_note_talkative(command);
+    ck_note_talkative(command, false);
     if (ck_clock_is_gated(&command->clock)) {
         ck_command_hold_back(command);
     } else {
@@ -270,15 +279,14 @@ void ck_submit_recorded(struct ck_command *command)
     ck_command_clear(command);
 }
 
-void ck_admit_ungated(const struct ck_event *gate)
+void ck_admit_ungated(struct ck_waiter *freed, bool failed)
 {
-    struct ck_command *next = TAILQ_FIRST(&ck_gated_commands);
-    for (struct ck_command *command; (command = ck_command_next_ungated(&next));) {
+    for (struct ck_command *command; (command = ck_command_next_ungated(&freed));) {
         ck_watch_lift(command);
         /* Whether a failure spreads beyond wait lists is up to the driver. */
-        if (!gate->failed && ck_command_is_pending(command))
+        if (!failed && ck_command_is_pending(command))
             judge_order(command);
-        command->failed |= gate->failed && ck_clock_has(&command->gates, gate->origin.moment);
+        command->failed |= ck_gate_has_failed(command->listed);
         ck_command_admit(command);
         ck_watch_released(command);
         ck_command_clear(command);

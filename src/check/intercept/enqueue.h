@@ -22,7 +22,8 @@ struct ck_enqueue {
     bool refused;          /* the driver is going to reject it, so it is not judged */
     bool follows_unknown;  /* it waits for an event of unknown origin */
     bool reveals_progress; /* the host can tell that it has started, without a call */
-    bool touches_unknown;  /* host memory that it does not name */
+    bool runs_host_code;
+    bool touches_unknown; /* host memory that it does not name */
     /* Both are called with the lock once the driver has accepted it: the first before it gets its
      * place in the order, and the second after. Either may be NULL. */
     void (*expand)(struct ck_enqueue *enqueue);
@@ -82,6 +83,6 @@ cl_int ck_enqueue_finish(struct ck_enqueue *enqueue, cl_int status);
 /* With the lock: judges and records a placed command of a command buffer, and clears it. */
 void ck_submit_recorded(struct ck_command *command);
 /* With the lock: judges and records the commands that no user event holds back any more. */
-void ck_admit_ungated(const struct ck_event *gate);
+void ck_admit_ungated(struct ck_waiter *freed, bool failed);
 
 #endif

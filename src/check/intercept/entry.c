@@ -2,6 +2,7 @@
 #include "check/intercept/calls.h"
 
 #include "check/intercept/advice/advice.h"
+#include "check/intercept/callbacks.h"
 #include "layer/handshake.h"
 
 static cl_icd_dispatch hooks;
@@ -105,6 +106,8 @@ __attribute__((destructor)) static void finish(void)
 {
     if (!started || ck_is_locked_here())
         return;
+    if (!ck_is_forked_child())
+        ck_await_late_callbacks();
     ck_lock();
     if (!ck_is_forked_child()) {
         ck_advise_on_paths();

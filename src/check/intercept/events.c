@@ -1,8 +1,7 @@
 /* Flushes, waits, user events, status queries and callbacks. */
 #include "check/intercept/waits.h"
 
-#include "check/model/model.h"
-#include "check/report/options.h"
+#include "check/intercept/callbacks.h"
 
 /* Queries with no other call between them are a wait once they are this many, or last this long. */
 enum { POLLS_OF_A_LOOP = 16, POLLS_OF_A_SLOW_LOOP = 3 };
@@ -24,25 +23,36 @@ static cl_int CL_API_CALL finish(cl_command_queue handle)
     ck_may_block();
     ck_lock();
     struct ck_queue *queue = ck_object_live(handle, CK_KIND_QUEUE);
+    bool may_return_early = queue && queue->quirks.flush_hides_commands;
     if (queue) {
         ck_clock_join(&awaited, &queue->lane.all);
         ck_queue_flush(queue);
         ck_check_flushes(&awaited);
     }
     ck_unlock();
+    cl_event last = NULL;
+    if (may_return_early)
+        ck_driver.clEnqueueMarkerWithWaitList(handle, 0, NULL, &last);
     cl_int status = ck_driver.clFinish(handle);
+    if (last) {
+        ck_confirm_end(last);
+        ck_driver.clReleaseEvent(last);
+    }
     ck_lock();
     ck_learn(&awaited, CK_WAITED);
-    ck_unlock();
     ck_clock_free(&awaited);
+    ck_unlock();
     return status;
 }
 
 static void note_failure(struct ck_event *event)
 {
     event->failed = true;
-    CK_EACH (ck_transfer, transfer, &ck_transfers, 0, UINTPTR_MAX)
-        transfer->failed |= ck_same_moment(transfer->origin.moment, event->origin.moment);
+    for (unsigned i = 0; i < FY_COUNT(event->transfers); i++) {
+        struct ck_transfer *transfer = ck_transfer_of(event->origin.moment, event->transfers[i]);
+        if (transfer)
+            transfer->failed = true;
+    }
 }
 
 static void find_failures(cl_uint count, const cl_event *handles)
@@ -83,13 +93,12 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *handles
     ck_lock();
     if (status == CL_SUCCESS || failed)
         ck_learn(&awaited, CK_WAITED);
-    ck_unlock();
     ck_clock_free(&awaited);
+    ck_unlock();
     return status;
 }
 
-/* Returns whether the program has been given enough chances to show that it is waiting. */
-static bool note_unflushed_poll(struct ck_event *event)
+static void note_unflushed_poll(struct ck_event *event, cl_int state)
 {
     const struct ck_thread *thread = ck_this_thread();
     uint64_t now = fy_now_ns();
@@ -105,26 +114,26 @@ static bool note_unflushed_poll(struct ck_event *event)
         event->judged_unflushed = true;
         if (!ck_is_flushed_soon(event->queue, event->sequence))
             ck_judge_never_flushed(&event->origin, ck_here());
+    } else if (state == CL_COMPLETE && !event->judged_unflushed) {
+        /* A driver that starts it unasked ends a waiting loop within a few turns. */
+        event->queue->awaited = event->origin;
+        event->queue->awaited_by = ck_here();
+        event->queue->awaited_once = event->polls_in_a_row == 1;
     }
-    return event->judged_unflushed || event->polls > POLLS_OF_A_LOOP;
 }
 
-static void note_poll(cl_event handle, cl_int *state)
+static void note_poll(cl_event handle, cl_int state)
 {
     ck_lock();
     struct ck_event *event = ck_hold(ck_object_live(handle, CK_KIND_EVENT));
     bool known = event && !event->object.foreign;
-    /* A driver need not even start a command that was not flushed. Answering as such a one would
-     * shows a waiting loop that a fast driver ends at its first turn. */
-    if (known && ck_event_is_unflushed(event) && !ck_seen(event->origin.moment, CK_POLLED) &&
-        !note_unflushed_poll(event) && *state == CL_COMPLETE && ck_options.watch &&
-        !ck_blind_spots.order)
-        *state = CL_RUNNING;
-    if (known && *state < 0 && !event->failed)
+    if (known && ck_event_is_unflushed(event) && !ck_seen(event->origin.moment, CK_POLLED))
+        note_unflushed_poll(event, state);
+    if (known && state < 0 && !event->failed)
         note_failure(event);
-    if (known && *state <= CL_COMPLETE)
+    if (known && state <= CL_COMPLETE)
         ck_learn(&event->clock, CK_POLLED);
-    else if (*state <= CL_COMPLETE)
+    else if (state <= CL_COMPLETE)
         ck_learn_everything();
     ck_drop(event);
     ck_unlock();
@@ -138,7 +147,7 @@ static cl_int CL_API_CALL query(cl_event handle, cl_event_info name, size_t size
     if (status != CL_SUCCESS || !value)
         return status;
     if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
-        note_poll(handle, value);
+        note_poll(handle, *(const cl_int *)value);
     else if (name == CL_EVENT_COMMAND_QUEUE || name == CL_EVENT_CONTEXT)
         ck_lend(value);
     return status;
@@ -152,8 +161,9 @@ static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status
     ck_lock();
     struct ck_event *event = ck_object_create(&ck_event_class, handle,
                                               ck_object_live(context, CK_KIND_CONTEXT), ck_here());
-    event->origin = (struct ck_origin){ck_gate_create(), ck_here()};
-    ck_clock_add(&event->clock, event->origin.moment);
+    event->origin = (struct ck_origin){.place = ck_here()};
+    event->is_user_event = true;
+    event->clock.gate = ck_gate_create();
     ck_unlock();
     return handle;
 }
@@ -165,8 +175,7 @@ static cl_int CL_API_CALL set_user_event(cl_event handle, cl_int state)
     struct ck_event *event = ck_object_live(handle, CK_KIND_EVENT);
     if (event && ck_event_is_closed_gate(event) && state <= CL_COMPLETE) {
         event->failed = state < 0;
-        ck_gate_open(event->origin.moment);
-        ck_admit_ungated(event);
+        ck_admit_ungated(ck_gate_open(event->clock.gate, event->failed), event->failed);
     }
     ck_unlock();
     return ck_driver.clSetUserEventStatus(handle, state);
@@ -178,6 +187,9 @@ struct event_callback {
     cl_int awaited_state;
     fy_event_callback run;
     void *user;
+    struct ck_late_callback late;
+    cl_event handle;
+    cl_int state; /* that the driver gave */
 };
 
 static void forget_callback(struct event_callback *callback)
@@ -206,20 +218,48 @@ static void learn_in_callback(const struct event_callback *callback, cl_int stat
     if (ck_event_is_unflushed(event)) {
         event->queue->awaited = event->origin;
         event->queue->awaited_by = callback->callback.registered;
+        event->queue->awaited_once = false;
     }
     ck_learn(&event->clock, CK_WAITED);
 }
 
-static void CL_CALLBACK run_callback(cl_event handle, cl_int state, void *data)
+static void run_callback(struct event_callback *callback)
 {
-    struct event_callback *callback = data;
     struct ck_callback_frame frame = ck_callback_enter(&callback->callback);
     ck_lock();
-    learn_in_callback(callback, state);
+    learn_in_callback(callback, callback->state);
     ck_unlock();
-    callback->run(handle, state, callback->user);
+    callback->run(callback->handle, callback->state, callback->user);
     ck_callback_leave(frame);
     forget_callback(callback);
+}
+
+static void run_late(struct ck_late_callback *late)
+{
+    struct event_callback *callback = CK_OWNER(late, struct event_callback, late);
+    cl_event handle = callback->handle;
+    run_callback(callback);
+    ck_driver.clReleaseEvent(handle);
+}
+
+static void CL_CALLBACK take_callback(cl_event handle, cl_int state, void *data)
+{
+    struct event_callback *callback = data;
+    callback->handle = handle;
+    callback->state = state;
+    ck_lock();
+    bool is_late =
+        ck_must_put_off(callback->event && !ck_seen(callback->event->origin.moment, CK_POLLED));
+    ck_unlock();
+    if (is_late && ck_driver.clRetainEvent(handle) == CL_SUCCESS) {
+        callback->late.run = run_late;
+        ck_put_off(&callback->late);
+        return;
+    }
+    /* The driver's own threads keep callbacks in order. */
+    if (ck_this_thread()->call != CK_NON_BLOCKING_CALL)
+        ck_await_late_callbacks();
+    run_callback(callback);
 }
 
 static cl_int CL_API_CALL set_callback(cl_event handle, cl_int state, fy_event_callback run,
@@ -234,7 +274,7 @@ static cl_int CL_API_CALL set_callback(cl_event handle, cl_int state, fy_event_c
     if (callback->event)
         ck_object_add_dependent(&callback->event->object);
     ck_unlock();
-    cl_int status = ck_driver.clSetEventCallback(handle, state, run_callback, callback);
+    cl_int status = ck_driver.clSetEventCallback(handle, state, take_callback, callback);
     if (status != CL_SUCCESS)
         forget_callback(callback);
     return status;

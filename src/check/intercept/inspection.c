@@ -2,6 +2,7 @@
  * without source writes. */
 #include "check/intercept/kernels.h"
 
+#include "check/intercept/callbacks.h"
 #include "check/intercept/waits.h"
 #include "check/model/model.h"
 #include "check/report/options.h"
@@ -80,6 +81,8 @@ void ck_inspection_plan(struct ck_inspection *inspection, struct ck_enqueue *lau
     for (unsigned i = 0; (inspection->dumps || inspection->observes) && i < signature->count; i++)
         plan_argument(inspection, kernel, i);
     launch->needs_event = inspection->count;
+    if (inspection->count)
+        ck_note_hastened(&launch->command.clock);
 }
 
 static void *read_contents(cl_command_queue queue, const struct ck_capture *capture)

@@ -72,7 +72,7 @@ void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dim
     ck_judge_kernel_visit(kernel, thread->number, thread->place, true);
     ck_command_launch(command, kernel, (struct ck_span){first, first + global[0]});
     for (unsigned i = 0; i < kernel->signature->count; i++) {
-        if (kernel->arguments[i].kind == CK_ARGUMENT_UNSET && !thread->failure[0])
+        if (kernel->arguments[i].kind == CK_ARGUMENT_UNSET && !thread->failure)
             ck_explain_failure(
                 "%s has not been set",
                 ck_argument_text(kernel->signature->name, i, kernel->signature->params[i].name)
@@ -146,7 +146,7 @@ static cl_int CL_API_CALL launch_native(cl_command_queue queue, fy_native_functi
         if (use)
             use->precision = CK_SOMEWHERE;
     }
-    launch.reveals_progress = true;
+    launch.reveals_progress = launch.runs_host_code = true;
     ck_enqueue_start(&launch);
     return ck_enqueue_finish(
         &launch, ck_driver.clEnqueueNativeKernel(queue, function, arguments, size, count, objects,

@@ -1,6 +1,7 @@
 /* Creating buffers and images. */
 #include "check/intercept/calls.h"
 
+#include "check/intercept/callbacks.h"
 #include "check/model/images.h"
 #include "check/watch/tripwires.h"
 
@@ -219,6 +220,7 @@ static cl_mem CL_API_CALL create_image_3d(cl_context context, cl_mem_flags flags
 struct destructor {
     struct ck_callback callback;
     struct ck_memory *memory;
+    struct ck_late_callback late;
     fy_mem_callback run;
     void *user;
 };
@@ -231,9 +233,10 @@ static void forget_destructor(struct destructor *destructor)
     ck_free(destructor);
 }
 
-static void CL_CALLBACK run_destructor(cl_mem handle, void *data)
+static void run_destructor(struct ck_late_callback *late)
 {
-    struct destructor *destructor = data;
+    struct destructor *destructor = CK_OWNER(late, struct destructor, late);
+    cl_mem handle = (cl_mem)destructor->callback.dying;
     struct ck_callback_frame frame = ck_callback_enter(&destructor->callback);
     ck_lock();
     if (destructor->memory)
@@ -244,16 +247,35 @@ static void CL_CALLBACK run_destructor(cl_mem handle, void *data)
     forget_destructor(destructor);
 }
 
+static void CL_CALLBACK take_deletion(cl_mem handle, void *data)
+{
+    (void)handle;
+    struct destructor *destructor = data;
+    ck_lock();
+    /* Those of one object keep their order, even once the first has run. */
+    struct ck_memory *memory = destructor->memory;
+    bool is_late = memory && (memory->destructors_are_late |=
+                              ck_must_put_off(ck_memory_pending(memory->root, CK_POLLED)));
+    ck_unlock();
+    if (is_late)
+        ck_put_off(&destructor->late);
+    else
+        run_destructor(&destructor->late);
+}
+
 static cl_int CL_API_CALL set_destructor(cl_mem handle, fy_mem_callback callback, void *user)
 {
     if (!callback)
         return ck_driver.clSetMemObjectDestructorCallback(handle, callback, user);
     struct destructor *destructor = CK_NEW(struct destructor);
     ck_lock();
-    *destructor = (struct destructor){
-        {ck_here(), handle}, ck_hold(ck_object_live(handle, CK_KIND_MEMORY)), callback, user};
+    *destructor = (struct destructor){{ck_here(), handle},
+                                      ck_hold(ck_object_live(handle, CK_KIND_MEMORY)),
+                                      {run_destructor},
+                                      callback,
+                                      user};
     ck_unlock();
-    cl_int status = ck_driver.clSetMemObjectDestructorCallback(handle, run_destructor, destructor);
+    cl_int status = ck_driver.clSetMemObjectDestructorCallback(handle, take_deletion, destructor);
     if (status != CL_SUCCESS)
         forget_destructor(destructor);
     return status;

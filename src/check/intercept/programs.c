@@ -2,6 +2,7 @@
 #include "check/intercept/kernels.h"
 
 #include "check/support/names.h"
+#include "check/support/own_stack.h"
 
 static cl_program CL_API_CALL create_with_source(cl_context context, cl_uint count,
                                                  const char **strings, const size_t *lengths,
@@ -56,6 +57,19 @@ static cl_program CL_API_CALL create_with_built_ins(cl_context context, cl_uint 
         context);
 }
 
+struct analysis {
+    char *source;
+    size_t length;
+    const char *options;
+    struct ck_program_facts *facts;
+};
+
+static void run_analysis(void *data)
+{
+    struct analysis *analysis = data;
+    analysis->facts = ck_analyse(analysis->source, analysis->length, analysis->options);
+}
+
 /* Before the build, whose callback may create kernels. */
 static void analyse(cl_program handle, const char *options, bool may_block)
 {
@@ -66,7 +80,10 @@ static void analyse(cl_program handle, const char *options, bool may_block)
     size_t length = program ? program->source_length : 0;
     char *source = program && program->source ? ck_copy(program->source, length) : NULL;
     ck_unlock();
-    struct ck_program_facts *facts = source ? ck_analyse(source, length, options) : NULL;
+    struct analysis analysis = {source, length, options};
+    if (source)
+        ck_on_own_stack(run_analysis, &analysis);
+    struct ck_program_facts *facts = analysis.facts;
     ck_free(source);
     ck_lock();
     struct ck_program *built = ck_object_live(handle, CK_KIND_PROGRAM);

@@ -18,7 +18,7 @@ static void before_last_release(struct ck_object *object)
         ck_judge_mapped_release(memory, ck_here());
         if (memory->root == memory)
             ck_watch_stop(memory);
-    } else if (object->class->kind == CK_KIND_QUEUE) {
+    } else if (object->class->kind == CK_KIND_QUEUE && !((struct ck_queue *)object)->awaited_once) {
         ck_judge_awaited((struct ck_queue *)object);
     }
 }

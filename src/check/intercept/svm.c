@@ -1,6 +1,8 @@
 /* Allocating, freeing, copying, filling and migrating SVM. */
 #include "check/intercept/enqueue.h"
 
+#include "check/intercept/callbacks.h"
+
 /* Small allocations are kept from the driver for a while after their free. Their addresses are then
  * not reused, so a later use is certainly wrong, and can be watched for. */
 enum { WITHHELD_ALLOCATIONS = 16, WITHHELD_BYTES = 1 << 20 };
@@ -112,7 +114,9 @@ struct free_callback {
 
 static void forget_callback(struct free_callback *callback)
 {
+    ck_lock();
     ck_clock_free(&callback->before);
+    ck_unlock();
     ck_free(callback);
 }
 
@@ -148,6 +152,7 @@ static cl_int CL_API_CALL free_later(cl_command_queue queue, cl_uint count, void
                                               CK_NEVER, CK_NEVER));
     }
     if (callback) {
+        freeing.runs_host_code = true;
         *callback = (struct free_callback){{ck_here()}, .run = run, .user = user};
         ck_clock_join(&callback->before, &command->clock);
     }

@@ -1,5 +1,7 @@
 #include "check/intercept/waits.h"
 
+#include "check/intercept/callbacks.h"
+
 #include <sched.h>
 
 /* The first launch of a kernel may include compiling it. After each wait that runs out, the next
@@ -19,8 +21,10 @@ enum { GRACE_MS = 1000 };
 static struct ck_clock talkative;
 static _Atomic uint64_t patience_ns = FIRST_PATIENCE_NS;
 
-void ck_note_talkative(const struct ck_command *command)
+void ck_note_talkative(const struct ck_command *command, bool runs_host_code)
 {
+    if (runs_host_code)
+        ck_clock_add(&talkative, command->origin.moment);
     for (unsigned i = 0; command->kernel && i < command->use_count; i++) {
         const struct ck_memory *root = command->uses[i].memory->root;
         if (command->kernel->signature->from_source
@@ -33,6 +37,9 @@ void ck_note_talkative(const struct ck_command *command)
 bool ck_may_settle(const struct ck_enqueue *enqueue)
 {
     if (enqueue->by_marker && ck_clock_is_gated(&enqueue->command.queue->lane.all))
+        return false;
+    /* Another thread may be waiting for a user event that this one is to set. */
+    if (enqueue->command.queue->quirks.waiting_locks_queue && ck_some_gate_is_closed())
         return false;
     return !enqueue->follows_unknown && !enqueue->command.failed && !ck_this_thread()->callback &&
            !ck_clock_is_gated(&enqueue->command.clock) && ck_clock_seen(&talkative, CK_ENDED);
@@ -86,6 +93,14 @@ bool ck_settle(cl_command_queue queue, cl_event event, const struct ck_step *ste
     if (step)
         patience_ns = fy_max(patience_ns / 4, LEAST_PATIENCE_NS);
     return false;
+}
+
+void ck_confirm_end(cl_event event)
+{
+    cl_int state = CL_COMPLETE;
+    ck_driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (state > CL_COMPLETE)
+        ck_driver.clWaitForEvents(1, &event);
 }
 
 bool ck_settle_queue(cl_command_queue queue, const struct ck_step *step)

@@ -3,8 +3,7 @@
 #include "check/model/host_memory.h"
 #include "check/model/model.h"
 
-/* Past either, commands behind a user event are not judged. A clock has a moment for each user
- * event that the command follows. */
+/* Past either, commands behind a user event are not judged. */
 enum { MAX_GATED = 1 << 14, MAX_GATED_MOMENTS = 1 << 19 };
 
 struct ck_commands ck_gated_commands = TAILQ_HEAD_INITIALIZER(ck_gated_commands);
@@ -165,6 +164,19 @@ static void drop(const struct ck_command *command)
         ck_links_doubt(command->uses[i].memory->root);
 }
 
+static void count_as_gated(const struct ck_command *command, int change)
+{
+    gated_count += change;
+    gated_moments += change * (ptrdiff_t)command->clock.count;
+    command->queue->object.gated += change;
+    if (command->kernel)
+        command->kernel->object.gated += change;
+    for (unsigned i = 0; i < command->use_count; i++) {
+        command->uses[i].memory->object.gated += change;
+        command->uses[i].memory->root->gated_uses += change;
+    }
+}
+
 void ck_command_hold_back(struct ck_command *command)
 {
     if (gated_count == MAX_GATED || gated_moments > MAX_GATED_MOMENTS) {
@@ -177,21 +189,31 @@ void ck_command_hold_back(struct ck_command *command)
     struct ck_command *held = ck_copy(command, sizeof *command);
     held->held_back = true;
     TAILQ_INSERT_TAIL(&ck_gated_commands, held, link);
-    gated_count++;
-    gated_moments += held->clock.count;
+    ck_gate_add_waiter(held->clock.gate, &held->waiter);
+    count_as_gated(held, 1);
     *command = (struct ck_command){.origin = held->origin};
 }
 
-struct ck_command *ck_command_next_ungated(struct ck_command **next)
+struct ck_command *ck_command_next_ungated(struct ck_waiter **freed)
 {
-    while (*next) {
-        struct ck_command *command = *next;
-        *next = TAILQ_NEXT(command, link);
-        if (!ck_clock_is_gated(&command->clock)) {
-            TAILQ_REMOVE(&ck_gated_commands, command, link);
-            gated_count--;
-            gated_moments -= command->clock.count;
-            return command;
+    if (!*freed)
+        return NULL;
+    struct ck_command *command = CK_OWNER(*freed, struct ck_command, waiter);
+    *freed = (*freed)->next;
+    TAILQ_REMOVE(&ck_gated_commands, command, link);
+    count_as_gated(command, -1);
+    return command;
+}
+
+const struct ck_command *ck_gated_user_of(const struct ck_memory *root)
+{
+    if (!root->gated_uses)
+        return NULL;
+    const struct ck_command *command;
+    TAILQ_FOREACH_REVERSE (command, &ck_gated_commands, ck_commands, link) {
+        for (unsigned i = 0; i < command->use_count; i++) {
+            if (command->uses[i].memory->root == root)
+                return command;
         }
     }
     return NULL;
@@ -214,7 +236,7 @@ void ck_command_clear(struct ck_command *command)
     ck_command_forget_uses(command);
     ck_free(command->uses);
     ck_clock_free(&command->clock);
-    ck_clock_free(&command->gates);
+    ck_gate_release(command->listed);
     ck_drop(command->kernel);
     ck_drop(command->queue);
 }

@@ -19,9 +19,9 @@ struct ck_command {
     struct ck_queue *queue;
     struct ck_clock clock; /* what it follows; and itself, once it is placed */
     bool blocking;
-    bool gathers;          /* a marker or barrier with an empty wait list */
-    bool failed;           /* a user event in its wait list failed */
-    struct ck_clock gates; /* the user events in its wait list */
+    bool gathers;           /* a marker or barrier with an empty wait list */
+    bool failed;            /* a user event in its wait list failed */
+    struct ck_gate *listed; /* the user events in its wait list */
 
     struct ck_use *uses; /* a copy's source comes first */
     unsigned use_count;
@@ -37,6 +37,7 @@ struct ck_command {
     bool discards; /* a migration that leaves the contents undefined */
 
     bool held_back;
+    struct ck_waiter waiter;
     TAILQ_ENTRY(ck_command) link;
 };
 
@@ -56,8 +57,10 @@ void ck_command_place_in(struct ck_command *command, struct ck_lane *lane);
 void ck_command_admit(struct ck_command *command);
 /* Moves it to ck_gated_commands, which leaves `command` empty. */
 void ck_command_hold_back(struct ck_command *command);
-/* Takes out the first that is no longer gated, from `*next` on. The caller frees it. */
-struct ck_command *ck_command_next_ungated(struct ck_command **next);
+/* Takes the first of a list from ck_gate_open out of ck_gated_commands. The caller frees it. */
+struct ck_command *ck_command_next_ungated(struct ck_waiter **freed);
+/* The last held-back command that uses `root`, or NULL. */
+const struct ck_command *ck_gated_user_of(const struct ck_memory *root);
 /* False even for a gated one once the driver says that it ended, as rusticl 22.3 may. */
 static inline bool ck_command_is_pending(const struct ck_command *command)
 {

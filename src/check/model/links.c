@@ -43,7 +43,7 @@ void ck_links_scan(struct ck_memory *root, struct ck_span span, uintptr_t conten
     uintptr_t low = lowest->range.begin;
     uintptr_t spread = ck_svm_allocations.root->last_end_below - low;
     bool seeks_heap = root->svm && span.end - span.begin <= SCANNED_FOR_HEAP_BYTES;
-    uintptr_t words[512];
+    uintptr_t words[128];
     size_t end = fy_min(span.end, span.begin + SCANNED_BYTES);
     for (size_t at = fy_round_up(span.begin, sizeof *words); at < end; at += sizeof words) {
         size_t count = fy_min(end - at, sizeof words) / sizeof *words;

@@ -1,15 +1,21 @@
-/* Mappings of buffers, images and SVM, from the map call until some time after the unmap. */
+/* Mappings of buffers, images and SVM, from the map call until some time after the unmap. One is
+ * "live" until its unmap is enqueued. No call costs more for the number of live ones. */
 #ifndef CK_MAPPINGS_H
 #define CK_MAPPINGS_H
 
 #include "check/model/memory.h"
 #include "check/support/ranges.h"
 
-extern struct ck_ranges ck_mappings;
+/* By the host's addresses. An unmapped one is there until they may be something else's. */
+extern struct ck_ranges ck_live_mappings, ck_unmapped_mappings;
+
+/* Of those that meet some bytes, no more are looked at. */
+enum { CK_MAX_OVERLAPPING_MAPPINGS = 32 };
 
 struct ck_mapping {
     struct ck_range range;
-    struct ck_memory *root; /* NULL once it is forgotten */
+    struct ck_range by_view, by_bytes; /* in the sets of its root */
+    struct ck_memory *root;            /* NULL once it is forgotten */
     struct ck_use use;
     struct fy_region host;
     cl_map_flags flags;
@@ -37,6 +43,30 @@ static inline bool ck_mapping_is_unmapped(const struct ck_mapping *mapping)
     return mapping->unmap.place.stack;
 }
 
+/* Programs map such a buffer only to get pinned memory, and never look at its own contents. */
+static inline bool ck_is_staging(const struct ck_memory *root)
+{
+    return !root->host && !root->defined.count;
+}
+
+/* The first live mapping of a root, or NULL. */
+static inline struct ck_mapping *ck_mappings_live(const struct ck_memory *root)
+{
+    return TAILQ_FIRST(&root->mappings.live);
+}
+
+static inline bool ck_has_mappings(const struct ck_memory *root)
+{
+    return ck_mappings_live(root) || !TAILQ_EMPTY(&root->mappings.unmapped);
+}
+
+/* Live or not. */
+static inline bool ck_meets_mapping(struct ck_span span)
+{
+    return ck_ranges_first(&ck_live_mappings, span.begin, span.end) ||
+           ck_ranges_first(&ck_unmapped_mappings, span.begin, span.end);
+}
+
 /* The caller holds the result. */
 struct ck_mapping *ck_mapping_create(const struct ck_use *use, struct fy_region host,
                                      cl_map_flags flags, const struct ck_origin *map);
@@ -46,10 +76,9 @@ struct ck_mapping *ck_mapping_to_unmap(const struct ck_memory *memory, uintptr_t
 void ck_mapping_unmap(struct ck_mapping *mapping, const struct ck_origin *unmap);
 void ck_mapping_drop(struct ck_mapping *mapping);
 
+/* The last map or unmap that has not been seen to end, or NULL. `evidence` is not CK_WAITED. */
 const struct ck_origin *ck_mappings_pending(const struct ck_memory *root,
                                             enum ck_evidence evidence);
-/* The first mapping of a root that has no unmap. */
-struct ck_mapping *ck_mappings_live(const struct ck_memory *root);
 
 /* These addresses no longer belong to the mappings that were unmapped from them. */
 void ck_mappings_lose(struct ck_span span);

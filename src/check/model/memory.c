@@ -56,7 +56,8 @@ struct ck_memory *ck_memory_create(enum ck_memory_type type, const void *handle,
     memory->view = (struct ck_view){memory->object.label, extent, type};
     memory->flags = flags;
     memory->root = memory;
-    TAILQ_INIT(&memory->mappings);
+    TAILQ_INIT(&memory->mappings.live);
+    TAILQ_INIT(&memory->mappings.unmapped);
     if (parent && parent->class->kind != CK_KIND_CONTEXT && type != CK_OPAQUE) {
         const struct ck_memory *outer = (const struct ck_memory *)parent;
         memory->root = outer->root;

@@ -5,6 +5,7 @@
 #include "check/kernel/facts.h"
 #include "check/model/queues.h"
 #include "check/support/bytes.h"
+#include "check/support/ranges.h"
 #include "layer/calls.h"
 
 enum { CK_MAX_HISTORY = 128, CK_MAX_LINKS = 64 };
@@ -74,6 +75,25 @@ struct ck_image_layout {
     bool is_1d_array;
 };
 
+TAILQ_HEAD(ck_mapping_list, ck_mapping);
+
+/* The mappings of one root. */
+struct ck_mappings {
+    struct ck_mapping_list live, unmapped; /* each in order of its calls */
+    size_t live_count;
+    struct ck_span addresses;    /* takes in those of all live ones */
+    struct ck_ranges by_view[2]; /* live ones by their objects' extents: for reading, for writing */
+    struct ck_ranges written;    /* live ones for writing, by their bytes */
+    struct ck_origin *pending;   /* maps and unmaps */
+    unsigned pending_count;
+};
+
+/* A store through a read-only mapping of staging memory, which matters once a command reads it. */
+struct ck_doubtful_store {
+    struct ck_where place;
+    struct ck_origin map;
+};
+
 struct ck_memory {
     struct ck_object object;
     struct ck_view view;
@@ -82,6 +102,7 @@ struct ck_memory {
     struct ck_memory *root;             /* whose bytes these are; itself if it has no parent */
     struct ck_host_buffer *host_buffer; /* of its family, with CL_MEM_USE_HOST_PTR */
     uintptr_t host;                     /* the address of the root's first byte, or 0 */
+    bool destructors_are_late;
 
     /* The rest is of a root. */
     struct ck_svm *svm;
@@ -89,7 +110,9 @@ struct ck_memory {
     unsigned long writes;   /* uses that may have written it */
     struct ck_past *history;
     unsigned history_count, history_capacity;
-    TAILQ_HEAD(ck_mapping_list, ck_mapping) mappings;
+    struct ck_mappings mappings;
+    struct ck_doubtful_store doubtful_store;
+    uint32_t gated_uses;       /* by commands that a user event holds back */
     struct ck_spans defined;   /* bytes that may have been given a value */
     struct ck_where discarded; /* the migration that last made its contents undefined */
     struct ck_link *links;

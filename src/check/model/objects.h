@@ -56,6 +56,7 @@ struct ck_object {
     uint32_t references; /* that the program owns */
     uint32_t dependents; /* live objects and callbacks that keep it alive in the driver */
     uint32_t holds;      /* pointers to this struct */
+    uint32_t gated;      /* commands that name it and that a user event holds back */
     bool listed;
     bool lent;    /* the driver handed the handle back, in a query or a callback */
     bool foreign; /* its creation was not seen, so its references are not known */

@@ -6,7 +6,7 @@
 
 struct chain {
     uint64_t tail, seen[CK_WAITED + 1];
-    const struct ck_lane *lane; /* NULL for a gate */
+    const struct ck_lane *lane;
     bool in_use;
     uint32_t next_free;
     TAILQ_HEAD(reminders, ck_reminder) reminders; /* in order of tick */
@@ -16,7 +16,7 @@ bool ck_history_dropped, ck_ends_assumed;
 
 static struct chain **chains; /* 0 is the zero moment's, and is never looked at */
 static uint32_t chain_count = 1;
-static uint32_t first_free, command_chains, closed_gates, reminder_count;
+static uint32_t first_free, chains_in_use, reminder_count;
 
 bool ck_seen(struct ck_moment moment, enum ck_evidence evidence)
 {
@@ -31,7 +31,7 @@ static void advance(struct ck_moment moment, enum ck_evidence evidence)
             chain->seen[level] = moment.tick;
     }
     if (chain->in_use && chain->seen[CK_POLLED] == chain->tail) {
-        --*(chain->lane ? &command_chains : &closed_gates);
+        chains_in_use--;
         chain->in_use = false;
         chain->next_free = first_free;
         first_free = moment.chain;
@@ -49,10 +49,8 @@ static void run_reminders(uint32_t index)
 
 void ck_learn(const struct ck_clock *clock, enum ck_evidence evidence)
 {
-    for (uint32_t i = 0; i < clock->count; i++) {
-        if (chains[clock->at[i].chain]->lane)
-            advance(clock->at[i], evidence);
-    }
+    for (uint32_t i = 0; i < clock->count; i++)
+        advance(clock->at[i], evidence);
     for (uint32_t i = 0; i < clock->count; i++)
         run_reminders(clock->at[i].chain);
 }
@@ -60,7 +58,7 @@ void ck_learn(const struct ck_clock *clock, enum ck_evidence evidence)
 bool ck_everything_seen(enum ck_evidence evidence)
 {
     for (uint32_t i = 1; i < chain_count; i++) {
-        if (chains[i]->lane && chains[i]->seen[evidence] < chains[i]->tail)
+        if (chains[i]->seen[evidence] < chains[i]->tail)
             return false;
     }
     return true;
@@ -127,19 +125,20 @@ void ck_clock_join(struct ck_clock *clock, const struct ck_clock *other)
 {
     for (uint32_t i = 0; i < other->count; i++)
         ck_clock_add(clock, other->at[i]);
+    if (other->gate || clock->gate)
+        ck_gate_join(&clock->gate, other->gate);
 }
 
 void ck_clock_add_everything(struct ck_clock *clock)
 {
-    for (uint32_t i = 1; i < chain_count; i++) {
-        if (chains[i]->lane)
-            ck_clock_add(clock, (struct ck_moment){i, chains[i]->tail});
-    }
+    for (uint32_t i = 1; i < chain_count; i++)
+        ck_clock_add(clock, (struct ck_moment){i, chains[i]->tail});
 }
 
 void ck_clock_free(struct ck_clock *clock)
 {
     ck_free(clock->at);
+    ck_gate_release(clock->gate);
     *clock = (struct ck_clock){0};
 }
 
@@ -165,32 +164,8 @@ static struct ck_moment start_chain(const struct ck_lane *lane)
     }
     chains[index]->lane = lane;
     chains[index]->in_use = true;
-    ++*(lane ? &command_chains : &closed_gates);
+    chains_in_use++;
     return (struct ck_moment){index, ++chains[index]->tail};
-}
-
-struct ck_moment ck_gate_create(void)
-{
-    return start_chain(NULL);
-}
-
-void ck_gate_open(struct ck_moment gate)
-{
-    advance(gate, CK_WAITED);
-}
-
-bool ck_some_gate_is_closed(void)
-{
-    return closed_gates > 0;
-}
-
-bool ck_clock_is_gated(const struct ck_clock *clock)
-{
-    for (uint32_t i = 0; closed_gates && i < clock->count; i++) {
-        if (!chains[clock->at[i].chain]->lane && !ck_seen(clock->at[i], CK_POLLED))
-            return true;
-    }
-    return false;
 }
 
 void ck_lane_predecessors(const struct ck_lane *lane, bool gathers, struct ck_clock *clock)
@@ -201,10 +176,8 @@ void ck_lane_predecessors(const struct ck_lane *lane, bool gathers, struct ck_cl
 static void stay_within_limits(void)
 {
     static uint32_t victim;
-    while (command_chains >= CK_MAX_CHAINS || reminder_count >= CK_MAX_REMINDERS) {
+    while (chains_in_use >= CK_MAX_CHAINS || reminder_count >= CK_MAX_REMINDERS) {
         victim = victim % (chain_count - 1) + 1;
-        if (!chains[victim]->lane)
-            continue;
         ck_history_dropped = ck_ends_assumed = true;
         struct ck_moment tail = {victim, chains[victim]->tail};
         ck_learn(&(struct ck_clock){1, 1, &tail}, CK_WAITED);

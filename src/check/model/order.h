@@ -4,8 +4,8 @@
 #ifndef CK_ORDER_H
 #define CK_ORDER_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "check/model/gates.h"
+
 #include <sys/queue.h>
 
 /* Past either limit, the commands of a chain are taken for finished. */
@@ -26,6 +26,7 @@ static inline bool ck_same_moment(struct ck_moment a, struct ck_moment b)
 struct ck_clock {
     uint32_t count, capacity;
     struct ck_moment *at;
+    struct ck_gate *gate; /* the user events among what it follows */
 };
 
 /* How it is known that a command has ended. Each implies those above it. */
@@ -54,11 +55,10 @@ static inline bool ck_precedes(struct ck_moment moment, const struct ck_clock *c
     return ck_seen(moment, CK_POLLED) || ck_clock_has(clock, moment);
 }
 
-/* A user event is a gate: a moment that only the program can end. */
-struct ck_moment ck_gate_create(void);
-void ck_gate_open(struct ck_moment gate);
-bool ck_some_gate_is_closed(void);
-bool ck_clock_is_gated(const struct ck_clock *clock);
+static inline bool ck_clock_is_gated(const struct ck_clock *clock)
+{
+    return clock->gate && ck_gate_is_closed(clock->gate);
+}
 
 /* The order within one queue. */
 struct ck_lane {

@@ -2,6 +2,7 @@
 #ifndef CK_QUEUES_H
 #define CK_QUEUES_H
 
+#include "base/quirks.h"
 #include "check/model/objects.h"
 #include "check/model/order.h"
 
@@ -38,12 +39,14 @@ struct ck_queue {
     struct ck_lane lane;
     struct ck_lane replay_lane; /* for the commands of a command buffer, while it is submitted */
     const void *device;
+    struct fy_quirks quirks;
     bool system_svm;
     uint64_t enqueued, flushed; /* counts of commands */
     unsigned unplaced; /* non-blocking calls under way, whose commands have no moment yet */
-    /* One whose callback has run, for as long as nothing flushes it. */
+    /* One whose end a callback or a query has shown, for as long as nothing flushes it. */
     struct ck_origin awaited;
     struct ck_where awaited_by;
+    bool awaited_once; /* by a single query, which may have been only a look */
 };
 
 struct ck_event {
@@ -51,8 +54,10 @@ struct ck_event {
     struct ck_clock clock;
     struct ck_origin origin;
     struct ck_queue *queue; /* NULL for a user event */
+    bool is_user_event;     /* whose clock has only its own gate */
     uint64_t sequence;      /* of its command on the queue */
     bool failed;
+    uintptr_t transfers[2]; /* where the host's sides of its command begin */
     /* Queries of its status while its queue was not flushed. */
     bool judged_unflushed;
     uint32_t polls, polls_in_a_row;
@@ -68,7 +73,7 @@ static inline bool ck_event_is_unflushed(const struct ck_event *event)
 
 static inline bool ck_event_is_closed_gate(const struct ck_event *event)
 {
-    return !event->queue && !ck_seen(event->origin.moment, CK_POLLED);
+    return event->is_user_event && ck_clock_is_gated(&event->clock);
 }
 
 void ck_queue_flush(struct ck_queue *queue);

@@ -27,18 +27,19 @@ struct memo {
     struct step steps[];
 };
 
-/* A key, since the first use of a thread-local variable calls the program's allocator. */
+static _Thread_local struct memo *own_memo;
 static pthread_key_t memo_key;
 static bool has_key;
 
-__attribute__((constructor)) static void create_key(void)
+static void forget_memo(void *memo)
 {
-    has_key = pthread_key_create(&memo_key, ck_free) == 0;
+    own_memo = NULL;
+    ck_free(memo);
 }
 
-static struct memo *own_memo(void)
+__attribute__((constructor)) static void create_key(void)
 {
-    return has_key ? pthread_getspecific(memo_key) : NULL;
+    has_key = pthread_key_create(&memo_key, forget_memo) == 0;
 }
 
 /* The step, or the free one where it belongs. */
@@ -59,7 +60,7 @@ static struct step *locate(struct memo *memo, const struct step *previous, const
 __attribute__((no_sanitize("address", "thread"))) static struct step *
 recall(const void *frame, const void *return_address, uintptr_t limit)
 {
-    struct memo *memo = own_memo();
+    struct memo *memo = own_memo;
     if (!memo)
         return NULL;
     struct step *step = locate(memo, NULL, frame, (uintptr_t)return_address);
@@ -78,7 +79,7 @@ recall(const void *frame, const void *return_address, uintptr_t limit)
 
 static struct memo *memo_with_room(void)
 {
-    struct memo *old = own_memo();
+    struct memo *old = own_memo;
     if (!has_key || (old && old->used + CK_MAX_DEPTH <= old->capacity / 2))
         return old;
     int program_errno = errno;
@@ -87,6 +88,7 @@ static struct memo *memo_with_room(void)
     struct memo *memo = ck_alloc(sizeof *memo + capacity * sizeof *memo->steps);
     memo->capacity = capacity;
     bool kept = pthread_setspecific(memo_key, memo) == 0;
+    own_memo = kept ? memo : old;
     ck_free(kept ? old : memo);
     errno = program_errno;
     return kept ? memo : NULL;

@@ -3,50 +3,51 @@
 #include "base/numbers.h"
 #include "check/report/table.h"
 
+#include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
 #include <string.h>
 #include <unistd.h>
 
-struct search {
-    uintptr_t address;
-    const struct ck_module *found;
-};
-
 static struct ck_table modules;
 
-static bool holds(const struct dl_phdr_info *info, uintptr_t address)
+#ifdef DLFO_EH_SEGMENT_TYPE
+/* Since glibc 2.35 this needs no lock, which code that a signal interrupted might hold. */
+static const struct link_map *object_at(uintptr_t address)
 {
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            return true;
-    }
-    return false;
+    struct dl_find_object found;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the unwinder gives addresses as integers */
+    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
 }
+#else
+static const struct link_map *object_at(uintptr_t address)
+{
+    void *object = NULL;
+    return dladdr1((void *)address, &(Dl_info){0}, &object, RTLD_DL_LINKMAP) ? object : NULL;
+}
+#endif
 
-static bool is_hidden(const struct dl_phdr_info *info)
+static bool is_hidden(const struct link_map *object)
 {
     static const char *const names[] = {"libclferry-shim.so", "libclferry-attach.so",
                                         "libclferry-boost.so", "libOpenCL.so"};
     for (size_t i = 0; i < FY_COUNT(names); i++) {
-        if (strncmp(basename(info->dlpi_name), names[i], strlen(names[i])) == 0)
+        if (strncmp(basename(object->l_name), names[i], strlen(names[i])) == 0)
             return true;
     }
-    return *info->dlpi_name && holds(info, (uintptr_t)&modules);
+    return *object->l_name && object == object_at((uintptr_t)&modules);
 }
 
 /* The path is made absolute now, since the program may change its directory before a report. */
-static struct ck_module *describe(const struct dl_phdr_info *info)
+static struct ck_module *describe(const struct link_map *object)
 {
-    const char *name = info->dlpi_name;
+    const char *name = object->l_name;
     size_t room = *name == '/' ? 0 : PATH_MAX;
     struct ck_module *module = ck_keep(sizeof *module + room + strlen(name) + 1);
     if (!module)
         return NULL;
-    module->bias = info->dlpi_addr;
-    module->hidden = is_hidden(info);
+    module->bias = object->l_addr;
+    module->hidden = is_hidden(object);
     if (!*name)
         return readlink("/proc/self/exe", module->path, room) > 0 ? module : NULL;
     char *end = module->path;
@@ -56,22 +57,12 @@ static struct ck_module *describe(const struct dl_phdr_info *info)
     return module;
 }
 
-static int visit(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    struct search *search = data;
-    if (!holds(info, search->address))
-        return 0;
-    uint64_t hash = ck_hash_text(info->dlpi_addr, info->dlpi_name);
-    search->found = ck_table_find(&modules, hash);
-    if (!search->found)
-        search->found = ck_table_add(&modules, hash, describe(info));
-    return 1;
-}
-
 const struct ck_module *ck_module_at(uintptr_t address)
 {
-    struct search search = {address};
-    dl_iterate_phdr(visit, &search);
-    return search.found;
+    const struct link_map *object = object_at(address);
+    if (!object)
+        return NULL;
+    uint64_t hash = ck_hash_text(object->l_addr, object->l_name);
+    const struct ck_module *found = ck_table_find(&modules, hash);
+    return found ? found : ck_table_add(&modules, hash, describe(object));
 }

@@ -31,4 +31,7 @@ struct ck_frame {
 /* False if `address` is in none of the calling thread's frames. */
 bool ck_frame_holding(uintptr_t address, struct ck_frame *frame);
 
+/* Whether the calling thread's frames lead from `live` up to `base`, and never down to `floor`. */
+bool ck_frames_lead_to(uintptr_t floor, uintptr_t live, uintptr_t base);
+
 #endif

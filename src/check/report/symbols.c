@@ -7,10 +7,8 @@
 
 #include <backtrace.h>
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,12 +18,15 @@ typedef int module_visitor(struct dl_phdr_info *, size_t, void *);
 struct lookup {
     struct ck_text *packed;
     struct ck_place place;
-    bool may_allocate, answered;
+    bool answered;
 };
 
 static struct ck_table states; /* of libbacktrace, by module */
 static _Atomic pthread_t reader;
-static char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
+
+/* GCC's demangler, in the form that does not allocate. Returns 0 once it has given all parts. */
+int demangle(const char *name, void (*take)(const char *part, size_t size, void *data),
+             void *data) __asm__("__gcclibcxx_demangle_callback");
 
 /* The linker's --wrap sends libbacktrace's calls here, and those of the rest of the checker. */
 int real_dl_iterate_phdr(module_visitor *visit, void *data) __asm__("__real_dl_iterate_phdr");
@@ -53,12 +54,9 @@ int wrap_munmap(void *address, size_t size)
 
 void ck_symbols_open(void)
 {
-    /* A module of an interpreter loads the C++ runtime outside the global scope. */
-    void *runtime = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
-    *(void **)&demangle = dlsym(runtime ? runtime : RTLD_DEFAULT, "__cxa_demangle");
     ck_python_open();
     dlerror();
-    /* The unwinder's first run binds symbols, with more stack than a handler may have. */
+    /* The unwinder's first run takes a lock. */
     struct ck_trace trace;
     ck_trace_above(__builtin_frame_address(0), &trace);
 }
@@ -110,6 +108,11 @@ static const char *repaired(const char *file)
     return seam && access(file, F_OK) != 0 && access(seam + 1, F_OK) == 0 ? seam + 1 : file;
 }
 
+static void take_part(const char *part, size_t size, void *text)
+{
+    ck_text_print(text, "%.*s", (int)size, part);
+}
+
 /* Called for each inlined function, and last for the one that holds them. */
 static int take_line(void *data, uintptr_t address, const char *file, int line,
                      const char *function)
@@ -122,25 +125,24 @@ static int take_line(void *data, uintptr_t address, const char *file, int line,
         place.file = repaired(file);
         place.line = (uint64_t)line;
     }
-    char *readable = NULL;
-    if (demangle && lookup->may_allocate && place.function && !strncmp(place.function, "_Z", 2))
-        readable = demangle(place.function, NULL, NULL, &(int){0});
-    place.function = readable ? readable : place.function;
+    static char buffer[16 << 10];
+    struct ck_text readable = CK_TEXT_IN(buffer);
+    if (place.function && !strncmp(place.function, "_Z", 2) &&
+        demangle(place.function, take_part, &readable) == 0)
+        place.function = buffer;
     ck_pack_place(lookup->packed, &place);
-    if (readable)
-        free(readable);
     lookup->answered = true;
     return 0;
 }
 
-static void pack_call(struct ck_text *packed, const struct ck_call *call, bool may_allocate)
+static void pack_call(struct ck_text *packed, const struct ck_call *call)
 {
     if (call->module && call->module->python_function) {
         ck_pack_place(packed, &(struct ck_place){call->module->python_function, call->module->path,
                                                  .line = call->address});
         return;
     }
-    struct lookup lookup = {packed, {symbol_of(call), .offset = call->address}, may_allocate};
+    struct lookup lookup = {packed, {symbol_of(call), .offset = call->address}};
     lookup.place.module = call->module ? call->module->path : NULL;
     struct backtrace_state *state = state_of(call->module);
     if (state)
@@ -166,26 +168,9 @@ static unsigned useful_depth(const struct ck_stack *stack)
     return depth;
 }
 
-/* The demangler calls malloc, whose lock the thread holds if it was interrupted in there. */
-static bool is_in_allocator(const struct ck_stack *stack)
-{
-    static const char *const allocating[] = {"*alloc", "*free", "*memalign"};
-    for (unsigned i = 0; stack && i < useful_depth(stack); i++) {
-        const char *name = symbol_of(&stack->calls[i]);
-        for (size_t j = 0; name && j < FY_COUNT(allocating); j++) {
-            if (fnmatch(allocating[j], name, 0) == 0)
-                return true;
-        }
-    }
-    return false;
-}
-
 void ck_symbols_pack(struct ck_text *packed, const struct ck_finding *finding)
 {
     reader = pthread_self();
-    bool may_allocate = true;
-    for (unsigned i = 0; i < CK_MAX_SITES; i++)
-        may_allocate &= !is_in_allocator(finding->sites[i].stack);
     ck_pack_head(packed, finding);
     for (unsigned i = 0; i < CK_MAX_SITES; i++) {
         const struct ck_stack *stack = finding->sites[i].stack;
@@ -193,7 +178,7 @@ void ck_symbols_pack(struct ck_text *packed, const struct ck_finding *finding)
             continue;
         ck_pack_site(packed, &finding->sites[i], i);
         for (unsigned j = 0; j < useful_depth(stack); j++)
-            pack_call(packed, &stack->calls[j], may_allocate);
+            pack_call(packed, &stack->calls[j]);
     }
     reader = 0;
 }

@@ -172,3 +172,26 @@ bool ck_frame_search(uintptr_t address, struct ck_frame *frame)
     _Unwind_Backtrace(test_frame, &search);
     return search.found;
 }
+
+struct ascent {
+    uintptr_t floor, live, base;
+    bool begun, arrived;
+};
+
+static _Unwind_Reason_Code ascend(struct _Unwind_Context *context, void *data)
+{
+    struct ascent *ascent = data;
+    uintptr_t top = _Unwind_GetCFA(context);
+    ascent->arrived = ascent->begun && top >= ascent->base;
+    if (ascent->arrived || (ascent->begun && top <= ascent->floor))
+        return _URC_END_OF_STACK;
+    ascent->begun |= ascent->live <= top && top < ascent->base;
+    return _URC_NO_REASON;
+}
+
+bool ck_frames_lead_to(uintptr_t floor, uintptr_t live, uintptr_t base)
+{
+    struct ascent ascent = {floor, live, base};
+    _Unwind_Backtrace(ascend, &ascent);
+    return ascent.arrived;
+}

@@ -12,20 +12,18 @@ static bool is_used_by(const struct ck_object *object, const struct ck_command *
 
 static void judge_abandoned(const struct ck_event *event, struct ck_where place)
 {
-    const struct ck_command *command;
-    TAILQ_FOREACH (command, &ck_gated_commands, link) {
-        if (!ck_clock_has(&command->clock, event->origin.moment))
-            continue;
-        ck_find(CK_USER_EVENT_ABANDONED, CK_ERROR,
-                "the last reference to user " CK_LABEL
-                " was released before its status was set, so %s can never start",
-                CK_LABEL_OF(event->object.label), ck_actor(&command->origin, NULL).text);
-        ck_at("released", place);
-        ck_at_command("waiting", &command->origin);
-        ck_at_creation(&event->object.label);
-        ck_fix("call clSetUserEventStatus before @0, with a negative status to cancel");
+    struct ck_waiter *waiter = ck_gate_find_waiter(event->clock.gate);
+    if (!waiter)
         return;
-    }
+    const struct ck_command *command = CK_OWNER(waiter, struct ck_command, waiter);
+    ck_find(CK_USER_EVENT_ABANDONED, CK_ERROR,
+            "the last reference to user " CK_LABEL
+            " was released before its status was set, so %s can never start",
+            CK_LABEL_OF(event->object.label), ck_actor(&command->origin, NULL).text);
+    ck_at("released", place);
+    ck_at_command("waiting", &command->origin);
+    ck_at_creation(&event->object.label);
+    ck_fix("call clSetUserEventStatus before @0, with a negative status to cancel");
 }
 
 void ck_judge_release(const struct ck_object *object, struct ck_where place)
@@ -38,8 +36,8 @@ void ck_judge_release(const struct ck_object *object, struct ck_where place)
             judge_abandoned((const struct ck_event *)object, place);
         return;
     }
-    if (object->references == 1) {
-        TAILQ_FOREACH (user, &ck_gated_commands, link) {
+    if (object->references == 1 && object->gated) {
+        TAILQ_FOREACH_REVERSE (user, &ck_gated_commands, ck_commands, link) {
             if (is_used_by(object, user) && ck_command_is_pending(user))
                 break;
         }

@@ -18,22 +18,11 @@ struct draft {
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static struct draft *first, *last;
 
-static volatile bool *own_flag(void)
-{
-    static _Thread_local volatile bool flag;
-    return &flag;
-}
-
-static volatile bool *(*locked_here)(void) = own_flag;
-
-void ck_lock_keep_flag_in(volatile bool *(*flag)(void))
-{
-    locked_here = flag;
-}
+static _Thread_local volatile bool locked_here;
 
 void ck_lock(void)
 {
-    *locked_here() = true;
+    locked_here = true;
     pthread_mutex_lock(&lock);
 }
 
@@ -44,7 +33,7 @@ void ck_unlock(void)
     if (ck_history_dropped)
         ck_tally->limits |= CK_HISTORY_DROPPED;
     pthread_mutex_unlock(&lock);
-    *locked_here() = false;
+    locked_here = false;
     while (draft) {
         struct draft *next = draft->next;
         for (unsigned i = 0; i < draft->recorded_count && draft->site_count < CK_MAX_SITES; i++)
@@ -58,7 +47,7 @@ void ck_unlock(void)
 
 bool ck_is_locked_here(void)
 {
-    return *locked_here();
+    return locked_here;
 }
 
 void ck_find(enum ck_rule rule, enum ck_severity severity, const char *format, ...)

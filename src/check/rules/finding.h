@@ -11,8 +11,6 @@ void ck_lock(void);
 void ck_unlock(void);
 /* True when a signal or a free has interrupted the checker itself. */
 bool ck_is_locked_here(void);
-/* Before the lock is first taken: where each thread is to note that it has it. */
-void ck_lock_keep_flag_in(volatile bool *(*flag)(void));
 
 #define CK_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

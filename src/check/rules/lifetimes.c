@@ -26,14 +26,8 @@ static void judge_transfer(const struct ck_transfer *transfer, const char *how, 
 
 static const struct ck_origin *pending_user(const struct ck_memory *root)
 {
-    const struct ck_command *gated;
-    TAILQ_FOREACH (gated, &ck_gated_commands, link) {
-        for (unsigned i = 0; i < gated->use_count; i++) {
-            if (gated->uses[i].memory->root == root)
-                return &gated->origin;
-        }
-    }
-    return ck_memory_pending(root, CK_POLLED);
+    const struct ck_command *gated = ck_gated_user_of(root);
+    return gated ? &gated->origin : ck_memory_pending(root, CK_POLLED);
 }
 
 static void judge_host_buffer(const struct ck_host_buffer *buffer, const char *how, uint64_t scope,

@@ -2,7 +2,7 @@
 #include "check/rules/rules.h"
 
 /* In rising order: of several mappings that hold an address, the most lenient decides. */
-enum right { NO_MAPPING, UNMAPPED, EARLY, READ_ONLY, ALLOWED };
+enum right { NO_MAPPING, UNMAPPED, EARLY, READ_ONLY, ALLOWED, TOO_MANY };
 
 static enum right right_of(const struct ck_touch *touch, const struct ck_mapping *mapping)
 {
@@ -17,17 +17,28 @@ static enum right right_of(const struct ck_touch *touch, const struct ck_mapping
     return touch->stores && read_only ? READ_ONLY : ALLOWED;
 }
 
+static void consider(const struct ck_touch *touch, const struct ck_mapping *mapping,
+                     enum right *right, const struct ck_mapping **best)
+{
+    enum right given = right_of(touch, mapping);
+    if (given > *right || (given == *right && *best && mapping->range.end > (*best)->range.end)) {
+        *right = given;
+        *best = mapping;
+    }
+}
+
 static enum right best_right(const struct ck_touch *touch, uintptr_t address,
                              const struct ck_mapping **best)
 {
     enum right right = NO_MAPPING;
-    CK_EACH (ck_mapping, mapping, &ck_mappings, address, address + 1) {
-        enum right given = right_of(touch, mapping);
-        if (given > right || (given == right && *best && mapping->range.end > (*best)->range.end)) {
-            right = given;
-            *best = mapping;
-        }
+    unsigned count = 0;
+    CK_EACH (ck_mapping, mapping, &ck_live_mappings, address, address + 1) {
+        consider(touch, mapping, &right, best);
+        if (++count == CK_MAX_OVERLAPPING_MAPPINGS)
+            return TOO_MANY;
     }
+    CK_EACH (ck_mapping, mapping, &ck_unmapped_mappings, address, address + 1)
+        consider(touch, mapping, &right, best);
     return right;
 }
 
@@ -70,8 +81,8 @@ static enum ck_verdict judge_beside(const struct ck_touch *touch)
     uintptr_t address = touch->bytes.offset;
     if (!touch->near || touch->near->host)
         return CK_NOT_CONCERNED;
-    TAILQ_FOREACH_REVERSE (mapping, &touch->near->mappings, ck_mapping_list, link) {
-        if (!ck_mapping_is_unmapped(mapping) && !mapping->ambiguous &&
+    TAILQ_FOREACH_REVERSE (mapping, &touch->near->mappings.live, ck_mapping_list, link) {
+        if (!mapping->ambiguous &&
             ck_span_holds(mapping->room, (struct ck_span){address, address + 1}))
             return report_outside(touch, address, mapping);
     }
@@ -81,10 +92,10 @@ static enum ck_verdict judge_beside(const struct ck_touch *touch)
 void ck_judge_crash(const struct ck_touch *touch, struct ck_span around)
 {
     uintptr_t address = touch->bytes.offset;
-    CK_EACH (ck_mapping, mapping, &ck_mappings, around.begin, around.end) {
+    CK_EACH (ck_mapping, mapping, &ck_live_mappings, around.begin, around.end) {
         bool outside = address < mapping->range.begin || address >= mapping->range.end;
         /* Beside its own memory, a program may have a guard page and a handler for it. */
-        if (outside && !mapping->root->host_buffer && !ck_mapping_is_unmapped(mapping)) {
+        if (outside && !mapping->root->host_buffer) {
             report_outside(touch, address, mapping);
             return;
         }
@@ -97,7 +108,10 @@ static enum ck_verdict judge_allowed(const struct ck_touch *touch, const struct 
     uintptr_t end = ck_hull(&touch->bytes).end;
     while (last->range.end < end && !mapping->root->host && !mapping->ambiguous) {
         const struct ck_mapping *next = NULL;
-        if (best_right(touch, last->range.end, &next) <= UNMAPPED)
+        enum right right = best_right(touch, last->range.end, &next);
+        if (right == TOO_MANY)
+            return CK_ALLOWED;
+        if (right <= UNMAPPED)
             return report_outside(touch, last->range.end, last);
         last = next;
     }
@@ -115,6 +129,18 @@ static enum ck_verdict judge_allowed(const struct ck_touch *touch, const struct 
         return CK_ALLOWED;
     }
     return CK_REPORTED;
+}
+
+static void report_store(const struct ck_touch *touch, const struct ck_mapping *mapping)
+{
+    if (ck_is_staging(mapping->root)) {
+        mapping->root->doubtful_store = (struct ck_doubtful_store){touch->place, mapping->map};
+        report(CK_WRITE_THROUGH_READ_MAP, CK_NOTE, touch, mapping,
+               "that is for reading only, which is harmless while no command reads that buffer");
+    } else {
+        report(CK_WRITE_THROUGH_READ_MAP, CK_ERROR, touch, mapping, "that is for reading only");
+    }
+    ck_fix("add CL_MAP_WRITE at @1");
 }
 
 enum ck_verdict ck_judge_mapped_touch(const struct ck_touch *touch)
@@ -135,9 +161,10 @@ enum ck_verdict ck_judge_mapped_touch(const struct ck_touch *touch)
         ck_fix("wait for the event of @1 before @0, or make the map blocking");
         break;
     case READ_ONLY:
-        report(CK_WRITE_THROUGH_READ_MAP, CK_ERROR, touch, mapping, "that is for reading only");
-        ck_fix("add CL_MAP_WRITE at @1");
+        report_store(touch, mapping);
         break;
+    case TOO_MANY:
+        return CK_ALLOWED;
     case ALLOWED:
         return judge_allowed(touch, mapping);
     }

@@ -56,9 +56,6 @@ static void judge_use(const struct ck_command *command, const struct ck_use *use
                       const struct ck_mapping *mapping)
 {
     bool writable = ck_map_writes(mapping->flags);
-    if (use->from_own_host_ptr && !ck_mapping_is_unmapped(mapping))
-        report_use(use->writes ? CK_HOSTPTR_SELF_WRITE : CK_HOSTPTR_SELF_READ, command, use,
-                   mapping, true);
     if (!ck_spans_meet(use->view.extent, mapping->use.view.extent) || !mapping->flags ||
         (!writable && use->writes < CK_SOMETIMES))
         return;
@@ -81,10 +78,8 @@ static void judge_transfers_through(const struct ck_command *unmap,
                                     const struct ck_mapping *mapping)
 {
     struct ck_span hull = ck_hull(&mapping->host);
-    CK_EACH (ck_mapping, other, &ck_mappings, hull.begin, hull.end) {
-        if (!ck_mapping_is_unmapped(other))
-            return;
-    }
+    if (ck_ranges_first(&ck_live_mappings, hull.begin, hull.end))
+        return;
     CK_EACH (ck_transfer, transfer, &ck_transfers, hull.begin, hull.end) {
         if (!transfer->admitted || ck_precedes(transfer->origin.moment, &unmap->clock))
             continue;
@@ -114,6 +109,55 @@ static void judge_unmap(const struct ck_command *command, const struct ck_mappin
         judge_transfers_through(command, mapping);
 }
 
+static void judge_live(const struct ck_command *command, const struct ck_use *use)
+{
+    const struct ck_mappings *all = &use->memory->root->mappings;
+    const struct ck_mapping *first = TAILQ_FIRST(&all->live);
+    if (use->from_own_host_ptr && first->map_admitted)
+        report_use(use->writes ? CK_HOSTPTR_SELF_WRITE : CK_HOSTPTR_SELF_READ, command, use, first,
+                   true);
+    for (unsigned writable = use->writes < CK_SOMETIMES; writable < 2; writable++) {
+        unsigned count = 0;
+        CK_EACH (ck_range, view, &all->by_view[writable], use->view.extent.begin,
+                 use->view.extent.end) {
+            const struct ck_mapping *mapping = CK_OWNER(view, struct ck_mapping, by_view);
+            if (mapping->map_admitted)
+                judge_use(command, use, mapping);
+            if (++count == CK_MAX_OVERLAPPING_MAPPINGS)
+                break;
+        }
+    }
+}
+
+static void judge_unmapped(const struct ck_command *command, const struct ck_use *use)
+{
+    const struct ck_mapping *mapping;
+    TAILQ_FOREACH (mapping, &use->memory->root->mappings.unmapped, link) {
+        if (!mapping->map_admitted || ck_precedes(mapping->unmap.moment, &command->clock))
+            continue;
+        if (command->origin.action != CK_ACTION_MAP)
+            judge_use(command, use, mapping);
+        else if (ck_map_writes(mapping->flags) && share_bytes(use, mapping))
+            report_unordered_unmap(command, use, mapping, true);
+    }
+}
+
+static void judge_doubtful_store(const struct ck_command *command, const struct ck_use *use)
+{
+    const struct ck_memory *root = use->memory->root;
+    if (!root->doubtful_store.place.stack || !ck_is_staging(root) || use->reads < CK_SOMETIMES)
+        return;
+    ck_find(CK_WRITE_THROUGH_READ_MAP, ck_severity_if(use->reads == CK_SURELY),
+            "%s %s " CK_LABEL ", which was only ever stored to through a mapping for reading",
+            ck_actor(&command->origin, use).text, use->reads == CK_SURELY ? "reads" : "may read",
+            CK_LABEL_OF(use->view.label));
+    ck_at("host write", root->doubtful_store.place);
+    ck_at_command("mapped", &root->doubtful_store.map);
+    ck_at_command("enqueued", &command->origin);
+    ck_at_creation(&use->view.label);
+    ck_fix("add CL_MAP_WRITE at @1");
+}
+
 void ck_judge_mapped_uses(const struct ck_command *command)
 {
     enum ck_action action = command->origin.action;
@@ -125,17 +169,11 @@ void ck_judge_mapped_uses(const struct ck_command *command)
             judge_unmap(command, command->mapping);
             continue;
         }
-        const struct ck_mapping *mapping;
-        TAILQ_FOREACH (mapping, &use->memory->root->mappings, link) {
-            bool unmapped = ck_mapping_is_unmapped(mapping);
-            if (!mapping->map_admitted ||
-                (unmapped && ck_precedes(mapping->unmap.moment, &command->clock)))
-                continue;
-            if (action != CK_ACTION_MAP)
-                judge_use(command, use, mapping);
-            else if (unmapped && ck_map_writes(mapping->flags) && share_bytes(use, mapping))
-                report_unordered_unmap(command, use, mapping, true);
-        }
+        judge_unmapped(command, use);
+        if (action != CK_ACTION_MAP && ck_mappings_live(use->memory->root))
+            judge_live(command, use);
+        if (action == CK_ACTION_LAUNCH || action == CK_ACTION_TRANSFER)
+            judge_doubtful_store(command, use);
     }
 }
 
@@ -146,10 +184,13 @@ void ck_judge_map_request(const struct ck_command *command)
         !ck_map_writes(command->map_flags) || use->view.type == CK_SVM ||
         ck_clock_is_gated(&command->clock))
         return;
-    const struct ck_mapping *mapping;
-    TAILQ_FOREACH (mapping, &use->memory->root->mappings, link) {
-        if (!mapping->map_admitted || ck_mapping_is_unmapped(mapping) ||
-            !ck_map_writes(mapping->flags) || !share_bytes(use, mapping))
+    struct ck_span hull = ck_hull(&use->bytes);
+    unsigned count = 0;
+    CK_EACH (ck_range, bytes, &use->memory->root->mappings.written, hull.begin, hull.end) {
+        const struct ck_mapping *mapping = CK_OWNER(bytes, struct ck_mapping, by_bytes);
+        if (++count > CK_MAX_OVERLAPPING_MAPPINGS)
+            return;
+        if (!mapping->map_admitted || !share_bytes(use, mapping))
             continue;
         struct ck_span shared = ck_regions_common(&use->bytes, &mapping->use.bytes);
         ck_find(CK_OVERLAPPING_WRITE_MAPS, CK_ERROR,
@@ -169,29 +210,41 @@ void ck_judge_unknown_unmap(const struct ck_memory *memory, const struct ck_orig
             "%s was given a pointer that is not the start of a live mapping of " CK_LABEL,
             unmap->place.call, CK_LABEL_OF(memory->view.label));
     ck_at_command("unmapped", unmap);
-    const struct ck_mapping *mapping = TAILQ_LAST(&memory->root->mappings, ck_mapping_list);
-    if (mapping && ck_mapping_is_unmapped(mapping))
-        ck_at_command("last unmapped", &mapping->unmap);
-    else if (mapping)
-        ck_at_command("mapped", &mapping->map);
+    const struct ck_mapping *live = TAILQ_LAST(&memory->root->mappings.live, ck_mapping_list);
+    const struct ck_mapping *gone = TAILQ_LAST(&memory->root->mappings.unmapped, ck_mapping_list);
+    if (live)
+        ck_at_command("mapped", &live->map);
+    else if (gone)
+        ck_at_command("last unmapped", &gone->unmap);
     ck_at_creation(&memory->view.label);
     ck_fix("pass the very pointer of the map, once for each map");
 }
 
+static const struct ck_mapping *live_mapping_of(const struct ck_memory *memory)
+{
+    const struct ck_view *view = &memory->view;
+    for (unsigned writable = 0; writable < 2; writable++) {
+        CK_EACH (ck_range, range, &memory->root->mappings.by_view[writable], view->extent.begin,
+                 view->extent.end) {
+            const struct ck_mapping *mapping = CK_OWNER(range, struct ck_mapping, by_view);
+            if (mapping->use.view.type != CK_SVM &&
+                mapping->use.view.label.number == view->label.number)
+                return mapping;
+        }
+    }
+    return NULL;
+}
+
 void ck_judge_mapped_release(const struct ck_memory *memory, struct ck_where place)
 {
-    const struct ck_mapping *mapping;
-    TAILQ_FOREACH (mapping, &memory->root->mappings, link) {
-        if (ck_mapping_is_unmapped(mapping) || mapping->use.view.type == CK_SVM ||
-            mapping->use.view.label.number != memory->view.label.number)
-            continue;
-        ck_find(CK_RELEASED_WHILE_MAPPED, CK_WARNING,
-                "the last reference to " CK_LABEL " was released while it was mapped for %s",
-                CK_LABEL_OF(memory->view.label), access_of(mapping));
-        ck_at("released", place);
-        ck_at_command("mapped", &mapping->map);
-        ck_at_creation(&memory->view.label);
-        ck_fix("unmap the pointer from @1 before @0");
+    const struct ck_mapping *mapping = live_mapping_of(memory);
+    if (!mapping)
         return;
-    }
+    ck_find(CK_RELEASED_WHILE_MAPPED, CK_WARNING,
+            "the last reference to " CK_LABEL " was released while it was mapped for %s",
+            CK_LABEL_OF(memory->view.label), access_of(mapping));
+    ck_at("released", place);
+    ck_at_command("mapped", &mapping->map);
+    ck_at_creation(&memory->view.label);
+    ck_fix("unmap the pointer from @1 before @0");
 }

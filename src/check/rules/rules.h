@@ -94,6 +94,7 @@ struct ck_touch {
     const struct ck_command *command; /* that makes it, or NULL if the host does */
     bool by_opencl;                   /* a command or a call makes it */
     const struct ck_memory *near;     /* whose mappings it lies beside, or NULL */
+    struct ck_moment under;           /* a launch that it came before the wait for, if any */
 };
 
 /* host_access.c. True if there is no more to learn from watching that memory. */

@@ -141,14 +141,10 @@ static void judge_users(const struct ck_memory *root, const struct ck_clock *clo
 
 void ck_judge_svm_in_flight(const struct ck_svm *svm, struct ck_where place)
 {
-    const struct ck_command *gated;
-    TAILQ_FOREACH (gated, &ck_gated_commands, link) {
-        for (unsigned i = 0; i < gated->use_count; i++) {
-            if (gated->uses[i].memory->root == svm->memory) {
-                report_in_flight(svm->memory, &gated->origin, true, place);
-                return;
-            }
-        }
+    const struct ck_command *gated = ck_gated_user_of(svm->memory);
+    if (gated) {
+        report_in_flight(svm->memory, &gated->origin, true, place);
+        return;
     }
     const struct ck_usm_reacher *reacher = &ck_usm_reachers[svm->usm];
     if (!ck_seen(reacher->origin.moment, CK_POLLED) &&

@@ -11,8 +11,12 @@ static bool judge_coarse(const struct ck_touch *touch, const struct ck_svm *svm,
                          struct ck_span offsets)
 {
     const struct ck_mapping *mapping;
-    TAILQ_FOREACH (mapping, &svm->memory->mappings, link) {
-        if (ck_mapping_is_unmapped(mapping) ? !mapping->unmap_admitted : mapping->ambiguous)
+    TAILQ_FOREACH (mapping, &svm->memory->mappings.live, link) {
+        if (mapping->ambiguous)
+            return false;
+    }
+    TAILQ_FOREACH (mapping, &svm->memory->mappings.unmapped, link) {
+        if (!mapping->unmap_admitted)
             return false;
     }
     ck_find(svm->usm ? CK_USM_BAD_ACCESS : CK_SVM_COARSE_UNMAPPED_ACCESS, CK_ERROR,
@@ -110,7 +114,9 @@ bool ck_judge_svm_touch(const struct ck_touch *touch, bool mapped)
         return !mapped && judge_coarse(touch, svm, offsets);
     for (unsigned i = 0; i < svm->memory->history_count; i++) {
         const struct ck_past *past = &svm->memory->history[i];
-        if (past->origin.action == CK_ACTION_LAUNCH && !ck_seen(past->origin.moment, CK_POLLED) &&
+        bool pending = !ck_seen(past->origin.moment, CK_POLLED) ||
+                       ck_same_moment(past->origin.moment, touch->under);
+        if (past->origin.action == CK_ACTION_LAUNCH && pending &&
             judge_launch(touch, svm, past, offsets))
             return true;
     }

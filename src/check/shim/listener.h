@@ -10,6 +10,8 @@ bool ck_listener_wants_news(void);
 void ck_tell_losing(uintptr_t begin, size_t size, enum ck_loss how);
 void ck_tell_access(const void *begin, size_t size, bool stores, const char *function);
 
+void ck_tell_thread_started(pthread_t creator);
+
 /* True if the listener dealt with it. */
 bool ck_tell_signal(int number, siginfo_t *info, void *context);
 

@@ -71,17 +71,32 @@ bool ck_tell_signal(int number, siginfo_t *info, void *context)
     return handled;
 }
 
+void ck_tell_thread_started(pthread_t creator)
+{
+    const struct ck_shim_listener *listener = current;
+    if (!listener || !listener->thread_started)
+        return;
+    struct visit visit = enter();
+    listener->thread_started(creator);
+    leave(visit);
+}
+
 static void set_listener(const struct ck_shim_listener *listener)
 {
     ck_heap_is_seen();
     current = listener;
 }
 
+static void adopt_thread(void)
+{
+    ck_mask_adopt(ck_mask_detail());
+}
+
 static void claim_signals(void)
 {
     signals_claimed = true;
     ck_actions_take_over();
-    ck_mask_adopt(ck_mask_detail());
+    adopt_thread();
 }
 
 FY_EXPORT fy_start_notice clferry_loader_starting;
@@ -103,5 +118,6 @@ FY_EXPORT const struct ck_shim clferry_shim = {
     .sees_heap = ck_heap_is_seen,
     .runner = ck_thread_runner,
     .program_threads = ck_program_threads,
-    .thread_flag = ck_thread_flag,
+    .stack_base = ck_stack_base,
+    .adopt_thread = adopt_thread,
 };

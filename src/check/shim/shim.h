@@ -3,6 +3,7 @@
 #ifndef CK_SHIM_H
 #define CK_SHIM_H
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,6 +30,8 @@ struct ck_shim_listener {
     /* SIGSEGV or SIGTRAP. False passes it to the program's handler, or to the default action. */
     /* Other signals are blocked. It runs on the alternate stack if the program's handler would. */
     bool (*signal)(int number, siginfo_t *info, void *context);
+    /* On a thread that program code has started, before its routine. */
+    void (*thread_started)(pthread_t creator);
 };
 
 /* Whose code a thread is running. A thread starts in the state of the one that created it. */
@@ -51,10 +54,10 @@ struct ck_shim {
     enum ck_runner *(*runner)(void);
     /* Threads that program code has started, finished ones included. */
     unsigned (*program_threads)(void);
-    /* A flag of the calling thread, for the layer's own use. The layer is loaded late, so a
-     * thread's first use of its variables calls malloc, and the listener may be called from within
-     * malloc. */
-    volatile bool *(*thread_flag)(void);
+    /* An address in the frame that started the calling thread, or 0 if that is not known. */
+    uintptr_t (*stack_base)(void);
+    /* For a thread that the C library may have started itself, with both signals blocked. */
+    void (*adopt_thread)(void);
 };
 
 #endif

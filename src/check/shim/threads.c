@@ -1,6 +1,7 @@
 /* What a new thread inherits from the one that starts it. */
 #include "check/shim/threads.h"
 
+#include "check/shim/listener.h"
 #include "check/shim/next.h"
 #include "check/shim/signals.h"
 
@@ -9,10 +10,15 @@
 #include <threads.h>
 #include <unistd.h>
 
+extern void *__libc_stack_end;
+/* In every sanitizer's runtime. */
+void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
+
 struct start {
     void *(*posix_routine)(void *);
     thrd_start_t c11_routine;
     void *argument;
+    pthread_t creator;
     enum ck_runner runner;
     ck_signal_bits mask_detail;
 };
@@ -24,6 +30,7 @@ static struct handover {
 } handovers[256];
 
 static _Thread_local enum ck_runner runner;
+static _Thread_local uintptr_t stack_base;
 static atomic_uint program_threads;
 
 enum ck_runner *ck_thread_runner(void)
@@ -31,10 +38,12 @@ enum ck_runner *ck_thread_runner(void)
     return &runner;
 }
 
-volatile bool *ck_thread_flag(void)
+uintptr_t ck_stack_base(void)
 {
-    static _Thread_local volatile bool flag;
-    return &flag;
+    enum { START_FRAME_BYTES = 64 }; /* _start pushes a few words */
+    if (!stack_base && syscall(SYS_gettid) == getpid())
+        stack_base = (uintptr_t)__libc_stack_end - START_FRAME_BYTES;
+    return stack_base;
 }
 
 unsigned ck_program_threads(void)
@@ -46,6 +55,7 @@ unsigned ck_program_threads(void)
 static struct handover *hand_over(struct start start)
 {
     start.runner = runner == CK_PROGRAM ? CK_PROGRAM : CK_DRIVER;
+    start.creator = pthread_self();
     program_threads += runner == CK_PROGRAM;
     for (;;) {
         for (size_t i = 0; i < sizeof handovers / sizeof *handovers; i++) {
@@ -71,24 +81,28 @@ static void withdraw(struct handover *handover)
     give_back(handover);
 }
 
-static struct start take_over(struct handover *handover)
+static struct start take_over(struct handover *handover, const void *frame)
 {
     struct start start = handover->start;
     give_back(handover);
     runner = start.runner;
+    stack_base = (uintptr_t)frame;
     ck_mask_adopt(start.mask_detail);
+    /* A sanitizer may have yet to set the thread up, and intercepts what the listener calls. */
+    if (runner == CK_PROGRAM && !__sanitizer_set_death_callback)
+        ck_tell_thread_started(start.creator);
     return start;
 }
 
 static void *run_posix(void *handover)
 {
-    struct start start = take_over(handover);
+    struct start start = take_over(handover, __builtin_frame_address(0));
     return start.posix_routine(start.argument);
 }
 
 static int run_c11(void *handover)
 {
-    struct start start = take_over(handover);
+    struct start start = take_over(handover, __builtin_frame_address(0));
     return start.c11_routine(start.argument);
 }
 

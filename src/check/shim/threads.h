@@ -4,7 +4,7 @@
 #include "check/shim/shim.h"
 
 enum ck_runner *ck_thread_runner(void);
-volatile bool *ck_thread_flag(void);
+uintptr_t ck_stack_base(void);
 unsigned ck_program_threads(void);
 
 #endif

@@ -1,25 +1,27 @@
 #include "check/support/memory.h"
 
-#include <stdio.h>
+#include "base/numbers.h"
+#include "check/support/allocator.h"
+
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-/* A sanitizer must see our blocks to check our use of them. */
-#ifdef CLFERRY_SANITIZED
-#define LIBC(name) __asm__(#name)
-#else
-#define LIBC(name) __asm__("__libc_" #name)
+/* AddressSanitizer must see our blocks to check our use of them. */
+#ifdef CLFERRY_ADDRESS_SANITIZER
+#define ck_allocator_take(bytes) malloc(fy_max(bytes, 1))
+#define ck_allocator_give free
+#define ck_allocator_capacity malloc_usable_size
 #endif
 
-void *libc_calloc(size_t count, size_t bytes) LIBC(calloc);
-void *libc_realloc(void *block, size_t bytes) LIBC(realloc);
-void libc_free(void *block) LIBC(free);
-
-static void *needed(void *block)
+static void *take(size_t bytes)
 {
+    static const char message[] = "clferry: the checker is out of memory\n";
+    void *block = ck_allocator_take(bytes);
     if (!block) {
-        dprintf(STDERR_FILENO, "clferry: the checker is out of memory\n");
+        syscall(SYS_write, STDERR_FILENO, message, sizeof message - 1);
         abort();
     }
     return block;
@@ -27,22 +29,30 @@ static void *needed(void *block)
 
 void *ck_alloc(size_t bytes)
 {
-    return needed(libc_calloc(1, bytes ? bytes : 1));
+    return memset(take(bytes), 0, bytes);
 }
 
 void *ck_resize(void *block, size_t bytes)
 {
-    return needed(libc_realloc(block, bytes ? bytes : 1));
+    if (!block)
+        return take(bytes);
+    size_t capacity = ck_allocator_capacity(block);
+    if (bytes <= capacity)
+        return block;
+    void *larger = memcpy(take(bytes), block, capacity);
+    ck_allocator_give(block);
+    return larger;
 }
 
 void ck_free(void *block)
 {
-    libc_free(block);
+    if (block)
+        ck_allocator_give(block);
 }
 
 void *ck_copy(const void *from, size_t bytes)
 {
-    void *copy = ck_resize(NULL, bytes);
+    void *copy = take(bytes);
     return bytes ? memcpy(copy, from, bytes) : copy;
 }
 

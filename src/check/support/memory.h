@@ -1,5 +1,5 @@
 /* The checker's own memory. It bypasses the program's allocator, whose lock the interrupted code
- * may hold when a signal handler reports. A checker that has lost part of its model would invent
+ * may hold when a signal handler runs. A checker that has lost part of its model would invent
  * findings, so running out ends the process with a message. */
 #ifndef CK_MEMORY_H
 #define CK_MEMORY_H

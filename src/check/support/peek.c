@@ -41,6 +41,11 @@ static void give_up(void)
     siglongjmp(*target, 1);
 }
 
+bool ck_is_peeking(void)
+{
+    return escape;
+}
+
 bool ck_peek_abandon(void *context)
 {
     return escape && ck_divert(context, give_up);

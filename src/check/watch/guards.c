@@ -1,70 +1,70 @@
 #include "check/watch/guards.h"
 
+#include "check/support/lines.h"
 #include "check/watch/host.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Heap blocks, such as the stacks of coroutines and code made at run time. */
-static struct ck_spans reprotected;
+struct search {
+    struct ck_span left; /* the pages that are not yet known to be plain */
+    bool is_heap;
+    uintptr_t barrier_end; /* of the last mapping, if it allows nothing, as the one below a stack */
+};
 
-void ck_guard_rule_out(struct ck_span pages)
+static bool starts_with(const char *text, const char *start)
 {
-    if (ck_is_heap(pages.begin))
-        ck_spans_add(&reprotected, pages, CK_ROUND_UP);
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* System calls are made directly here, since the shim would report them back to us. */
-static char *read_memory_map(void)
+/* Drivers map a device's memory from /dev, or from an inode with no path, as i915 does. */
+static bool names_ordinary_memory(const char *name)
 {
-    long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    size_t size = 0;
-    char *text = NULL;
-    for (long got = 1; got > 0; size += got > 0 ? (size_t)got : 0) {
-        text = ck_resize(text, size + FY_PAGE_BYTES + 1);
-        got = syscall(SYS_read, file, text + size, FY_PAGE_BYTES);
+    if (starts_with(name, "/dev/"))
+        return starts_with(name, "/dev/zero") || starts_with(name, "/dev/shm/");
+    if (starts_with(name, "/"))
+        return !starts_with(name, "/dmabuf") && !starts_with(name, "/sys/");
+    return !*name || starts_with(name, "[heap]") || starts_with(name, "[anon:");
+}
+
+static bool take_mapping(char *line, void *data)
+{
+    enum { FIELDS_BEFORE_NAME = 4 };
+    struct search *search = data;
+    uintptr_t begin = strtoul(line, &line, 16);
+    uintptr_t end = strtoul(line + 1, &line, 16);
+    const char *name = ++line;
+    for (unsigned i = 0; i < FIELDS_BEFORE_NAME; i++) {
+        name += strcspn(name, " ");
+        name += strspn(name, " ");
     }
-    syscall(SYS_close, file);
-    text[size] = '\0';
-    return text;
-}
-
-static bool is_plain_mapping(struct ck_span pages)
-{
-    char *map = read_memory_map();
-    uintptr_t guard_end = 0; /* of the last mapping that allows nothing */
-    char *rest = map;
-    for (char *line; pages.begin < pages.end && (line = strsep(&rest, "\n")) && *line;) {
-        uintptr_t begin = strtoul(line, &line, 16);
-        uintptr_t end = strtoul(line + 1, &line, 16);
-        if (end <= pages.begin) {
-            guard_end = strncmp(line, " ---p", 5) == 0 && !strchr(line, '/') ? end : 0;
-            continue;
-        }
-        bool is_stack = begin == guard_end || strstr(line, "[stack");
-        bool is_device =
-            strstr(line, " /dev/") && !strstr(line, " /dev/zero") && !strstr(line, " /dev/shm/");
-        if (begin > pages.begin || strncmp(line, " rw-", 4) != 0 || is_stack || is_device)
-            break;
-        pages.begin = end;
+    if (end <= search->left.begin) {
+        search->barrier_end = starts_with(line, "---p") && !*name ? end : 0;
+        return true;
     }
-    ck_free(map);
-    return pages.begin >= pages.end;
+    bool is_stack = begin == search->barrier_end && !search->is_heap;
+    if (begin > search->left.begin || !starts_with(line, "rw-") || is_stack ||
+        !names_ordinary_memory(name))
+        return false;
+    search->left.begin = end;
+    return !ck_span_is_empty(search->left);
 }
 
-bool ck_guard_is_possible(struct ck_span pages)
+bool ck_pages_are_plain(struct ck_span pages)
 {
     if (ck_spans_meet(pages, ck_this_thread()->stack))
         return false;
     struct ck_block block;
-    if (!ck_find_block(pages.begin, &block))
-        return is_plain_mapping(pages);
-    size_t end = block.begin + block.size;
-    end = block.own_pages ? fy_round_up(end, FY_PAGE_BYTES) + FY_PAGE_BYTES : end;
-    return pages.end <= end && ck_span_is_empty(ck_spans_find(&reprotected, pages));
+    struct search search = {pages, ck_find_block(pages.begin, &block)};
+    /* Those are the driver's, so the program cannot have protected them. */
+    if (search.is_heap && block.own_pages)
+        return pages.end <= fy_round_up(block.begin + block.size, FY_PAGE_BYTES) + FY_PAGE_BYTES;
+    if (search.is_heap && pages.end > block.begin + block.size)
+        return false;
+    ck_read_lines("/proc/self/maps", take_mapping, &search);
+    return ck_span_is_empty(search.left);
 }
 
 static bool protect(struct ck_span pages, int rights)

@@ -1,14 +1,14 @@
-/* Taking away the right to read or write whole pages. */
+/* Taking away the right to read or write whole pages. A guard fails system calls and needs a
+ * signal, so it stands only where every access that it stops is a bug. */
 #ifndef CK_GUARDS_H
 #define CK_GUARDS_H
 
 #include "check/support/bytes.h"
 
 /* Whether the pages are ordinary memory, readable and writable, and part of no thread's stack. */
-bool ck_guard_is_possible(struct ck_span pages);
-/* The program has set their protection itself, so it is no longer known. */
-void ck_guard_rule_out(struct ck_span pages);
+bool ck_pages_are_plain(struct ck_span pages);
 
+/* Only on plain pages, whose protection is therefore what lifting gives back. */
 bool ck_guard_raise(struct ck_span pages, bool against_loads);
 void ck_guard_lift(struct ck_span pages);
 

@@ -11,11 +11,14 @@
 
 enum { MAX_SCOPES = 8 };
 
+struct ck_scopes {
+    unsigned count;
+    struct ck_scope at[MAX_SCOPES];
+};
+
 const struct ck_shim *ck_shim;
 
 static _Thread_local struct ck_thread this_thread;
-static _Thread_local struct ck_scope scopes[MAX_SCOPES];
-static _Thread_local unsigned scope_count;
 
 struct ck_thread *ck_this_thread(void)
 {
@@ -123,35 +126,73 @@ struct ck_host_object ck_host_object_at(struct ck_span span)
     return object;
 }
 
+bool ck_is_claimed(struct ck_span span)
+{
+    return ck_ranges_first(&ck_transfers, span.begin, span.end) || ck_meets_mapping(span) ||
+           ck_ranges_first(&ck_host_buffers, span.begin, span.end) ||
+           ck_ranges_first(&ck_svm_allocations, span.begin, span.end);
+}
+
+static pthread_key_t thread_end;
+
+static void forget_scopes(void *scopes)
+{
+    this_thread.scopes = NULL;
+    ck_free(scopes);
+}
+
+__attribute__((constructor)) static void create_key(void)
+{
+    pthread_key_create(&thread_end, forget_scopes);
+}
+
 uint64_t ck_scope_of(struct ck_span span)
 {
     static _Atomic uint64_t numbers;
     struct ck_frame frame;
     if (!is_on_this_stack(span.begin) || !ck_frame_holding(span.begin, &frame))
         return 0;
+    if (!this_thread.scopes) {
+        this_thread.scopes = CK_NEW(struct ck_scopes);
+        pthread_setspecific(thread_end, this_thread.scopes);
+    }
+    struct ck_scopes *scopes = this_thread.scopes;
     span.end = fy_min(span.end, (uintptr_t)frame.return_slot);
-    for (struct ck_scope *scope = scopes; scope < scopes + scope_count; scope++) {
+    for (struct ck_scope *scope = scopes->at; scope < scopes->at + scopes->count; scope++) {
         if (scope->frame.return_slot == frame.return_slot) {
             scope->span = (struct ck_span){fy_min(span.begin, scope->span.begin),
                                            fy_max(span.end, scope->span.end)};
             return scope->number;
         }
     }
-    scope_count -= scope_count == MAX_SCOPES;
-    scopes[scope_count] = (struct ck_scope){++numbers, span, frame};
-    return scopes[scope_count++].number;
+    scopes->count -= scopes->count == MAX_SCOPES;
+    scopes->at[scopes->count] = (struct ck_scope){++numbers, span, frame};
+    return scopes->at[scopes->count++].number;
 }
 
-__attribute__((no_sanitize("address", "thread"))) bool ck_scope_take_ended(uintptr_t live,
-                                                                           struct ck_scope *ended)
+__attribute__((no_sanitize("address", "thread"))) static bool
+has_ended(const struct ck_scope *scope, uintptr_t live)
 {
-    for (unsigned i = 0; i < scope_count; i++) {
-        const struct ck_frame *frame = &scopes[i].frame;
-        /* A coroutine or a signal handler may be running on another stack. */
-        bool popped = live > (uintptr_t)frame->return_slot && live < this_thread.stack.end;
-        if (popped || *frame->return_slot != frame->return_address) {
-            *ended = scopes[i];
-            scopes[i] = scopes[--scope_count];
+    uintptr_t slot = (uintptr_t)scope->frame.return_slot;
+    if (*scope->frame.return_slot != scope->frame.return_address)
+        return true;
+    if (live <= slot || live >= this_thread.stack.end)
+        return false;
+    /* A coroutine or a signal handler may have its stack in a local variable of an outer frame.
+     * Ruling that out is slow, and needless if nothing is at stake. */
+    ck_lock();
+    bool matters = ck_is_claimed(scope->span);
+    ck_unlock();
+    return !matters || ck_frames_lead_to(slot, live, ck_shim->stack_base());
+}
+
+bool ck_scope_take_ended(uintptr_t live, struct ck_scope *ended)
+{
+    struct ck_scopes *scopes = this_thread.scopes;
+    for (unsigned i = 0; scopes && i < scopes->count; i++) {
+        *ended = scopes->at[i];
+        if (has_ended(ended, live)) {
+            scopes->at[i] = scopes->at[--scopes->count];
             return true;
         }
     }

@@ -14,6 +14,10 @@ struct ck_callback {
     const void *dying; /* the object of a destructor callback */
 };
 
+enum ck_call_kind { CK_NO_CALL, CK_NON_BLOCKING_CALL, CK_BLOCKING_CALL };
+
+/* It is kept small: the layer is loaded late, and its variables must fit in the room that the C
+ * library keeps in each thread, or a first use would call malloc. */
 struct ck_thread {
     unsigned number;       /* from 1 */
     struct ck_where place; /* the call that it is in, or made last */
@@ -22,7 +26,9 @@ struct ck_thread {
     enum ck_runner *runner;
     enum ck_runner own_runner; /* without a shim */
     struct ck_span stack;
-    char failure[160]; /* why the call that it is in will fail, if that is known */
+    enum ck_call_kind call;
+    char *failure; /* why the call that it is in will fail, or NULL */
+    struct ck_scopes *scopes;
 };
 
 struct ck_thread *ck_this_thread(void);
@@ -53,7 +59,11 @@ struct ck_scope {
     struct ck_frame frame;
 };
 
-/* Takes out one of those frames that has returned. `live` is an address in the newest frame. */
+/* Takes out one of those frames that has returned. `live` is an address in the newest frame. The
+ * caller does not hold the lock. */
 bool ck_scope_take_ended(uintptr_t live, struct ck_scope *ended);
+
+/* Whether OpenCL has any claim on those addresses. */
+bool ck_is_claimed(struct ck_span span);
 
 #endif

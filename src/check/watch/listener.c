@@ -4,6 +4,8 @@
 #include "check/model/model.h"
 #include "check/report/options.h"
 #include "check/support/context.h"
+#include "check/support/lines.h"
+#include "check/support/own_stack.h"
 #include "check/support/peek.h"
 #include "check/watch/guards.h"
 #include "check/watch/tripwires.h"
@@ -11,12 +13,11 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unwind.h>
 
 static atomic_bool watching;
-static bool forked;
+static bool forked, takes_signals;
 /* Of the C library: all of it, and where its memmove starts. */
 static struct ck_span libc;
 static uintptr_t libc_memmove;
@@ -39,27 +40,18 @@ static bool runs_program(void)
 void ck_watch_scopes(uintptr_t live_frame, struct ck_where place)
 {
     for (struct ck_scope scope; ck_is_watching() && ck_scope_take_ended(live_frame, &scope);) {
+        ck_lock();
         ck_tripwires_discard(scope.span);
         ck_judge_loss(scope.span, "went out of scope", scope.number, place);
+        ck_unlock();
     }
-}
-
-static bool is_claimed(struct ck_span span)
-{
-    const struct ck_ranges *sets[] = {&ck_transfers, &ck_mappings, &ck_host_buffers,
-                                      &ck_svm_allocations};
-    for (size_t i = 0; i < FY_COUNT(sets); i++) {
-        if (ck_ranges_first(sets[i], span.begin, span.end))
-            return true;
-    }
-    return false;
 }
 
 /* Unwinds only for memory that matters, and not under the lock. */
 static bool lock_with_place(struct ck_span span, const char *call, struct ck_where *place)
 {
     ck_lock();
-    if (!runs_program() || !is_claimed(span))
+    if (!runs_program() || !ck_is_claimed(span))
         return false;
     ck_unlock();
     *place = (struct ck_where){call, ck_stack_unwound()};
@@ -83,9 +75,7 @@ static void losing(uintptr_t begin, size_t size, enum ck_loss how)
     struct ck_block block;
     bool has_spare = how != CK_REPROTECTED && ck_find_block(begin, &block) && block.own_pages;
     ck_tripwires_discard(has_spare ? (struct ck_span){begin, ck_pages_around(span).end + 1} : span);
-    if (how == CK_REPROTECTED) {
-        ck_guard_rule_out(span);
-    } else {
+    if (how != CK_REPROTECTED) {
         ck_mappings_lose(span);
         if (judged)
             ck_judge_loss(span, words[how], 0, place);
@@ -101,8 +91,11 @@ static void system_access(uintptr_t begin, size_t size, bool stores, const char 
     struct ck_touch touch = {.bytes = ck_region_of(span), .stores = stores};
     bool judged = lock_with_place(span, function, &touch.place);
     /* Locals are often reused as buffers for I/O. */
-    if (judged)
+    if (judged) {
+        ck_unlock();
         ck_watch_scopes((uintptr_t)__builtin_frame_address(0), touch.place);
+        ck_lock();
+    }
     ck_tripwires_system_access(span, stores, judged ? &touch : NULL);
     ck_unlock();
 }
@@ -111,8 +104,6 @@ static bool take_fault(const siginfo_t *info, void *context)
 {
     static _Thread_local uint64_t lifted_at_last_retry;
     uintptr_t address = (uintptr_t)info->si_addr;
-    if (ck_is_locked_here())
-        return ck_tripwires_open_guard(address);
     struct ck_touch touch = {.bytes = fy_region_linear(address, 1),
                              .stores = ck_registers_of(context).fault_was_store};
     ck_lock();
@@ -144,15 +135,13 @@ static bool may_overread(uintptr_t instruction)
 
 static void take_trap(const siginfo_t *info, void *context)
 {
-    if (ck_is_locked_here())
-        return;
     bool judged = runs_program();
     struct ck_touch touch = {.place.stack = judged ? ck_stack_interrupted(context, true) : NULL};
     struct ck_registers registers = ck_registers_of(context);
     bool overreads = may_overread(registers.instruction);
-    ck_lock();
     if (judged)
         ck_watch_scopes(registers.stack, touch.place);
+    ck_lock();
     struct ck_hit hit;
     if (ck_watchpoint_take_hit(info, overreads ? &registers : NULL, &hit)) {
         touch.bytes = ck_region_of(hit.word);
@@ -165,12 +154,12 @@ static void take_trap(const siginfo_t *info, void *context)
 /* The program is about to crash, or to run its own handler. */
 static void explain_fault(const siginfo_t *info, void *context)
 {
-    if (ck_is_locked_here() || !ck_is_watching() || !runs_program())
+    if (!ck_is_watching() || !runs_program())
         return;
     uintptr_t address = (uintptr_t)info->si_addr;
     struct ck_span around = {address - fy_min(address, FY_PAGE_BYTES), address + FY_PAGE_BYTES};
     ck_lock();
-    bool is_near = ck_ranges_first(&ck_mappings, around.begin, around.end);
+    bool is_near = ck_ranges_first(&ck_live_mappings, around.begin, around.end);
     ck_unlock();
     if (!is_near)
         return;
@@ -181,24 +170,60 @@ static void explain_fault(const siginfo_t *info, void *context)
     ck_unlock();
 }
 
+struct signal {
+    int number;
+    siginfo_t *info;
+    void *context;
+    bool ours;
+};
+
+static bool may_be_guard(const struct signal *signal)
+{
+    return signal->info->si_code == SEGV_ACCERR && takes_signals;
+}
+
+static void work_out(void *data)
+{
+    struct signal *signal = data;
+    if (signal->number == SIGTRAP) {
+        take_trap(signal->info, signal->context);
+        return;
+    }
+    signal->ours = may_be_guard(signal) && take_fault(signal->info, signal->context);
+    if (!signal->ours && !ck_is_peeking())
+        explain_fault(signal->info, signal->context);
+}
+
+/* Nothing here calls malloc, and the only locks that it takes are the checker's own, which the
+ * interrupted code is known not to hold. */
 static bool take_signal(int number, siginfo_t *info, void *context)
 {
-    bool ours = number == SIGTRAP && ck_is_watchpoint_signal(info);
-    if (ours)
-        take_trap(info, context);
-    else if (number == SIGSEGV && info->si_code == SEGV_ACCERR && ck_detectors.guards)
-        ours = take_fault(info, context);
-    if (ours || number != SIGSEGV || info->si_code <= 0)
-        return ours;
-    if (ck_peek_abandon(context))
-        return true;
-    explain_fault(info, context);
-    return false;
+    static _Thread_local bool is_nested;
+    struct signal signal = {number, info, context, number == SIGTRAP};
+    if (number == SIGTRAP ? !ck_is_watchpoint_signal(info) : info->si_code <= 0)
+        return false;
+    if (ck_is_locked_here()) {
+        signal.ours |= may_be_guard(&signal) && ck_tripwires_open_guard((uintptr_t)info->si_addr);
+    } else if (!is_nested) {
+        is_nested = true;
+        ck_on_own_stack(work_out, &signal);
+        is_nested = false;
+    }
+    return signal.ours || ck_peek_abandon(context);
+}
+
+static void thread_started(pthread_t creator)
+{
+    if (!ck_detectors.watchpoints || ck_tripwires_none())
+        return;
+    ck_lock();
+    ck_watchpoints_inherit(creator);
+    ck_unlock();
 }
 
 static void opened(struct ck_mapping *mapping)
 {
-    if (!ck_mapping_is_unmapped(mapping))
+    if (!ck_mapping_is_unmapped(mapping) && ck_is_watched_mapping(mapping))
         ck_plan_memory(mapping->root, mapping);
 }
 
@@ -241,36 +266,39 @@ static int find_libc(struct dl_phdr_info *module, size_t size, void *data)
     return 0;
 }
 
+static bool find_tracer(char *line, void *traced)
+{
+    static const char name[] = "TracerPid:";
+    if (strncmp(line, name, strlen(name)) != 0)
+        return true;
+    *(bool *)traced = strtol(line + strlen(name), NULL, 10) != 0;
+    return false;
+}
+
 /* A debugger would stop at each of our signals. */
 static bool is_traced(void)
 {
-    FILE *status = fopen("/proc/self/status", "re");
-    char line[256];
     bool traced = false;
-    while (status && fgets(line, sizeof line, status))
-        traced |= strncmp(line, "TracerPid:", 10) == 0 && strtol(line + 10, NULL, 10) != 0;
-    if (status)
-        fclose(status);
+    ck_read_lines("/proc/self/status", find_tracer, &traced);
     return traced;
 }
 
 static enum ck_limit start_detectors(void)
 {
-    static const struct ck_shim_listener listener = {losing, system_access, take_signal};
+    static const struct ck_shim_listener listener = {losing, system_access, take_signal,
+                                                     thread_started};
     if (!ck_options.watch)
         return CK_WATCHING_DISABLED;
     ck_shim = dlsym(RTLD_DEFAULT, CK_SHIM_SYMBOL);
     dlerror();
     if (!ck_shim)
         return CK_NO_SHIM;
-    ck_lock_keep_flag_in(ck_shim->thread_flag);
     dl_iterate_phdr(find_libc, NULL);
     void *c_library = dlopen("libc.so.6", RTLD_LAZY | RTLD_NOLOAD);
     libc_memmove = (uintptr_t)dlsym(c_library, "memmove");
     bool traced = is_traced();
-    ck_detectors.guards = CK_READS_REGISTERS && !traced;
-    ck_detectors.watchpoints =
-        ck_detectors.guards && ck_options.watchpoints && ck_watchpoints_open();
+    takes_signals = CK_READS_REGISTERS && !traced;
+    ck_detectors.watchpoints = takes_signals && ck_options.watchpoints && ck_watchpoints_open();
     ck_shim->listen(&listener);
     ck_shim->claim_signals();
     watching = true;
@@ -280,6 +308,18 @@ static enum ck_limit start_detectors(void)
            (traced                     ? CK_UNDER_DEBUGGER
             : ck_detectors.watchpoints ? 0
                                        : CK_WATCHPOINTS_REFUSED);
+}
+
+void ck_watch_driver(const struct fy_quirks *quirks)
+{
+    static bool met_unsafe;
+    if (!quirks->guards_are_safe && takes_signals) {
+        met_unsafe = true;
+        ck_tally->limits |= CK_GUARDS_UNSAFE;
+    }
+    if (met_unsafe && ck_detectors.guards)
+        ck_tripwires_clear_span((struct ck_span){0, UINTPTR_MAX});
+    ck_detectors.guards = takes_signals && !met_unsafe;
 }
 
 void ck_watch_open(void)

@@ -41,9 +41,9 @@ static void plan_margin(struct ck_mapping *mapping, struct ck_span margin, bool 
     plan.near = mapping->root;
     plan.points = after;
     /* SVM that is not on the heap may be the device's memory, which even a look could move. */
-    plan.snapshot &= !ck_is_busy(mapping->root) &&
-                     (mapping->owns_room ||
-                      (mapping->root->svm && ck_guard_is_possible(ck_pages_around(margin))));
+    plan.snapshot &=
+        !ck_is_busy(mapping->root) &&
+        (mapping->owns_room || (mapping->root->svm && ck_pages_are_plain(ck_pages_around(margin))));
     if (!plan.snapshot)
         plan.guardable = (struct ck_span){0, 0};
     /* A guard may take in all of it, but a copy only what is close. */
@@ -59,11 +59,21 @@ static void plan_margin(struct ck_mapping *mapping, struct ck_span margin, bool 
                                                    .near = mapping->root});
 }
 
+/* Whether no other mapping lets the host use those pages, and the rules would not let it off. */
+static bool may_guard(const struct ck_mapping *mapping)
+{
+    CK_EACH (ck_mapping, other, &ck_live_mappings, mapping->range.begin, mapping->range.end) {
+        if (other != mapping)
+            return false;
+    }
+    return !mapping->ambiguous && !(mapping->open && ck_is_staging(mapping->root));
+}
+
 static void plan_mapping(struct ck_mapping *mapping, bool is_alone, bool is_fresh)
 {
     struct ck_memory *root = mapping->root;
     struct ck_span hull = ck_span_of(&mapping->range);
-    if (is_alone && mapping->open) {
+    if (is_alone && mapping->open && !mapping->ambiguous) {
         plan_margin(mapping, (struct ck_span){hull.end, mapping->room.end}, true);
         plan_margin(mapping, (struct ck_span){mapping->room.begin, hull.begin}, false);
     }
@@ -71,6 +81,8 @@ static void plan_mapping(struct ck_mapping *mapping, bool is_alone, bool is_fres
     struct ck_tripwire_plan plan =
         ck_plan_for(mapping->host, CK_TRIPS_ON_ALL, room, CK_RANK_URGENT);
     plan.near = root;
+    if (!may_guard(mapping))
+        plan.guardable = (struct ck_span){0, 0};
     if (mapping->open && mapping->flags == CL_MAP_READ) {
         plan.trips = CK_TRIPS_ON_STORES;
     } else if (mapping->open) {
@@ -105,17 +117,22 @@ static void plan_unmapped(struct ck_mapping *mapping)
 
 void ck_plan_mappings(struct ck_memory *root, const struct ck_mapping *fresh)
 {
-    const struct ck_mapping *live = ck_mappings_live(root);
     struct ck_mapping *mapping;
     unsigned planned = 0;
-    TAILQ_FOREACH_REVERSE (mapping, &root->mappings, ck_mapping_list, link) {
-        bool unmapped = ck_mapping_is_unmapped(mapping);
-        if (live && !unmapped && mapping->map_admitted && planned < WATCHED_MAPPINGS)
-            plan_mapping(mapping, mapping == live && !planned, mapping == fresh);
-        else if (!live && mapping->range.serial && mapping->unmap_admitted && !planned)
-            plan_unmapped(mapping);
-        else if (live && unmapped)
-            continue;
-        planned++;
+    TAILQ_FOREACH_REVERSE (mapping, &root->mappings.live, ck_mapping_list, link) {
+        if (planned++ == WATCHED_MAPPINGS)
+            break;
+        if (mapping->map_admitted)
+            plan_mapping(mapping, root->mappings.live_count == 1, mapping == fresh);
     }
+    mapping = TAILQ_LAST(&root->mappings.unmapped, ck_mapping_list);
+    if (!planned && mapping && mapping->range.serial && mapping->unmap_admitted)
+        plan_unmapped(mapping);
+}
+
+bool ck_is_watched_mapping(const struct ck_mapping *mapping)
+{
+    for (unsigned later = 0; mapping && later < WATCHED_MAPPINGS; later++)
+        mapping = TAILQ_NEXT(mapping, link);
+    return !mapping;
 }

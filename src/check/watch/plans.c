@@ -75,7 +75,7 @@ static void plan_svm(struct ck_svm *svm)
     struct ck_span room = hull;
     bool is_heap = ck_find_storage(svm->memory, hull, &room);
     /* Anything else may be the device's memory, which even a look could move. */
-    bool is_plain = is_heap || ck_guard_is_possible(ck_pages_around(hull));
+    bool is_plain = is_heap || ck_pages_are_plain(ck_pages_around(hull));
     struct ck_tripwire_plan plan =
         ck_plan_for(ck_region_of(hull), CK_TRIPS_ON_ALL, room, CK_RANK_RESTING);
     if (!is_plain) {
@@ -94,6 +94,7 @@ static struct ck_span stale_addresses(const struct ck_host_buffer *buffer)
                             buffer->range.begin + set->at[set->count - 1].end};
 }
 
+/* The program may store to any of it, by any means, so it gets no guard. */
 static void plan_host_buffer(struct ck_host_buffer *buffer)
 {
     struct ck_memory *root = buffer->memory;
@@ -110,15 +111,13 @@ static void plan_host_buffer(struct ck_host_buffer *buffer)
             ck_plan_for(ck_region_of(hull), hidden ? CK_TRIPS_ON_FIRST_LOAD : CK_TRIPS_ON_STORES,
                         hull, CK_RANK_RESTING);
         plan.points = ck_span_is_empty(stale) ? 2 : 0;
-        /* The program may have the system store to it, so a copy is safer where it is affordable.
-         */
-        if (hull.end - hull.begin <= CK_SNAPSHOT_BYTES || hidden || !ck_span_is_empty(stale))
-            plan.guardable = (struct ck_span){0, 0};
+        plan.guardable = (struct ck_span){0, 0};
         ck_tripwire_set(&root->tripwires, &plan);
     }
     if (!ck_span_is_empty(stale)) {
         struct ck_tripwire_plan plan =
             ck_plan_for(ck_region_of(stale), CK_TRIPS_ON_FIRST_LOAD, hull, CK_RANK_RESTING);
+        plan.guardable = (struct ck_span){0, 0};
         ck_tripwire_set(&root->tripwires, &plan);
     }
 }
@@ -182,7 +181,48 @@ void ck_plan_memory(struct ck_memory *root, const struct ck_mapping *fresh)
         ck_memory_await_idle(root);
 }
 
-void ck_plan_shared(const struct ck_use *use, bool kernel_ended)
+/* Whether its end is the moment at which the root is idle, and its tripwires go. */
+static bool is_last_user(const struct ck_command *command, const struct ck_memory *root)
+{
+    for (unsigned i = 0; i < root->history_count; i++) {
+        if (!ck_precedes(root->history[i].origin.moment, &command->clock))
+            return false;
+    }
+    return !ck_mappings_pending(root, CK_POLLED);
+}
+
+/* For a kernel that has really ended. The host may use the bytes that it leaves alone, so a guard
+ * takes in only those that it is known to use. */
+static void plan_under_ended_kernel(const struct ck_command *command, const struct ck_use *use)
+{
+    struct ck_memory *root = use->memory->root;
+    const struct ck_spans *written = &root->svm->written;
+    struct ck_span whole = ck_span_of(&root->svm->range);
+    struct ck_span used = written->count ? written->at[0] : (struct ck_span){0, 0};
+    bool is_written = written->count;
+    if (use->is_counted && ck_use_touches(use) == CK_SURELY &&
+        (use->writes == CK_SURELY || !is_written)) {
+        used = use->counted;
+        is_written = use->writes == CK_SURELY;
+    }
+    used = (struct ck_span){whole.begin + used.begin, whole.begin + used.end};
+    struct ck_span room = used;
+    if (ck_span_holds(used, whole))
+        ck_find_storage(root, whole, &room);
+    if (!ck_is_calm(whole) || use->atomics == CK_ATOMICS_RELAXED || !is_last_user(command, root))
+        return;
+    /* With no watchpoints, the host's answer is all that can show of a handshake. */
+    bool awaits_answer = !ck_detectors.watchpoints && use->may_wait && written->count;
+    ck_tripwire_set(
+        &root->tripwires,
+        &(struct ck_tripwire_plan){.bytes = ck_region_of(awaits_answer ? whole : used),
+                                   .trips = is_written ? CK_TRIPS_ON_ALL : CK_TRIPS_ON_STORES,
+                                   .guardable = ck_pages_within(room),
+                                   .snapshot = true,
+                                   .under = command->origin.moment});
+}
+
+void ck_plan_shared(const struct ck_command *command, const struct ck_use *use)
 {
     struct ck_memory *root = use->memory->root;
     const struct ck_spans *written = &root->svm->written;
@@ -214,16 +254,7 @@ void ck_plan_shared(const struct ck_use *use, bool kernel_ended)
         plan.rank = CK_RANK_RESTING;
         ck_tripwire_set(&root->tripwires, &plan);
     }
-    /* The host may use the other bytes, so a guard often falls to a legal access. */
-    struct ck_span room = whole;
-    ck_find_storage(root, whole, &room);
-    first.end = written->count ? written->at[written->count - 1].end : first.end;
-    if (kernel_ended && ck_is_calm(room))
-        ck_tripwire_set(&root->tripwires, &(struct ck_tripwire_plan){
-                                              .bytes = fy_region_linear(whole.begin + first.begin,
-                                                                        first.end - first.begin),
-                                              .trips = trips,
-                                              .guardable = ck_pages_within(room)});
+    plan_under_ended_kernel(command, use);
     root->watch_when_idle = true;
     ck_memory_await_idle(root);
 }

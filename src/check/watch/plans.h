@@ -18,7 +18,7 @@ void ck_plan_memory(struct ck_memory *root, const struct ck_mapping *fresh);
 void ck_plan_review(struct ck_memory *root);
 void ck_plan_deleted(struct ck_memory *root);
 /* For fine-grain SVM under a kernel. */
-void ck_plan_shared(const struct ck_use *use, bool kernel_ended);
+void ck_plan_shared(const struct ck_command *command, const struct ck_use *use);
 /* Finds what the driver has around a new mapping. */
 void ck_survey_mapping(struct ck_mapping *mapping);
 
@@ -32,6 +32,8 @@ struct ck_tripwire_plan ck_plan_for(struct fy_region bytes, enum ck_trips trips,
                                     struct ck_span room, unsigned rank);
 /* The heap block that is the storage of `root` and nothing more, with its spare pages. */
 bool ck_find_storage(const struct ck_memory *root, struct ck_span held, struct ck_span *room);
+/* Only the latest few live ones of a root are. */
+bool ck_is_watched_mapping(const struct ck_mapping *mapping);
 void ck_plan_mappings(struct ck_memory *root, const struct ck_mapping *fresh);
 
 #endif

@@ -85,7 +85,7 @@ struct ck_spans ck_snapshot_changes(const struct ck_snapshot *snapshot, size_t g
 {
     struct comparison comparison = {.gap = gap};
     const char *old = snapshot->data;
-    char now[1024]; /* a signal handler may have little stack */
+    char now[1024]; /* the program may have little stack */
     for (struct ck_span run = next_run(snapshot, 0); !ck_span_is_empty(run);
          run = next_run(snapshot, run.end)) {
         for (uintptr_t at = run.begin; at < run.end; at += sizeof now) {

@@ -15,7 +15,7 @@ enum { COPY_TO_GUARD_COST = 16 };
 
 static bool is_exposed(const struct ck_memory *root)
 {
-    return root->host || !TAILQ_EMPTY(&root->mappings);
+    return root->host || ck_has_mappings(root);
 }
 
 /* Whether the host could be wrong to touch fine-grain memory under this use, visibly so. */
@@ -34,6 +34,21 @@ static bool is_worth_watching(const struct ck_command *command, const struct ck_
     return is_exposed(use->memory->root) || command->origin.action == CK_ACTION_MAP;
 }
 
+static void lift_from_mappings(const struct ck_mappings *all)
+{
+    const struct ck_mapping *mapping;
+    if (all->live_count > CK_MAX_OVERLAPPING_MAPPINGS) {
+        ck_tripwires_clear_span(all->addresses);
+    } else {
+        TAILQ_FOREACH (mapping, &all->live, link)
+            ck_tripwires_clear_span(ck_hull(&mapping->host));
+    }
+    TAILQ_FOREACH (mapping, &all->unmapped, link) {
+        if (mapping->owns_room)
+            ck_tripwires_clear_span(ck_hull(&mapping->host));
+    }
+}
+
 static void lift(struct ck_command *command)
 {
     ck_watch_return_borrowed();
@@ -50,11 +65,7 @@ static void lift(struct ck_command *command)
         if (root->host)
             ck_tripwires_clear_span(
                 (struct ck_span){root->host, root->host + root->view.extent.end});
-        const struct ck_mapping *mapping;
-        TAILQ_FOREACH (mapping, &root->mappings, link) {
-            if (!ck_mapping_is_unmapped(mapping) || mapping->owns_room)
-                ck_tripwires_clear_span(ck_hull(&mapping->host));
-        }
+        lift_from_mappings(&root->mappings);
     }
 }
 
@@ -82,10 +93,15 @@ static void copy_before_launch(struct ck_step *step)
 }
 
 /* In bytes copied. */
+static size_t cost_for(size_t bytes, bool may_be_guarded)
+{
+    return may_be_guarded && ck_detectors.guards ? bytes / COPY_TO_GUARD_COST
+                                                 : fy_min(bytes, CK_SNAPSHOT_BYTES);
+}
+
 static size_t cost_of(const struct ck_memory *root)
 {
-    size_t size = root->view.extent.end;
-    return root->host_buffer && size <= CK_SNAPSHOT_BYTES ? size : size / COPY_TO_GUARD_COST;
+    return cost_for(root->view.extent.end, !root->host_buffer);
 }
 
 static void choose(struct ck_step *step)
@@ -96,9 +112,10 @@ static void choose(struct ck_step *step)
     for (unsigned i = 0; !command->blocking && i < command->host_count; i++) {
         struct ck_span hull = ck_hull(&command->host[i].bytes);
         watchable = true;
-        step->wants_end |= command->host[i].stores || !ck_span_is_empty(ck_pages_within(hull));
-        size_t size = fy_region_bytes(&command->host[i].bytes);
-        copied += fy_region_is_linear(&command->host[i].bytes) ? size / COPY_TO_GUARD_COST : size;
+        step->wants_end |= command->host[i].stores ||
+                           (ck_detectors.guards && !ck_span_is_empty(ck_pages_within(hull)));
+        copied += cost_for(fy_region_bytes(&command->host[i].bytes),
+                           fy_region_is_linear(&command->host[i].bytes));
     }
     for (unsigned i = 0; i < command->use_count; i++) {
         const struct ck_use *use = &command->uses[i];
@@ -205,7 +222,7 @@ static void watch_uses(const struct ck_step *step)
         if (!is_handshake(command, use))
             ck_plan_memory(root, is_map ? command->mapping : NULL);
         else if (step->sampled && !ck_plans_paused())
-            ck_plan_shared(use, ck_seen(command->origin.moment, CK_ENDED));
+            ck_plan_shared(command, use);
     }
 }
 

@@ -33,7 +33,12 @@ enum ck_traffic ck_traffic_on(struct ck_span span)
         for (unsigned i = 0; i < step->command->host_count; i++)
             written |= ck_spans_meet(span, ck_hull(&step->command->host[i].bytes));
     }
-    CK_EACH (ck_mapping, mapping, &ck_mappings, span.begin, span.end)
+    unsigned mappings = 0;
+    CK_EACH (ck_mapping, mapping, &ck_live_mappings, span.begin, span.end) {
+        if (ck_is_busy(mapping->root) || ++mappings > CK_MAX_OVERLAPPING_MAPPINGS)
+            return CK_DRIVER_WRITES;
+    }
+    CK_EACH (ck_mapping, mapping, &ck_unmapped_mappings, span.begin, span.end)
         written |= ck_is_busy(mapping->root);
     CK_EACH (ck_host_buffer, buffer, &ck_host_buffers, span.begin, span.end)
         written |= ck_is_busy(buffer->memory->root);

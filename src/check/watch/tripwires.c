@@ -67,7 +67,8 @@ static bool report_stores(struct ck_tripwire *tripwire, struct ck_where found_at
                                               .stores = true,
                                               .place = found_at,
                                               .since = tripwire->since,
-                                              .near = tripwire->plan.near}))
+                                              .near = tripwire->plan.near,
+                                              .under = tripwire->plan.under}))
             break;
     }
     return changes.count;
@@ -149,7 +150,7 @@ static struct ck_span guard_for(const struct ck_tripwire_plan *plan)
     struct ck_span pages = ck_span_common(plan->guardable, ck_pages_around(ck_hull(&plan->bytes)));
     bool possible = ck_detectors.guards && !ck_span_is_empty(pages) &&
                     fy_region_is_linear(&plan->bytes) && !meets_guard(pages) &&
-                    ck_guard_is_possible(pages);
+                    ck_pages_are_plain(pages);
     return possible ? pages : (struct ck_span){0, 0};
 }
 
@@ -220,7 +221,10 @@ static void judge(struct ck_tripwire *tripwire, struct ck_touch *touch)
     /* Another thread may have stored what this one reads. */
     if (first_load && !stored)
         stored = report_stores(tripwire, touch->place);
-    touch->undisturbed = first_load && !stored;
+    /* Only a copy shows the stores of other threads and of the system. */
+    touch->undisturbed =
+        first_load && !stored &&
+        (!tripwire->plan.snapshot || ck_snapshot_has(tripwire->snapshot, touch->bytes.offset));
     touch->near = tripwire->plan.near;
     if (ck_judge_touch(touch) || (first_load && stored))
         ck_tripwires_discard(ck_hull(&touch->bytes));

@@ -21,11 +21,12 @@ enum ck_trips {
 struct ck_tripwire_plan {
     struct fy_region bytes;
     enum ck_trips trips;
-    struct ck_span guardable; /* whole pages that nothing legal hands to the system; or empty */
+    struct ck_span guardable; /* pages on which every access that trips it is a bug; or empty */
     bool snapshot;            /* nothing but the host can change the bytes */
     unsigned points;          /* watchpoints wanted: at its start, end, middle and first quarter */
     unsigned rank;            /* of the first; lower ones are kept longer */
     const struct ck_memory *near;
+    struct ck_moment under; /* of a launch whose end takes it away */
 };
 
 void ck_tripwire_set(struct ck_tripwire **list, const struct ck_tripwire_plan *plan);

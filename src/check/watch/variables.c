@@ -1,6 +1,7 @@
 /* libbacktrace has this table too, but only after reading all of a module's debug information. */
 #include "check/watch/variables.h"
 
+#include "check/rules/finding.h"
 #include "check/support/bytes.h"
 
 #include <fcntl.h>
@@ -60,8 +61,8 @@ static void search_file(const char *path, uintptr_t base, struct search *search)
 
 static int visit(struct dl_phdr_info *module, size_t size, void *data)
 {
-    static _Thread_local struct search remembered[REMEMBERED];
-    static _Thread_local unsigned count;
+    static struct search remembered[REMEMBERED];
+    static unsigned count;
     (void)size;
     struct search *search = data;
     for (unsigned i = 0; i < module->dlpi_phnum; i++) {
@@ -72,19 +73,24 @@ static int visit(struct dl_phdr_info *module, size_t size, void *data)
     }
     if (!search->in_module)
         return 0;
-    for (const struct search *old = remembered; old < remembered + REMEMBERED; old++) {
-        if (old->unloads == module->dlpi_subs && old->variable.begin <= search->address &&
-            search->address < old->variable.end) {
-            *search = *old;
-            return 1;
-        }
+    bool known = false;
+    ck_lock();
+    for (const struct search *old = remembered; !known && old < remembered + REMEMBERED; old++) {
+        known = old->unloads == module->dlpi_subs && old->variable.begin <= search->address &&
+                search->address < old->variable.end;
+        *search = known ? *old : *search;
     }
+    ck_unlock();
+    if (known)
+        return 1;
     search_file(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", module->dlpi_addr,
                 search);
     if (!search->found)
         search->variable = (struct ck_span){search->address, search->address + FY_PAGE_BYTES};
     search->unloads = module->dlpi_subs;
+    ck_lock();
     remembered[count++ % REMEMBERED] = *search;
+    ck_unlock();
     return 1;
 }
 

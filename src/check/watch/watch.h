@@ -12,7 +12,10 @@ bool ck_is_watching(void);
 /* The child of a fork has the model of its parent, and none of its commands. */
 bool ck_is_forked_child(void);
 
-/* Reports this thread's frames that returned too early. */
+/* Before the driver of a device is given any of the program's memory. */
+void ck_watch_driver(const struct fy_quirks *quirks);
+
+/* Without the lock: reports this thread's frames that returned too early. */
 void ck_watch_scopes(uintptr_t live_frame, struct ck_where place);
 
 /* One command, from before the driver sees it until it is in the model. */

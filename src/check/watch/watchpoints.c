@@ -1,13 +1,13 @@
+/* A watchpoint is a perf event. It is kept alive by a mapping, so that it needs no descriptor. */
 #include "check/watch/watchpoints.h"
 
 #include "check/rules/finding.h"
 #include "check/support/peek.h"
 
-#include <fcntl.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
-#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,85 +17,74 @@ enum {
     MAX_IGNORED_HITS = 16,  /* each takes tens of microseconds */
     SIGNATURE = 0x636c6679,
     PERF_TRAP_CODE = 6, /* TRAP_PERF, which glibc does not name */
-    /* Out of the way, so that the program's descriptors get the numbers that they always did. */
-    FIRST_DESCRIPTOR = 768,
+    PERF_TRAP_IS_LATE = 1,
 };
 
 struct slot {
-    int descriptor; /* 0 until it is needed */
-    uint64_t id;
-    void *owner;
+    const volatile struct perf_event_mmap_page *event;
+    void *owner; /* NULL if it is free */
     struct ck_span word, limits;
     unsigned type, rank, ignored;
     uint64_t age, value;
-    bool is_twin; /* it only counts the stores to another slot's word */
+    bool is_twin; /* it only records the stores to another slot's word */
 };
 
 struct ck_watchpoints {
     struct slot slots[REGISTERS];
-    bool taken; /* by a thread. They are reused and never freed, so a stale pointer is harmless. */
-    struct ck_watchpoints *next;
+    pthread_t thread; /* or 0. They are reused and never freed, so a stale pointer is harmless. */
+    struct ck_watchpoints *next, *next_heir;
+    bool is_heir; /* it may have copies of another thread's watchpoints */
 };
 
-static struct ck_watchpoints *all;
+static struct ck_watchpoints *all, *heirs;
 static _Thread_local struct ck_watchpoints *mine;
 static pthread_key_t thread_end;
 
-static struct perf_event_attr attributes_of(const struct slot *slot)
+static size_t mapped_bytes(const struct slot *slot)
 {
-    return (struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
-                                    .size = sizeof(struct perf_event_attr),
-                                    .bp_type = slot->type,
-                                    .bp_addr = slot->word.begin,
-                                    .bp_len = slot->word.end - slot->word.begin,
-                                    .sample_period = 1,
-                                    .exclude_kernel = 1,
-                                    .exclude_hv = 1,
-                                    .remove_on_exec = 1,
-                                    .sigtrap = 1,
-                                    .sig_data = SIGNATURE};
+    return FY_PAGE_BYTES + (slot->is_twin ? FY_PAGE_BYTES : 0);
 }
 
-/* The program may have closed it, and been given the same number for a file. */
-static bool is_still_ours(const struct slot *slot)
+/* System calls are made directly here, since the shim would report them back to us. */
+static const void *open_event(struct perf_event_attr attributes, size_t bytes)
 {
-    uint64_t id;
-    return slot->descriptor && ioctl(slot->descriptor, PERF_EVENT_IOC_ID, &id) == 0 &&
-           id == slot->id;
-}
-
-static void close_slot(struct slot *slot)
-{
-    if (is_still_ours(slot))
-        syscall(SYS_close, slot->descriptor);
-    *slot = (struct slot){0};
+    attributes.size = sizeof attributes;
+    attributes.exclude_kernel = attributes.exclude_hv = attributes.remove_on_exec = 1;
+    long file = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    long address = syscall(SYS_mmap, NULL, bytes, (long)PROT_READ, (long)MAP_SHARED, file, 0L);
+    syscall(SYS_close, file);
+    return address == -1 ? NULL : ck_pointer((uintptr_t)address);
 }
 
 static bool arm(struct slot *slot)
 {
-    struct perf_event_attr attributes = attributes_of(slot);
-    if (slot->descriptor &&
-        ioctl(slot->descriptor, PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attributes) == 0)
-        return !slot->is_twin || ioctl(slot->descriptor, PERF_EVENT_IOC_RESET, 0) == 0;
-    if (is_still_ours(slot))
-        syscall(SYS_close, slot->descriptor);
-    slot->descriptor = 0;
-    int low = (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (low < 0)
-        return false;
-    int high = fcntl(low, F_DUPFD_CLOEXEC, FIRST_DESCRIPTOR);
-    syscall(SYS_close, low);
-    slot->descriptor = high > 0 ? high : 0;
-    return slot->descriptor && ioctl(high, PERF_EVENT_IOC_ID, &slot->id) == 0;
+    slot->event = open_event((struct perf_event_attr){.type = PERF_TYPE_BREAKPOINT,
+                                                      .bp_type = slot->type,
+                                                      .bp_addr = slot->word.begin,
+                                                      .bp_len = slot->word.end - slot->word.begin,
+                                                      .sample_period = 1,
+                                                      .sigtrap = !slot->is_twin,
+                                                      .sig_data = SIGNATURE},
+                             mapped_bytes(slot));
+    if (!slot->event)
+        slot->owner = NULL;
+    return slot->event;
+}
+
+static void disarm_slot(struct slot *slot)
+{
+    if (slot->event)
+        syscall(SYS_munmap, slot->event, mapped_bytes(slot));
+    *slot = (struct slot){0};
 }
 
 static void disarm(struct ck_watchpoints *points, const void *owner, uintptr_t address)
 {
     for (struct slot *slot = points->slots; slot < points->slots + REGISTERS; slot++) {
-        if (slot->owner == owner && (!address || slot->word.begin == address)) {
-            ioctl(slot->descriptor, PERF_EVENT_IOC_DISABLE, 0);
-            slot->owner = NULL;
-        }
+        if (slot->owner == owner && (!address || slot->word.begin == address))
+            disarm_slot(slot);
     }
 }
 
@@ -104,8 +93,8 @@ static void give_back(void *value)
     struct ck_watchpoints *points = value;
     ck_lock();
     for (unsigned i = 0; i < REGISTERS; i++)
-        close_slot(&points->slots[i]);
-    points->taken = false;
+        disarm_slot(&points->slots[i]);
+    points->thread = 0;
     mine = NULL;
     ck_unlock();
 }
@@ -114,14 +103,14 @@ static struct ck_watchpoints *this_threads(void)
 {
     if (mine)
         return mine;
-    for (mine = all; mine && mine->taken;)
+    for (mine = all; mine && mine->thread;)
         mine = mine->next;
     if (!mine) {
         mine = CK_NEW(struct ck_watchpoints);
         mine->next = all;
         all = mine;
     }
-    mine->taken = true;
+    mine->thread = pthread_self();
     pthread_setspecific(thread_end, mine);
     return mine;
 }
@@ -132,8 +121,22 @@ bool ck_watchpoints_open(void)
     struct slot trial = {.word = {(uintptr_t)&unused, (uintptr_t)(&unused + 1)},
                          .type = HW_BREAKPOINT_W};
     bool allowed = arm(&trial);
-    close_slot(&trial);
+    /* While the system has no event at all, opening one takes 10 ms. */
+    if (allowed)
+        open_event((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                            .config = PERF_COUNT_SW_DUMMY,
+                                            .disabled = 1},
+                   FY_PAGE_BYTES);
+    disarm_slot(&trial);
     return allowed && pthread_key_create(&thread_end, give_back) == 0;
+}
+
+/* Code that goes round the C library may have blocked it in earnest, and would find it pending. */
+static bool takes_traps(void)
+{
+    uint64_t blocked = 0;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof blocked);
+    return !(blocked >> (SIGTRAP - 1) & 1);
 }
 
 static struct slot *take_slot(struct ck_watchpoints *points, unsigned rank, const void *owner)
@@ -158,13 +161,9 @@ static bool fill(struct ck_watchpoints *points, struct slot wanted)
     struct slot *slot = take_slot(points, wanted.rank, wanted.owner);
     if (!slot)
         return false;
-    wanted.descriptor = slot->descriptor;
-    wanted.id = slot->id;
     wanted.age = ++ages;
     *slot = wanted;
-    if (!arm(slot))
-        slot->owner = NULL;
-    return slot->owner;
+    return arm(slot);
 }
 
 struct ck_watchpoints *ck_watchpoint_set(void *owner, uintptr_t address, struct ck_span limits,
@@ -176,6 +175,8 @@ struct ck_watchpoints *ck_watchpoint_set(void *owner, uintptr_t address, struct 
         if (ck_span_holds(limits, wanted.word) || size == 1)
             break;
     }
+    if (!takes_traps())
+        return NULL;
     struct ck_watchpoints *points = this_threads();
     for (unsigned i = 0; i < REGISTERS; i++) {
         if (points->slots[i].owner && ck_spans_meet(points->slots[i].word, wanted.word))
@@ -194,17 +195,69 @@ struct ck_watchpoints *ck_watchpoint_set(void *owner, uintptr_t address, struct 
     return points;
 }
 
+static bool is_idle(const struct ck_watchpoints *points)
+{
+    for (unsigned i = 0; i < REGISTERS; i++) {
+        if (points->slots[i].owner)
+            return false;
+    }
+    return true;
+}
+
 void ck_watchpoints_clear(struct ck_watchpoints *points, const void *owner)
 {
-    if (points)
-        disarm(points, owner, 0);
+    if (!points)
+        return;
+    disarm(points, owner, 0);
+    for (struct ck_watchpoints **heir = &heirs; *heir;) {
+        disarm(*heir, owner, 0);
+        (*heir)->is_heir = !is_idle(*heir);
+        if ((*heir)->is_heir)
+            heir = &(*heir)->next_heir;
+        else
+            *heir = (*heir)->next_heir;
+    }
+}
+
+void ck_watchpoints_inherit(pthread_t creator)
+{
+    const struct ck_watchpoints *from = all;
+    while (from && from->thread != creator)
+        from = from->next;
+    if (!from || is_idle(from) || !takes_traps())
+        return;
+    struct ck_watchpoints *points = this_threads();
+    bool whole = true;
+    for (unsigned i = 0; i < REGISTERS; i++) {
+        points->slots[i] = from->slots[i];
+        whole &= !points->slots[i].owner || arm(&points->slots[i]);
+    }
+    /* Without its twin, a watchpoint would take a store for a load. */
+    for (unsigned i = 0; !whole && i < REGISTERS; i++)
+        disarm_slot(&points->slots[i]);
+    if (!points->is_heir) {
+        points->is_heir = true;
+        points->next_heir = heirs;
+        heirs = points;
+    }
+}
+
+/* The fields that follow si_addr, which glibc does not name. */
+struct trap_details {
+    unsigned long data;
+    uint32_t type, flags;
+};
+
+static struct trap_details details_of(const siginfo_t *info)
+{
+    struct trap_details details;
+    memcpy(&details, (const char *)&info->si_addr + sizeof info->si_addr, sizeof details);
+    return details;
 }
 
 bool ck_is_watchpoint_signal(const siginfo_t *info)
 {
-    unsigned long data; /* si_perf_data, which follows si_addr */
-    memcpy(&data, (const char *)&info->si_addr + sizeof info->si_addr, sizeof data);
-    return info->si_code == PERF_TRAP_CODE && data == SIGNATURE;
+    return info->si_code == PERF_TRAP_CODE && details_of(info).data == SIGNATURE;
 }
 
 static bool was_stored_to(const struct slot *slot, const struct slot *twin)
@@ -213,8 +266,7 @@ static bool was_stored_to(const struct slot *slot, const struct slot *twin)
     if (slot->type == HW_BREAKPOINT_W)
         return true;
     if (twin)
-        return !is_still_ours(twin) || syscall(SYS_read, twin->descriptor, &now, sizeof now) < 0 ||
-               now > 0;
+        return twin->event->data_head > 0;
     return ck_peek(&now, slot->word.begin, slot->word.end - slot->word.begin) && now != slot->value;
 }
 
@@ -238,20 +290,16 @@ bool ck_watchpoint_take_hit(const siginfo_t *info, const struct ck_registers *ov
     }
     if (!found[0])
         return false;
-    ioctl(found[0]->descriptor, PERF_EVENT_IOC_DISABLE, 0);
     *hit = (struct ck_hit){found[0]->owner, found[0]->word, was_stored_to(found[0], found[1])};
     bool ignored = overreader && !hit->stores && may_be_overread(found[0], overreader);
-    if (ignored && ++found[0]->ignored < MAX_IGNORED_HITS)
-        ioctl(found[0]->descriptor, PERF_EVENT_IOC_ENABLE, 0);
-    else
+    if (!ignored || ++found[0]->ignored >= MAX_IGNORED_HITS)
         disarm(mine, hit->owner, hit->word.begin);
-    return !ignored;
+    /* One that was blocked says nothing of the present instruction, nor of the present state. */
+    return !ignored && !(details_of(info).flags & PERF_TRAP_IS_LATE);
 }
 
 void ck_watchpoints_after_fork(void)
 {
-    for (struct ck_watchpoints *points = all; points; points = points->next) {
-        for (unsigned i = 0; i < REGISTERS; i++)
-            close_slot(&points->slots[i]);
-    }
+    for (struct ck_watchpoints *points = all; points; points = points->next)
+        memset(points->slots, 0, sizeof points->slots);
 }

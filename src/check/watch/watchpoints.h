@@ -5,6 +5,7 @@
 #include "check/support/bytes.h"
 #include "check/support/context.h"
 
+#include <pthread.h>
 #include <signal.h>
 
 struct ck_watchpoints; /* of one thread */
@@ -24,6 +25,9 @@ struct ck_watchpoints *ck_watchpoint_set(void *owner, uintptr_t address, struct 
                                          enum ck_trap_on trap_on, unsigned rank);
 void ck_watchpoints_clear(struct ck_watchpoints *points, const void *owner);
 
+/* Gives a new thread those of the thread that started it. */
+void ck_watchpoints_inherit(pthread_t creator);
+
 struct ck_hit {
     void *owner;
     struct ck_span word;
@@ -37,7 +41,7 @@ bool ck_is_watchpoint_signal(const siginfo_t *info);
 bool ck_watchpoint_take_hit(const siginfo_t *info, const struct ck_registers *overreader,
                             struct ck_hit *hit);
 
-/* The child shares the parent's descriptors, so it must close them and not touch them. */
+/* The child has none of the parent's. */
 void ck_watchpoints_after_fork(void);
 
 #endif

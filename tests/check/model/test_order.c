@@ -11,7 +11,8 @@ struct node {
     enum kind kind;
     int queue;
     bool after[NODES]; /* direct edges */
-    bool is_open, was_waited_for, was_reminded;
+    bool is_open, was_waited_for, was_reminded, is_waiting;
+    struct ck_waiter waiter;
     struct ck_moment moment;
     struct ck_clock clock;
     struct ck_reminder reminder;
@@ -75,14 +76,16 @@ static void enqueue(struct program *program, enum kind kind)
     }
     node->moment = ck_lane_append(lane, kind == BARRIER, &node->clock);
     ck_remind(&node->reminder, node->moment);
+    node->is_waiting = ck_clock_is_gated(&node->clock);
+    if (node->is_waiting)
+        ck_gate_add_waiter(node->clock.gate, &node->waiter);
     program->count++;
 }
 
 static void create_gate(struct program *program)
 {
     struct node *node = &program->nodes[program->count++];
-    *node = (struct node){GATE, NONE, .moment = ck_gate_create()};
-    ck_clock_add(&node->clock, node->moment);
+    *node = (struct node){GATE, NONE, .clock.gate = ck_gate_create()};
 }
 
 static void mark_waited_for(struct program *program, int node)
@@ -93,17 +96,29 @@ static void mark_waited_for(struct program *program, int node)
         program->nodes[i].was_waited_for |= reached[i];
 }
 
-static void open_gate(struct node *gate)
+/* Exactly the commands that it leaves ungated come out, in the order of their calls. */
+static void open_gate(struct program *program, struct node *gate)
 {
+    if (gate->is_open)
+        return;
     gate->is_open = gate->was_waited_for = true;
-    ck_gate_open(gate->moment);
+    const struct ck_waiter *freed = ck_gate_open(gate->clock.gate, false);
+    for (int i = 0; i < program->count; i++) {
+        struct node *node = &program->nodes[i];
+        if (node->is_waiting && !is_gated(program, i)) {
+            assert_ptr_equal(freed, &node->waiter);
+            freed = node->waiter.next;
+            node->is_waiting = false;
+        }
+    }
+    assert_null(freed);
 }
 
 static void wait_or_open(struct program *program, int index)
 {
     struct node *node = &program->nodes[index];
     if (node->kind == GATE) {
-        open_gate(node);
+        open_gate(program, node);
     } else if (!is_gated(program, index)) {
         mark_waited_for(program, index);
         ck_learn(&node->clock, CK_WAITED);
@@ -131,10 +146,14 @@ static void compare(const struct program *program, int index)
     assert_int_equal(ck_clock_is_gated(&node->clock), is_gated(program, index));
     for (int i = 0; i < program->count; i++) {
         const struct node *other = &program->nodes[i];
+        if (other->kind == GATE) {
+            assert_int_equal(ck_gate_is_closed(other->clock.gate), !other->is_open);
+            continue;
+        }
         assert_int_equal(ck_seen(other->moment, CK_WAITED), other->was_waited_for);
         assert_int_equal(ck_precedes(other->moment, &node->clock),
                          reached[i] || other->was_waited_for);
-        assert_int_equal(other->was_reminded, other->was_waited_for && other->kind != GATE);
+        assert_int_equal(other->was_reminded, other->was_waited_for);
     }
 }
 
@@ -142,7 +161,7 @@ static void end_program(struct program *program)
 {
     for (int i = 0; i < program->count; i++) {
         if (program->nodes[i].kind == GATE)
-            open_gate(&program->nodes[i]);
+            open_gate(program, &program->nodes[i]);
     }
     ck_learn_everything();
     assert_true(ck_everything_seen(CK_WAITED));

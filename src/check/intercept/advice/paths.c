@@ -26,7 +26,7 @@ static bool is_ordinary(const struct ck_host_side *side)
 {
     uintptr_t begin = side->bytes.offset;
     return !side->is_a_use && !ck_svm_at(begin) &&
-           !ck_ranges_first(&ck_mappings, begin, begin + 1) &&
+           !ck_meets_mapping((struct ck_span){begin, begin + 1}) &&
            !ck_ranges_first(&ck_host_buffers, begin, begin + 1);
 }
 
