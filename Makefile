@@ -33,7 +33,7 @@ bench:
 	$(BUILD)/bench/clferry_bench $(BENCH_FLAGS)
 
 bench-check:
-	$(call build,build driver)
+	$(call build,build driver +valgrind)
 	bench/check/run.sh $(BUILD) $(BENCH_FLAGS)
 
 lint:

@@ -1,6 +1,6 @@
 /* usage: check_workloads NAME COUNT
  * Plain OpenCL work on the first device, for run.sh to time with and without the checker. Each
- * verifies its result, and prints its seconds or its microseconds per command. */
+ * verifies its result, and prints its seconds or its microseconds per command or call. */
 #include "example.h"
 
 #include <pthread.h>
@@ -153,6 +153,64 @@ static void buffers(size_t count)
     free(counters);
 }
 
+/* Of all threads. Unlike the wall clock, it leaves out other processes. */
+static double cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+/* Each launch waits for a user event of its own, and all are unset at once. */
+static void user_events(size_t count)
+{
+    enum { CALLS_EACH = 4 };
+    cl_kernel kernel = new_kernel(1);
+    cl_mem counter = new_counter();
+    cl_event *events = allocate(count * sizeof(cl_event));
+    CL(clSetKernelArg(kernel, 0, sizeof(cl_mem), &counter));
+    double start = cpu_seconds();
+    for (size_t i = 0; i < count; i++) {
+        events[i] = clCreateUserEvent(gpu.context, NULL);
+        CL(clEnqueueNDRangeKernel(gpu.queue, kernel, 1, NULL, &(size_t){1}, NULL, 1, &events[i],
+                                  NULL));
+    }
+    for (size_t i = 0; i < count; i++)
+        CL(clSetUserEventStatus(events[i], CL_COMPLETE));
+    CL(clFinish(gpu.queue));
+    for (size_t i = 0; i < count; i++)
+        CL(clReleaseEvent(events[i]));
+    printf("%.3f\n", (cpu_seconds() - start) * 1e6 / (double)count / CALLS_EACH);
+    expect(increase_of(counter) == count);
+    free(events);
+}
+
+/* Disjoint parts of one buffer are all mapped for writing at once. */
+static void maps(size_t count)
+{
+    enum { CALLS_EACH = 2, PART = 16 };
+    size_t size = count * PART * sizeof(cl_uint);
+    cl_uint *values = memset(allocate(size), 1, size);
+    cl_uint **views = allocate(count * sizeof *views);
+    cl_mem buffer = clCreateBuffer(gpu.context, CL_MEM_COPY_HOST_PTR, size, values, NULL);
+    double start = cpu_seconds();
+    for (size_t i = 0; i < count; i++) {
+        cl_int status;
+        views[i] = clEnqueueMapBuffer(gpu.queue, buffer, CL_TRUE, CL_MAP_WRITE, i * (size / count),
+                                      size / count, 0, NULL, NULL, &status);
+        CL(status);
+        *views[i] = (cl_uint)i;
+    }
+    for (size_t i = 0; i < count; i++)
+        CL(clEnqueueUnmapMemObject(gpu.queue, buffer, views[i], 0, NULL, NULL));
+    CL(clFinish(gpu.queue));
+    printf("%.3f\n", (cpu_seconds() - start) * 1e6 / (double)count / CALLS_EACH);
+    CL(clEnqueueReadBuffer(gpu.queue, buffer, CL_TRUE, 0, size, values, 0, NULL, NULL));
+    for (size_t i = 0; i < count; i++)
+        expect(values[i * PART] == i);
+    CL(clReleaseMemObject(buffer));
+    free(views);
+    free(values);
+}
+
 struct worker {
     pthread_t thread;
     cl_kernel kernel;
@@ -204,10 +262,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(size_t count);
-    } workloads[] = {{"launches", launches},
-                     {"transfers", transfers},
-                     {"endurance", endurance},
-                     {"buffers", buffers},
+    } workloads[] = {{"launches", launches}, {"transfers", transfers},     {"endurance", endurance},
+                     {"buffers", buffers},   {"user-events", user_events}, {"maps", maps},
                      {"queues", queues}};
     size_t count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
     for (size_t i = 0; count >= THREADS && i < sizeof workloads / sizeof *workloads; i++) {
@@ -217,6 +273,8 @@ int main(int argc, char **argv)
             return EXIT_SUCCESS;
         }
     }
-    fputs("usage: check_workloads launches|transfers|endurance|buffers|queues COUNT\n", stderr);
+    fputs("usage: check_workloads launches|transfers|endurance|buffers|queues|user-events|maps "
+          "COUNT\n",
+          stderr);
     return 2;
 }

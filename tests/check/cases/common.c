@@ -139,7 +139,9 @@ void open_device(void)
     cl_uint count = 0;
     clGetPlatformIDs(16, platforms, &count);
     for (cl_uint p = 0; p < count && p < 16 && !dev; p++) {
-        if (is_named(platforms[p], wanted ? wanted : "Portable"))
+        if (wanted && !strcmp(wanted, "gpu"))
+            clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_GPU, 1, &dev, NULL);
+        else if (is_named(platforms[p], wanted ? wanted : "Portable"))
             clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 1, &dev, NULL);
     }
     need(dev != NULL, "a device on the chosen platform");

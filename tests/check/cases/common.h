@@ -1,6 +1,7 @@
 /* What the cases and the rule scenarios share.
  *
- * CASE_PLATFORM is a substring of the name of the platform to use (default "Portable").
+ * CASE_PLATFORM is a substring of the name of the platform to use (default "Portable"), or "gpu"
+ * for the first GPU.
  * Exit status: 0 right result, 1 wrong result, 2 usage or OpenCL error, 77 feature missing. */
 #ifndef COMMON_H
 #define COMMON_H
