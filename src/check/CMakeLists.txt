@@ -28,6 +28,7 @@ add_subdirectory(shim)
 clferry_check_part(check_model
     ../base/region.c
     model/command.c
+    model/device_addresses.c
     model/gates.c
     model/host_memory.c
     model/images.c

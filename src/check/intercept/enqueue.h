@@ -65,7 +65,7 @@ void ck_describe_mixed_copy(struct ck_enqueue *copy, cl_mem image, const size_t 
 void ck_describe_svm_copy(struct ck_enqueue *transfer, void *to, const void *from, size_t size);
 void ck_describe_svm_fill(struct ck_enqueue *transfer, void *pointer, size_t size);
 void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dimensions,
-                        const size_t *offset, const size_t *global);
+                        const size_t *offset, const size_t *global, const size_t *local);
 
 /* Whether a kernel can tell the host through atomics that it has started. */
 bool ck_may_signal(const struct ck_command *command);

@@ -114,6 +114,15 @@ void ck_lose_order(const char *cause)
     ck_judge_extension(cause, ck_here());
 }
 
+static void lose_arguments(const char *cause)
+{
+    if (ck_blind_spots.arguments)
+        return;
+    ck_blind_spots.arguments = true;
+    ck_tally->limits |= CK_ARGUMENTS_INCOMPLETE;
+    ck_judge_argument_extension(cause, ck_here());
+}
+
 static void note_blind_spot(const char *name)
 {
     bool enqueues = strstr(name, "Enqueue");
@@ -123,6 +132,8 @@ static void note_blind_spot(const char *name)
     if (enqueues || strstr(name, "Wait") || strstr(name, "Blocking") ||
         strstr(name, "clCommand") == name)
         ck_lose_order(name);
+    if (strstr(name, "SetKernel") || strstr(name, "KernelArg") || strstr(name, "MutableCommand"))
+        lose_arguments(name);
     ck_unlock();
 }
 

@@ -24,6 +24,11 @@ ck_function ck_real_function(const void *handle);
 /* With the lock: from now on, commands may be ordered in ways that are not seen. */
 void ck_lose_order(const char *cause);
 
+/* False if a buffer with these properties may be shared in ways that are not seen. */
+bool ck_properties_are_modelled(const cl_mem_properties *properties);
+/* Without the lock, for a buffer that has just been recorded. Returns `handle`. */
+cl_mem ck_note_device_addresses(cl_mem handle, const cl_mem_properties *properties);
+
 /* ck_leave, passing on a result. */
 static inline cl_int ck_leave_with(enum ck_runner outer, cl_int status)
 {

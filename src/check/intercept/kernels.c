@@ -141,18 +141,31 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
     return leave(kernel, status);
 }
 
+static cl_int leave_with_address(struct ck_kernel *kernel, cl_int status, cl_uint index,
+                                 enum ck_argument_kind kind, uintptr_t address)
+{
+    if (end_visit(kernel, status) && index < kernel->signature->count)
+        ck_kernel_set_argument(kernel, index,
+                               &(struct ck_argument){address ? kind : CK_ARGUMENT_NOTHING,
+                                                     .address = address, .set = ck_here(),
+                                                     .thread = ck_this_thread()->number});
+    return leave(kernel, status);
+}
+
 cl_int ck_set_pointer_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, const void *),
                                cl_kernel handle, cl_uint index, const void *pointer)
 {
     struct ck_kernel *kernel = visit_unlocked(handle);
-    cl_int status = real(handle, index, pointer);
-    if (end_visit(kernel, status) && index < kernel->signature->count)
-        ck_kernel_set_argument(
-            kernel, index,
-            &(struct ck_argument){pointer ? CK_ARGUMENT_SVM : CK_ARGUMENT_NOTHING,
-                                  .address = (uintptr_t)pointer, .set = ck_here(),
-                                  .thread = ck_this_thread()->number});
-    return leave(kernel, status);
+    return leave_with_address(kernel, real(handle, index, pointer), index, CK_ARGUMENT_SVM,
+                              (uintptr_t)pointer);
+}
+
+cl_int ck_set_device_address_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, cl_ulong),
+                                      cl_kernel handle, cl_uint index, cl_ulong address)
+{
+    struct ck_kernel *kernel = visit_unlocked(handle);
+    return leave_with_address(kernel, real(handle, index, address), index,
+                              CK_ARGUMENT_DEVICE_ADDRESS, (uintptr_t)address);
 }
 
 static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
@@ -165,8 +178,14 @@ static void record_exec_info(struct ck_kernel *kernel, cl_kernel_exec_info name,
 {
     /* Of cl_intel_unified_shared_memory; the flags are in the order of enum ck_usm. */
     enum { FIRST_INDIRECT_FLAG = 0x4200, USM_POINTERS = 0x4203 };
-    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == USM_POINTERS)
-        ck_kernel_declare(kernel, name == USM_POINTERS, value, value ? size / sizeof(void *) : 0);
+    enum { DEVICE_POINTERS = 0x5002 }; /* of cl_ext_buffer_device_address */
+    size_t count = value ? size / sizeof(void *) : 0;
+    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS)
+        ck_kernel_declare(kernel, CK_DECLARED_SVM, value, count);
+    else if (name == USM_POINTERS)
+        ck_kernel_declare(kernel, CK_DECLARED_USM, value, count);
+    else if (name == DEVICE_POINTERS)
+        ck_kernel_declare(kernel, CK_DECLARED_ON_DEVICE, value, count);
     else if (value && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
         kernel->system_svm_refused = !*(const cl_bool *)value;
     else if (value && name >= FIRST_INDIRECT_FLAG && name < USM_POINTERS)

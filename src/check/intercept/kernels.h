@@ -7,6 +7,9 @@
 /* NULL if the program is not known. */
 struct ck_signature *ck_signature_of(cl_kernel kernel, cl_program handle);
 
+cl_int ck_set_device_address_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, cl_ulong),
+                                      cl_kernel handle, cl_uint index, cl_ulong address);
+
 /* A copy of one argument's contents, taken through a queue of our own. */
 struct ck_capture {
     unsigned index;

@@ -1,6 +1,8 @@
 /* Launching kernels. */
 #include "check/intercept/kernels.h"
 
+#include "check/model/model.h"
+
 /* The first pause that lets another thread show a race on a kernel; each later one is half. */
 enum { FIRST_CONTEST_MS = 128 };
 
@@ -22,7 +24,7 @@ static void invite_contest(struct ck_kernel *kernel, unsigned thread)
 /* The host writes fine-grain memory without a call, so it is searched at some of its launches. */
 static void scan_fine_grain(const struct ck_command *command)
 {
-    const struct ck_param_facts *indirect = &command->kernel->signature->indirect;
+    const struct ck_access *indirect = &command->kernel->indirect;
     for (unsigned i = 0; (indirect->reads || indirect->writes) && i < command->use_count; i++) {
         struct ck_memory *root = command->uses[i].memory->root;
         bool is_due = root->commands < 32 || (root->commands & (root->commands - 1)) == 0;
@@ -49,7 +51,8 @@ bool ck_may_touch_unknown(const struct ck_command *command, const struct ck_queu
         return false;
     const struct ck_param_facts *indirect = &kernel->signature->indirect;
     bool system_svm = queue->system_svm && !kernel->system_svm_refused;
-    bool unknown = memchr(command->reaches_all, true, sizeof command->reaches_all) ||
+    bool unknown = ck_blind_spots.arguments ||
+                   memchr(command->reaches_all, true, sizeof command->reaches_all) ||
                    (system_svm && indirect->writes >= CK_SOMETIMES && !command->use_count);
     for (unsigned i = 0; i < kernel->signature->count; i++)
         unknown |= kernel->arguments[i].kind == CK_ARGUMENT_SVM &&
@@ -58,7 +61,7 @@ bool ck_may_touch_unknown(const struct ck_command *command, const struct ck_queu
 }
 
 void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dimensions,
-                        const size_t *offset, const size_t *global)
+                        const size_t *offset, const size_t *global, const size_t *local)
 {
     struct ck_command *command = &launch->command;
     const struct ck_thread *thread = ck_this_thread();
@@ -68,9 +71,14 @@ void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dim
         is_empty = global[i] == 0;
     if (!kernel || is_empty)
         return;
-    size_t first = offset ? offset[0] : 0;
+    struct ck_ndrange range = {dimensions, .global = {1, 1, 1}, .local = {1, 1, 1}};
+    for (cl_uint i = 0; i < fy_min(dimensions, CK_DIMENSIONS); i++) {
+        range.offset[i] = offset ? offset[i] : 0;
+        range.global[i] = global[i];
+        range.local[i] = local ? local[i] : 0;
+    }
     ck_judge_kernel_visit(kernel, thread->number, thread->place, true);
-    ck_command_launch(command, kernel, (struct ck_span){first, first + global[0]});
+    ck_command_launch(command, kernel, &range);
     for (unsigned i = 0; i < kernel->signature->count; i++) {
         if (kernel->arguments[i].kind == CK_ARGUMENT_UNSET && !thread->failure)
             ck_explain_failure(
@@ -117,7 +125,7 @@ static cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel,
     struct ck_enqueue launch;
     struct ck_inspection inspection = {0};
     ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
-    ck_describe_launch(&launch, kernel, dimensions, offset, global);
+    ck_describe_launch(&launch, kernel, dimensions, offset, global, local);
     start_launch(&launch, &inspection);
     return finish_launch(&launch, &inspection,
                          ck_driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
@@ -129,7 +137,7 @@ static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, 
     struct ck_enqueue launch;
     struct ck_inspection inspection = {0};
     ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
-    ck_describe_launch(&launch, kernel, 1, NULL, &(size_t){1});
+    ck_describe_launch(&launch, kernel, 1, NULL, &(size_t){1}, &(size_t){1});
     start_launch(&launch, &inspection);
     return finish_launch(&launch, &inspection,
                          ck_driver.clEnqueueTask(queue, kernel, wait_count, waits, launch.event));

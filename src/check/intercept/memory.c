@@ -2,6 +2,7 @@
 #include "check/intercept/calls.h"
 
 #include "check/intercept/callbacks.h"
+#include "check/intercept/extensions.h"
 #include "check/model/images.h"
 #include "check/watch/tripwires.h"
 
@@ -143,10 +144,11 @@ static cl_mem CL_API_CALL create_buffer_with_properties(cl_context context,
                                                         cl_int *status_out)
 {
     struct ck_memory_request request = {context, flags, host, size,
-                                        .is_opaque = properties && *properties};
+                                        .is_opaque = !ck_properties_are_modelled(properties)};
     ck_memory_requested(&request);
-    return ck_memory_created(&request, ck_driver.clCreateBufferWithProperties(
-                                           context, properties, flags, size, host, status_out));
+    cl_mem handle =
+        ck_driver.clCreateBufferWithProperties(context, properties, flags, size, host, status_out);
+    return ck_note_device_addresses(ck_memory_created(&request, handle), properties);
 }
 
 static cl_mem CL_API_CALL create_sub_buffer(cl_mem buffer, cl_mem_flags flags,

@@ -134,7 +134,7 @@ WRAPPER(launch, "clCommandNDRangeKernelKHR", CK_ACTION_LAUNCH, LIST,
     (cl_kernel kernel, cl_uint dimensions, const size_t *offset, const size_t *global,
      const size_t *local,),
     (kernel, dimensions, offset, global, local,),
-    ck_describe_launch(command, kernel, dimensions, offset, global))
+    ck_describe_launch(command, kernel, dimensions, offset, global, local))
 /* clang-format on */
 
 #define BOTH(wrapper) (ck_function)(wrapper), (ck_function)older_##wrapper

@@ -1,6 +1,9 @@
 /* Extension functions that do what a core function does. */
 #include "check/intercept/extensions.h"
 
+#include "check/intercept/kernels.h"
+#include "check/model/device_addresses.h"
+
 static cl_mem CL_API_CALL create_buffer_nv(cl_context context, cl_mem_flags flags,
                                            cl_bitfield nv_flags, size_t size, void *host,
                                            cl_int *status_out)
@@ -27,6 +30,42 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
                          status_out);
 }
 
+/* Of cl_ext_buffer_device_address, which older headers lack. */
+enum { DEVICE_PRIVATE_ADDRESS = 0x5000, DEVICE_ADDRESS = 0x5001 };
+
+bool ck_properties_are_modelled(const cl_mem_properties *properties)
+{
+    while (properties && *properties == DEVICE_PRIVATE_ADDRESS)
+        properties += 2;
+    return !properties || !*properties;
+}
+
+cl_mem ck_note_device_addresses(cl_mem handle, const cl_mem_properties *properties)
+{
+    size_t size = 0;
+    if (!handle || !properties || *properties != DEVICE_PRIVATE_ADDRESS || !properties[1] ||
+        ck_driver.clGetMemObjectInfo(handle, DEVICE_ADDRESS, 0, NULL, &size) != CL_SUCCESS)
+        return handle;
+    cl_ulong *addresses = ck_alloc(size); /* one for each device of the context */
+    ck_driver.clGetMemObjectInfo(handle, DEVICE_ADDRESS, size, addresses, NULL);
+    ck_lock();
+    struct ck_memory *buffer = ck_memory_find(handle);
+    for (size_t i = 0; buffer && i < size / sizeof *addresses && addresses[i]; i++) {
+        buffer->root->has_device_address = true;
+        ck_device_address_add(buffer, (uintptr_t)addresses[i]);
+    }
+    ck_unlock();
+    ck_free(addresses);
+    return handle;
+}
+
+static cl_int CL_API_CALL set_device_address(cl_kernel kernel, cl_uint index, cl_ulong address)
+{
+    enum ck_runner outer = CK_ENTER("clSetKernelArgDevicePointerEXT", {kernel, CK_KIND_KERNEL});
+    return ck_leave_with(outer, ck_set_device_address_argument(CK_REAL(set_device_address, kernel),
+                                                               kernel, index, address));
+}
+
 #define HANDOVER(wrapper, name, gives_back)                                                        \
     static cl_int CL_API_CALL wrapper(cl_command_queue queue, cl_uint count,                       \
                                       const cl_mem *objects, CK_WAITS)                             \
@@ -46,5 +85,6 @@ const struct ck_extension ck_vendor_functions[] = {
     {"clCreateCommandQueueWithPropertiesKHR", (ck_function)create_queue},
     {"clEnqueueAcquireExternalMemObjectsKHR", (ck_function)acquire_external},
     {"clEnqueueReleaseExternalMemObjectsKHR", (ck_function)release_external},
+    {"clSetKernelArgDevicePointerEXT", (ck_function)set_device_address},
     {NULL},
 };

@@ -8,7 +8,7 @@ struct call {
     const char *name;
     const struct kf_value *arguments;
     size_t count;
-    uint64_t traits; /* what the arguments depend on */
+    uint32_t traits; /* what the arguments depend on */
 };
 
 struct kf_builtin {
@@ -24,7 +24,7 @@ static struct kf_value argument(const struct call *call, size_t i)
 
 static struct kf_value data(const struct call *call)
 {
-    return (struct kf_value){&kf_unknown_type, KF_ON_DATA | call->traits};
+    return (struct kf_value){&kf_unknown_type, call->traits};
 }
 
 static void access_element(const struct call *call, struct kf_value pointer, unsigned access)
@@ -49,29 +49,75 @@ static struct kf_value no_access(const struct call *call, unsigned access)
     return data(call);
 }
 
-static struct kf_value work_item(const struct call *call, unsigned traits)
+static kf_term term(const struct call *call, size_t i)
+{
+    return kf_term_of(call->flow, argument(call, i));
+}
+
+static struct kf_value in_dimension(const struct call *call, unsigned query)
 {
     struct kf_value dimension = argument(call, 0);
-    if (strcmp(call->name, "get_global_id") == 0 && dimension.traits & KF_KNOWN &&
-        !dimension.number)
-        traits |= KF_GLOBAL_ID;
-    return (struct kf_value){&kf_size_type, traits};
+    if (!(dimension.traits & KF_KNOWN))
+        return kf_data(&kf_size_type);
+    return (struct kf_value){&kf_size_type,
+                             query == KF_GLOBAL_ID_OF && !dimension.number ? KF_GLOBAL_ID : 0,
+                             kf_term_query(call->flow->terms, query, dimension.number)};
 }
 
-/* Integer functions that indices and bounds are computed with. */
-static struct kf_value arithmetic(const struct call *call, unsigned access)
+static struct kf_value answer(const struct call *call, unsigned query, const char *type_name)
 {
-    (void)access;
+    struct kf_value value = {&kf_size_type, .term = kf_term_query(call->flow->terms, query, 0)};
+    return kf_convert(call->flow, value, kf_builtin_type(call->flow->arena, type_name));
+}
+
+static struct kf_value size_query(const struct call *call, unsigned query)
+{
+    return answer(call, query, "size_t");
+}
+
+static struct kf_value uint_query(const struct call *call, unsigned query)
+{
+    return answer(call, query, "uint");
+}
+
+static struct kf_value int_query(const struct call *call, unsigned query)
+{
+    return answer(call, query, "int");
+}
+
+/* Integer functions that indices and bounds are computed with: `code`, and then its sequel. */
+static struct kf_value arithmetic(const struct call *call, unsigned code)
+{
+    struct kf_terms *terms = call->flow->terms;
     const struct kf_type *type = argument(call, 0).type;
     bool is_number = type->kind == KF_INTEGER || type->kind == KF_VECTOR;
-    return (struct kf_value){is_number ? type : &kf_unknown_type, call->traits};
+    kf_term result = kf_term_binary(terms, (int)code, term(call, 0), term(call, 1));
+    if (call->count == 3)
+        result = kf_term_binary(terms, code == '*' ? '+' : KF_LEAST, result, term(call, 2));
+    return (struct kf_value){is_number ? type : &kf_unknown_type, call->traits, result};
 }
 
-static struct kf_value same_truth(const struct call *call, unsigned access)
+static struct kf_value conversion(const struct call *call, unsigned access)
 {
     (void)access;
-    uint64_t kept = KF_DEPENDENCES | KF_SOME_TRUE | KF_SOME_FALSE;
-    return (struct kf_value){&kf_int_type, argument(call, 0).traits & kept};
+    struct kf_arena *arena = call->flow->arena;
+    const struct kf_type *type = kf_builtin_type(arena, call->name + strlen("convert_"));
+    if (!type)
+        return data(call);
+    return (struct kf_value){type, call->traits,
+                             kf_term_convert(call->flow->terms, term(call, 0), type)};
+}
+
+static struct kf_value signs(const struct call *call, unsigned code)
+{
+    return (struct kf_value){&kf_int_type, call->traits,
+                             kf_term_signs(call->flow->terms, (int)code, term(call, 0))};
+}
+
+static struct kf_value expectation(const struct call *call, unsigned access)
+{
+    (void)access;
+    return kf_convert(call->flow, argument(call, 0), kf_builtin_type(call->flow->arena, "long"));
 }
 
 static struct kf_value same_pointer(const struct call *call, unsigned access)
@@ -191,15 +237,26 @@ enum { CHANGES = KF_READ | KF_WRITE | KF_UPDATES };
 
 /* The first that matches applies. */
 static const struct kf_builtin builtins[] = {
-    {"get_global_id get_local_id get_group_id get_global_linear_id get_local_linear_id "
-     "get_sub_group_id get_sub_group_local_id",
-     work_item, KF_ON_ITEM | KF_FIRST_ID},
-    {"get_global_size get_local_size get_enqueued_local_size get_num_groups get_global_offset "
-     "get_work_dim get_sub_group_size get_max_sub_group_size get_num_sub_groups get_image_*",
-     work_item, KF_ON_ARGUMENT},
-    {"min max clamp abs mad24 mul24 convert_int* convert_uint* convert_long* convert_ulong*",
-     arithmetic},
-    {"any all __builtin_expect", same_truth},
+    {"get_global_id", in_dimension, KF_GLOBAL_ID_OF},
+    {"get_local_id", in_dimension, KF_LOCAL_ID_OF},
+    {"get_group_id", in_dimension, KF_GROUP_ID_OF},
+    {"get_global_size", in_dimension, KF_GLOBAL_SIZE_OF},
+    {"get_local_size get_enqueued_local_size", in_dimension, KF_LOCAL_SIZE_OF},
+    {"get_num_groups", in_dimension, KF_GROUPS_OF},
+    {"get_global_offset", in_dimension, KF_OFFSET_OF},
+    {"get_work_dim", uint_query, KF_DIMENSIONS},
+    {"get_global_linear_id get_local_linear_id", size_query, KF_OTHER_ID},
+    {"get_sub_group_id get_sub_group_local_id", uint_query, KF_OTHER_ID},
+    {"get_sub_group_size get_max_sub_group_size get_num_sub_groups", uint_query, KF_OTHER_SIZE},
+    {"get_image_width get_image_height", int_query, KF_OTHER_SIZE},
+    {"get_image_*", no_access},
+    {"min", arithmetic, KF_LEAST},
+    {"max clamp", arithmetic, KF_GREATEST},
+    {"mul24 mad24", arithmetic, '*'},
+    {"convert_int* convert_uint* convert_long* convert_ulong*", conversion},
+    {"any", signs, KF_OR},
+    {"all", signs, KF_AND},
+    {"__builtin_expect", expectation},
     {"to_global to_local to_private __builtin_assume_aligned", same_pointer},
     {"vload*", vector_access, KF_READ},
     {"vstore*", vector_access, KF_WRITE},
@@ -237,7 +294,7 @@ struct kf_value kf_call_builtin(struct kf_flow *flow, struct kf_name *name,
 {
     struct call call = {flow, name->text, arguments, count};
     for (size_t i = 0; i < count; i++)
-        call.traits |= arguments[i].traits & KF_SOURCES;
+        call.traits |= arguments[i].traits & KF_POLLED;
     const struct kf_builtin *builtin = find_builtin(name);
     if (builtin->handle)
         return builtin->handle(&call, builtin->access);
@@ -246,7 +303,7 @@ struct kf_value kf_call_builtin(struct kf_flow *flow, struct kf_name *name,
         /* It may be the program's own, in text that was hidden or not understood. */
         if (arguments[i].roots || arguments[i].type->record) {
             kf_add_doubt(&flow->doubt, flow->unit->unnamed_doubt);
-            kf_escape(flow, (struct kf_value){&kf_unknown_type, 0, KF_INDIRECT});
+            kf_escape(flow, (struct kf_value){&kf_unknown_type, .roots = KF_INDIRECT});
         }
     }
     return data(&call);

@@ -5,7 +5,7 @@ enum { MOST_ARGUMENTS = 1024, MOST_VARIANTS = 16 };
 
 struct kf_summary {
     struct kf_value result;
-    struct kf_sure sure;
+    struct kf_accesses *accesses;
     unsigned variants; /* in the summary without arguments: how many others the function has */
     bool done;
     UT_hash_handle hh;
@@ -32,11 +32,11 @@ static void run_body(struct kf_flow *flow, const struct kf_value *arguments)
     frame->loops = function->tangled;
     do {
         frame->unsettled = false;
-        flow->path = (struct kf_path){KF_SURE};
+        flow->path = (struct kf_path){KF_TRUE};
         kf_execute(flow, function->body);
     } while (frame->unsettled);
     if (function->tangled)
-        flow->path.sure.first &= ~flow->found.stores;
+        kf_forget_first_reads(flow, flow->path.accesses);
 }
 
 static struct kf_summary *summary_of(struct kf_flow *flow, const struct kf_value *key, size_t count)
@@ -61,6 +61,7 @@ static struct kf_value recur(struct kf_flow *flow, const struct kf_function *fun
     for (size_t i = 0; i < function->parameter_count; i++)
         roots |= arguments[i].roots;
     flow->found.stores |= roots;
+    flow->found.recurs = true;
     if (result.type->kind == KF_POINTER)
         kf_give_up(flow->arena);
     return result;
@@ -79,7 +80,9 @@ struct kf_value kf_run(struct kf_flow *flow, struct kf_function *function,
         key[i + 1] = kf_convert(flow, arguments[i], function->parameters[i]->type);
         /* Constants would give no end of variants, but flags decide what is reached. */
         if (all->variants > MOST_VARIANTS && (uint64_t)key[i + 1].number > 1)
-            key[i + 1] = (struct kf_value){key[i + 1].type, KF_SOME_TRUE};
+            key[i + 1] = kf_data(key[i + 1].type);
+        if (all->variants > MOST_VARIANTS)
+            key[i + 1].term = KF_UNDECIDED;
     }
     struct kf_summary *summary = summary_of(flow, key, count + 1);
     if (!summary->variants++) {
@@ -89,7 +92,7 @@ struct kf_value kf_run(struct kf_flow *flow, struct kf_function *function,
         all->variants++;
         flow->frame = &frame;
         run_body(flow, key + 1);
-        summary->sure = flow->path.sure;
+        summary->accesses = flow->path.accesses;
         summary->result =
             frame.result.traits & KF_UNSET ? kf_data(frame.result.type) : frame.result;
         if (!(summary->result.traits & KF_KNOWN) && frame.jumps.returns > 1)
@@ -98,11 +101,11 @@ struct kf_value kf_run(struct kf_flow *flow, struct kf_function *function,
         flow->frame = caller;
         flow->path = path;
     } else if (summary->done) {
-        summary->sure.first &= ~flow->found.stores;
+        kf_forget_first_reads(flow, summary->accesses);
     } else {
         return recur(flow, function, key + 1);
     }
-    kf_add_sure(flow, summary->sure);
+    kf_add_accesses(flow, summary->accesses, KF_TRUE);
     return summary->result;
 }
 
@@ -111,12 +114,12 @@ static struct kf_value call_unknown(struct kf_flow *flow, const struct kf_type *
 {
     for (size_t i = 0; i < count; i++)
         kf_escape(flow, arguments[i]);
-    kf_escape(flow, (struct kf_value){&kf_unknown_type, 0, KF_INDIRECT});
+    kf_escape(flow, (struct kf_value){&kf_unknown_type, .roots = KF_INDIRECT});
     kf_lose_contents(flow, result);
     flow->found.may_wait = true;
     flow->found.fence = flow->found.fence ? flow->found.fence : CK_ATOMICS_UNKNOWN;
-    return (struct kf_value){result, KF_ON_DATA | KF_BLURRED,
-                             result->kind == KF_POINTER ? KF_INDIRECT : 0};
+    return (struct kf_value){result, KF_BLURRED,
+                             .roots = result->kind == KF_POINTER ? KF_INDIRECT : 0};
 }
 
 static struct kf_value call_function(struct kf_flow *flow, struct kf_function *function,
@@ -160,15 +163,17 @@ static size_t call_overloads(struct kf_flow *flow, struct kf_function *function,
                              struct kf_value *result)
 {
     struct kf_path outer = flow->path;
-    struct kf_sure all = {UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    struct kf_accesses *all = NULL;
     size_t called = 0;
     for (; function; function = function->overload) {
         kf_spend(flow->arena, 1 + count);
         kf_add_doubt(&flow->doubt, function->signature_doubt);
         if (!may_take(function, arguments, count, exactly))
             continue;
-        flow->path = (struct kf_path){KF_SURE};
+        flow->path = (struct kf_path){KF_TRUE};
         struct kf_value value = call_function(flow, function, arguments, count);
+        all = called ? kf_either_accesses(flow, KF_UNDECIDED, all, flow->path.accesses)
+                     : flow->path.accesses;
         if (called++ && !kf_same_type(value.type, result->type)) {
             kf_escape(flow, value);
             kf_escape(flow, *result);
@@ -176,13 +181,9 @@ static size_t call_overloads(struct kf_flow *flow, struct kf_function *function,
         } else {
             *result = kf_join(*result, value);
         }
-        all.reads &= flow->path.sure.reads;
-        all.writes &= flow->path.sure.writes;
-        all.first &= flow->path.sure.first;
     }
     flow->path = outer;
-    if (called && exactly)
-        kf_add_sure(flow, all);
+    kf_add_accesses(flow, all, exactly ? KF_TRUE : KF_UNDECIDED);
     return called;
 }
 
@@ -211,7 +212,7 @@ struct kf_value kf_call(struct kf_flow *flow, const struct kf_node *call)
     if (call_overloads(flow, function, arguments, count, true, &result)) {
         /* A built-in of the same name may be meant, where only arithmetic types differ. */
         if (is_arithmetic(result.type))
-            result = (struct kf_value){result.type, (result.traits & KF_SOURCES) | KF_ON_DATA};
+            result = (struct kf_value){result.type, result.traits & KF_POLLED};
         return result;
     }
     /* It takes a conversion, or is a built-in of the same name. */

@@ -43,32 +43,29 @@ static void run_kernel(void *context)
     unsigned root = 0;
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         const struct kf_type *type = kernel->parameters[i]->type;
-        arguments[i] = (struct kf_value){type, KF_ON_ARGUMENT};
+        arguments[i] = (struct kf_value){type};
         if (has_root(type)) {
             arguments[i].traits |= KF_AT_START;
             arguments[i].roots = root < KF_MOST_ROOTS ? (kf_roots)1 << root++ : KF_STATICS;
         } else {
             kf_fill_from_outside(flow, type);
-            if (type->kind == KF_INTEGER && i < KF_FOLLOWED_PARAMETERS)
-                arguments[i].traits |= (uint64_t)1 << (KF_FIRST_PARAMETER_BIT + i);
+            arguments[i].term = kf_term_argument(flow->terms, i, type);
         }
     }
     do {
         kf_free_summaries(flow);
         flow->cells_changed = false;
-        flow->found = (struct kf_findings){.items.which = CK_ALL_ITEMS};
-        flow->path = (struct kf_path){KF_SURE};
+        flow->found = (struct kf_findings){0};
+        flow->path = (struct kf_path){KF_TRUE};
         kf_run(flow, kernel, arguments);
     } while (flow->cells_changed);
 }
 
-static enum ck_certainty certainty(kf_roots root, kf_roots sure, kf_roots seen, kf_roots unknown)
+static enum ck_certainty certainty(kf_term when, bool unseen)
 {
-    if (root & sure)
-        return CK_SURELY;
-    if (root & seen)
-        return CK_SOMETIMES;
-    return root & unknown ? CK_UNKNOWN : CK_NEVER;
+    if (when != KF_FALSE)
+        return when == KF_TRUE ? CK_SURELY : CK_SOMETIMES;
+    return unseen ? CK_UNKNOWN : CK_NEVER;
 }
 
 /* Without `flow`, nothing is known. */
@@ -81,11 +78,17 @@ static void describe_accesses(struct ck_param_facts *param, const struct kf_flow
         return;
     }
     const struct kf_findings *found = &flow->found;
-    const struct kf_sure *sure = &flow->path.sure;
     kf_roots root = (kf_roots)1 << bit;
-    param->reads = certainty(root, sure->reads, found->reads, found->unknown_reads);
-    param->writes = certainty(root, sure->writes, found->writes, found->unknown_writes);
-    param->reads_first = root & sure->first;
+    for (unsigned kind = 0; kind < CK_ACCESS_KINDS; kind++) {
+        kf_term when = kf_condition_of(flow->path.accesses, bit, kind);
+        /* A call that was not followed may make the access under any other condition. */
+        bool may_repeat = found->recurs && when != KF_FALSE;
+        param->when[kind] = may_repeat ? kf_or(flow->terms, when, KF_UNDECIDED) : when;
+    }
+    param->reads_unseen = root & found->unknown_reads;
+    param->writes_unseen = root & found->unknown_writes;
+    param->reads = certainty(param->when[CK_READING], param->reads_unseen);
+    param->writes = certainty(param->when[CK_WRITING], param->writes_unseen);
     param->by_global_id =
         (param->reads || param->writes) && param->type_bytes && !(root & found->not_by_id);
     param->by_parts = root & found->by_parts;
@@ -161,7 +164,7 @@ static void describe_params(struct kf_description *description, const struct kf_
 }
 
 struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kernel,
-                                  struct kf_arena *arena)
+                                  struct kf_terms *terms, struct kf_arena *arena)
 {
     struct kf_arena scratch = {.steps = MOST_STEPS};
     struct analysis *analysis = KF_NEW(&scratch, struct analysis);
@@ -169,6 +172,7 @@ struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kern
     kf_parse_body(unit, kernel);
     flow->unit = unit;
     flow->arena = &scratch;
+    flow->terms = terms;
     flow->doubt = kernel->doubt;
     analysis->kernel = kernel;
     bool understood = kernel->body && !flow->doubt && kf_try(&scratch, run_kernel, analysis);
@@ -183,8 +187,6 @@ struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kern
     facts->indirect = (struct ck_param_facts){"", kf_unknown_type.name, CK_PARAM_POINTER};
     describe_accesses(&facts->indirect, trusted, KF_INDIRECT_BIT);
     facts->may_wait = !trusted || flow->found.may_wait;
-    if (trusted)
-        facts->items = flow->found.items;
 
     kf_free_summaries(flow);
     kf_free_cells(flow);

@@ -3,6 +3,7 @@
 #define KF_DESCRIBE_H
 
 #include "check/kernel/syntax.h"
+#include "check/kernel/terms.h"
 
 struct kf_description {
     struct ck_kernel_facts facts;
@@ -10,8 +11,8 @@ struct kf_description {
     kf_doubt doubt;                /* if any, the facts say only what holds for every answer */
 };
 
-/* What the description points to is allocated in `arena`. */
+/* What the description points to is allocated in `arena`, and its conditions are in `terms`. */
 struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kernel,
-                                  struct kf_arena *arena);
+                                  struct kf_terms *terms, struct kf_arena *arena);
 
 #endif

@@ -10,7 +10,7 @@ static struct kf_place temporary(struct kf_value value)
 
 static struct kf_place in_memory(const struct kf_type *type, kf_roots roots)
 {
-    return (struct kf_place){type, KF_MEMORY, .address = {&kf_unknown_type, 0, roots}};
+    return (struct kf_place){type, KF_MEMORY, .address = {&kf_unknown_type, .roots = roots}};
 }
 
 struct kf_place kf_place_of(struct kf_flow *flow, const struct kf_symbol *symbol)
@@ -43,6 +43,7 @@ static struct kf_place part_of(struct kf_flow *flow, struct kf_place whole,
 {
     whole.type = kf_qualified(flow->arena, type, whole.type->qualifiers);
     whole.member = member;
+    whole.address.term = KF_UNDECIDED;
     if (whole.kind == KF_MEMORY)
         flow->found.by_parts |= whole.address.roots;
     if (whole.kind == KF_WHOLE)
@@ -73,20 +74,37 @@ static const struct kf_member *find_member(struct kf_flow *flow, const struct kf
     return found;
 }
 
+static size_t lane_named(const char *name)
+{
+    if (!name[1])
+        return strchr("rgba", name[0]) ? strcspn("rgba", name) : strcspn("xyzw", name);
+    return name[1] <= '9' ? (size_t)(name[1] - '0') : (size_t)((name[1] | ' ') - 'a') + 10;
+}
+
 static struct kf_place locate_member(struct kf_flow *flow, const struct kf_node *node)
 {
     struct kf_place whole = kf_locate(flow, node->a);
     const struct kf_type *type = whole.type;
+    kf_term term = whole.kind == KF_WHOLE ? whole.variable->value.term : whole.address.term;
     if (type->kind == KF_VECTOR) {
         /* Several lanes keep the vector's type: only their kind matters here. */
         const char *lanes = node->name->text;
         bool one = strlen(lanes) == (lanes[0] == 's' || lanes[0] == 'S' ? 2 : 1);
-        return part_of(flow, whole, one ? type->target : type, NULL);
+        struct kf_place part = part_of(flow, whole, one ? type->target : type, NULL);
+        part.address.term = one ? kf_term_lane(flow->terms, term, lane_named(lanes)) : KF_UNDECIDED;
+        return part;
     }
     const struct kf_member *member = type->record ? find_member(flow, type, node->name) : NULL;
     if (type->record && !member)
         kf_give_up(flow->arena);
-    return part_of(flow, whole, member ? member->type : &kf_unknown_type, member);
+    struct kf_place part = part_of(flow, whole, member ? member->type : &kf_unknown_type, member);
+    /* The offset of a member of an anonymous struct counts from that struct. */
+    for (const struct kf_member *own = member && term ? type->record->members : NULL; own;
+         own = own->next) {
+        if (own == member)
+            part.address.term = kf_term_member(flow->terms, term, member->offset, member->type);
+    }
+    return part;
 }
 
 static struct kf_place locate_element(struct kf_flow *flow, const struct kf_node *node)
@@ -228,20 +246,31 @@ static struct kf_value choice(struct kf_flow *flow, const struct kf_node *node)
     for (int arm = 0; arm < 2 && type->kind != KF_INTEGER; arm++)
         values[arm] = kf_convert(flow, values[arm], type);
     struct kf_value value = kf_join(values[0], values[1]);
-    value.traits |= (test.traits & KF_SOURCES) | kf_control(test);
+    value.traits |= kf_control(test);
+    if (!(value.traits & KF_KNOWN))
+        value.term = kf_term_choice(flow->terms, kf_term_of(flow, test),
+                                    kf_term_of(flow, values[0]), kf_term_of(flow, values[1]));
     return value;
 }
 
 static struct kf_value sequence(struct kf_flow *flow, const struct kf_node *node)
 {
     struct kf_value value = kf_data(&kf_unknown_type);
-    uint64_t traits = 0;
-    for (const struct kf_node *item = node->a; item; item = item->next) {
+    uint32_t traits = 0;
+    kf_term lanes[KF_MOST_LANES];
+    size_t count = 0;
+    for (const struct kf_node *item = node->a; item; item = item->next, count++) {
         value = kf_evaluate(flow, item);
-        if (node->type)
-            traits |= kf_convert(flow, value, node->type).traits & KF_DEPENDENCES;
+        if (!node->type)
+            continue;
+        traits |= kf_convert(flow, value, node->type).traits & KF_DEPENDENCES;
+        if (count < KF_MOST_LANES)
+            lanes[count] = kf_term_of(flow, value);
     }
-    return node->type ? (struct kf_value){node->type, traits} : value;
+    if (!node->type)
+        return value;
+    return (struct kf_value){node->type, traits,
+                             kf_term_vector(flow->terms, node->type, lanes, count)};
 }
 
 static struct kf_value statements(struct kf_flow *flow, const struct kf_node *node)
@@ -279,10 +308,9 @@ static struct kf_value evaluate(struct kf_flow *flow, const struct kf_node *node
         return kf_known(node->number);
     case KF_E_OPAQUE:
         return (struct kf_value){node->type,
-                                 node->type->kind == KF_INTEGER ? KF_ON_ARGUMENT : KF_ON_DATA,
-                                 node->type->kind == KF_POINTER ? KF_STATICS : 0};
+                                 .roots = node->type->kind == KF_POINTER ? KF_STATICS : 0};
     case KF_E_UNARY:
-        return kf_unary(node->code, kf_evaluate(flow, node->a));
+        return kf_unary(flow, node->code, kf_evaluate(flow, node->a));
     case KF_E_CAST:
         return kf_convert(flow, kf_evaluate(flow, node->a), node->type);
     case KF_E_BINARY:

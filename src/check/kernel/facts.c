@@ -33,7 +33,9 @@ struct ck_program_facts {
     struct reading first;
     struct known_kernel *kernels;
     size_t kept_cost;
-    size_t readings_left; /* for the kernel at hand */
+    /* For the kernel at hand. */
+    size_t readings_left;
+    struct kf_terms terms;
 };
 
 static void read_program(struct ck_program_facts *program, struct reading *reading)
@@ -83,7 +85,8 @@ static enum ck_certainty merge_certainty(enum ck_certainty a, enum ck_certainty 
     return a >= CK_SOMETIMES && b >= CK_SOMETIMES ? CK_SOMETIMES : CK_UNKNOWN;
 }
 
-static void merge_param(struct ck_param_facts *a, const struct ck_param_facts *b)
+static void merge_param(struct kf_terms *terms, struct ck_param_facts *a,
+                        const struct ck_param_facts *b)
 {
     a->type = strcmp(a->type, b->type) == 0 ? a->type : kf_unknown_type.name;
     a->kind = a->kind == b->kind ? a->kind : CK_PARAM_UNKNOWN;
@@ -94,22 +97,24 @@ static void merge_param(struct ck_param_facts *a, const struct ck_param_facts *b
     a->type_bytes = a->type_bytes == b->type_bytes ? a->type_bytes : 0;
     a->type_alignment = a->type_alignment == b->type_alignment ? a->type_alignment : 0;
     a->plain_access &= b->plain_access;
-    a->reads_first &= b->reads_first;
+    a->reads_unseen |= b->reads_unseen;
+    a->writes_unseen |= b->writes_unseen;
+    for (size_t kind = 0; kind < CK_ACCESS_KINDS; kind++)
+        a->when[kind] = kf_either(terms, KF_UNDECIDED, a->when[kind], b->when[kind]);
     a->by_parts |= b->by_parts;
     a->by_global_id &= b->by_global_id && a->type_bytes;
     a->unportable_member = b->unportable_member ? a->unportable_member : NULL;
 }
 
-static struct kf_description merge(struct kf_description a, struct kf_description b)
+static struct kf_description merge(struct kf_terms *terms, struct kf_description a,
+                                   struct kf_description b)
 {
     if (!a.params || !b.params || a.facts.param_count != b.facts.param_count)
         return (struct kf_description){0};
     for (size_t i = 0; i < a.facts.param_count; i++)
-        merge_param(&a.params[i], &b.params[i]);
-    merge_param(&a.facts.indirect, &b.facts.indirect);
+        merge_param(terms, &a.params[i], &b.params[i]);
+    merge_param(terms, &a.facts.indirect, &b.facts.indirect);
     a.facts.may_wait |= b.facts.may_wait;
-    if (a.facts.items.which != b.facts.items.which || a.facts.items.limit != b.facts.items.limit)
-        a.facts.items = (struct ck_items){CK_SOME_ITEMS};
     return a;
 }
 
@@ -127,7 +132,7 @@ static bool describe(struct ck_program_facts *program, struct reading *reading, 
     const struct kf_name *name = kf_find_name(unit, text, strlen(text));
     struct kf_function *kernel = name && name->symbol ? name->symbol->function : NULL;
     if (kernel && kernel->text && !kernel->overload) {
-        *out = kf_describe(unit, kernel, &program->arena);
+        *out = kf_describe(unit, kernel, &program->terms, &program->arena);
         if (!kernel->is_kernel)
             out->params = NULL;
     } else {
@@ -145,7 +150,7 @@ static bool describe(struct ck_program_facts *program, struct reading *reading, 
     bool if_no = describe(program, assume(program, reading, out->doubt, false), text, &no);
     *out = if_yes ? yes : no;
     if (if_yes && if_no)
-        *out = merge(yes, no);
+        *out = merge(&program->terms, yes, no);
     return if_yes || if_no;
 }
 
@@ -171,7 +176,12 @@ const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *progra
         HASH_ADD_STR(program->kernels, name, kernel);
         size_t affordable = MOST_READING_STEPS / program->first.cost;
         program->readings_left = affordable < MOST_READINGS ? affordable : MOST_READINGS;
+        kf_terms_init(&program->terms);
         describe(program, &program->first, name, &kernel->description);
+        if (kernel->description.params)
+            kf_terms_keep(&program->terms, &kernel->description.facts, kernel->description.params,
+                          &program->arena);
+        kf_terms_free(&program->terms);
         kernel->description.facts.name = kernel->name;
         kernel->description.facts.params = kernel->description.params;
         if (program->kept_cost > MOST_READING_STEPS / 4) {
@@ -193,4 +203,9 @@ void ck_program_facts_free(struct ck_program_facts *program)
     kf_inputs_free(&program->inputs);
     kf_arena_free(&program->arena);
     ck_free(program);
+}
+
+struct ck_term *ck_copy_terms(const struct ck_kernel_facts *facts)
+{
+    return ck_copy(facts->terms, facts->term_count * sizeof *facts->terms);
 }

@@ -5,12 +5,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum ck_certainty {
     CK_NEVER,
     CK_UNKNOWN,   /* the pointer goes where it cannot be followed */
-    CK_SOMETIMES, /* the source has the access, under a condition that may never hold */
-    CK_SURELY,    /* on every launch, granted bounds checks and loops that run at least once */
+    CK_SOMETIMES, /* the source has the access, under a condition that may not hold */
+    CK_SURELY,    /* some work-item makes it, if its loops end */
 };
 
 enum ck_param_kind {
@@ -34,6 +35,13 @@ enum ck_atomics {
     CK_ATOMICS_SHARED, /* all-devices scope, with release or acquire order or fences */
 };
 
+enum ck_access_kind {
+    CK_READING,
+    CK_WRITING,
+    CK_READING_FIRST, /* using what was there before the launch, as += does */
+    CK_ACCESS_KINDS
+};
+
 /* A `type` that is not known, or that depends on the driver, is "?". `by_global_id` does not say
  * that every work-item makes an access: there may be a bounds check. */
 struct ck_param_facts {
@@ -41,10 +49,12 @@ struct ck_param_facts {
     const char *type; /* of the value or the pointee, typedefs resolved: "float4", "struct job" */
     enum ck_param_kind kind;
     enum ck_image_access image_access;
-    enum ck_certainty reads, writes;
+    enum ck_certainty reads, writes;  /* in every launch; ck_access_in_launch knows more of one */
+    uint32_t when[CK_ACCESS_KINDS];   /* the condition of each, among the kernel's terms */
+    bool reads_unseen, writes_unseen; /* CK_UNKNOWN is the least that a launch can make of it */
+    bool is_tested;                   /* of a value: some condition depends on it */
     enum ck_atomics atomics;
     bool plain_access;     /* some access is not an atomic operation */
-    bool reads_first;      /* it surely uses what was there before the launch, as += does */
     bool by_global_id;     /* every access is to element get_global_id(0) */
     bool by_parts;         /* some access is to a member or a lane of an element */
     size_t type_bytes;     /* in the device's layout, with 8-byte pointers; 0 if not known */
@@ -52,16 +62,7 @@ struct ck_param_facts {
     const char *unportable_member; /* of a value: "size_t count", if it holds such a type */
 };
 
-/* Which work-items make the accesses that are CK_SURELY. */
-struct ck_items {
-    enum {
-        CK_SOME_ITEMS,
-        CK_ALL_ITEMS,
-        CK_ITEMS_BELOW_NUMBER,  /* all whose get_global_id(0) is less than `limit` */
-        CK_ITEMS_BELOW_ARGUMENT /* the same, and `limit` is the index of an integer parameter */
-    } which;
-    size_t limit;
-};
+struct ck_term;
 
 struct ck_kernel_facts {
     const char *name;
@@ -70,7 +71,8 @@ struct ck_kernel_facts {
     /* Accesses through addresses that are not pointer arguments: members of by-value structs,
      * integers cast to pointers, and pointers loaded from memory. */
     struct ck_param_facts indirect;
-    struct ck_items items;
+    const struct ck_term *terms;
+    size_t term_count;
     bool may_wait; /* a loop's end may depend on a volatile or atomic load, or on unseen code */
 };
 
@@ -83,5 +85,38 @@ struct ck_program_facts *ck_analyse(const char *source, size_t length, const cha
 const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *program,
                                                  const char *name);
 void ck_program_facts_free(struct ck_program_facts *program);
+
+/* A copy that outlives the program, for ck_free. */
+struct ck_term *ck_copy_terms(const struct ck_kernel_facts *facts);
+
+enum { CK_DIMENSIONS = 3 };
+
+/* The work-items of a launch. Each dimension that it does not have is 1 long. */
+struct ck_ndrange {
+    size_t dimensions;
+    size_t offset[CK_DIMENSIONS], global[CK_DIMENSIONS];
+    size_t local[CK_DIMENSIONS]; /* 0 where the driver chooses */
+};
+
+struct ck_launch_values {
+    const struct ck_ndrange *range;
+    /* The bytes of an argument, or NULL unless it is a value of that size. */
+    const void *(*argument)(const void *context, size_t index, size_t size);
+    const void *context;
+};
+
+/* What one launch does through one pointer. */
+struct ck_access {
+    enum ck_certainty reads, writes;
+    bool reads_first; /* surely */
+    /* With by_global_id: no bounds check leaves out an id from `first_id` up to `end_id`, and each
+     * of them makes the accesses that are sure. They are equal if no such ids are known. */
+    size_t first_id, end_id;
+};
+
+/* `terms` may be NULL, for a kernel without source. It does not allocate. */
+struct ck_access ck_access_in_launch(const struct ck_term *terms,
+                                     const struct ck_param_facts *param,
+                                     const struct ck_launch_values *launch);
 
 #endif

@@ -1,8 +1,8 @@
 /* Runs a kernel on abstract values, to see what becomes of its pointer arguments.
  *
  * A root is where a pointer may have come from: one bit for each pointer or image argument, and a
- * few for all other memory. A value holds the set of its roots. An access is noted as possible for
- * each of them, and as sure if there is only one and the path to it is sure.
+ * few for all other memory. A value holds the set of its roots. An access is noted for each of them
+ * with the condition of the path to it, which is never true if there are several.
  *
  * Variables are followed in order. Pointers in private structs and arrays are not: each member of
  * a struct type is one cell for the whole kernel, and all other pointers in memory share another.
@@ -11,6 +11,7 @@
 #define KF_FLOW_H
 
 #include "check/kernel/syntax.h"
+#include "check/kernel/terms.h"
 
 typedef uint64_t kf_roots;
 enum { KF_MOST_ROOTS = 61, KF_INDIRECT_BIT = 61 };
@@ -20,35 +21,23 @@ enum { KF_MOST_ROOTS = 61, KF_INDIRECT_BIT = 61 };
 
 enum kf_trait {
     /* What a value may depend on. Where values meet, these add up. */
-    KF_ON_ITEM = 1 << 0,     /* the id of a work-item */
-    KF_ON_ARGUMENT = 1 << 1, /* what the host chooses for a launch */
-    KF_ON_DATA = 1 << 2,     /* memory, real numbers, and all else */
-    KF_POLLED = 1 << 3,      /* a volatile or atomic load */
-    KF_SOURCES = (1 << 4) - 1,
-    KF_BLURRED = 1 << 4, /* some of its roots may come from merging cells */
-    KF_DEPENDENCES = (1 << 5) - 1,
+    KF_POLLED = 1 << 0,  /* a volatile or atomic load */
+    KF_BLURRED = 1 << 1, /* some of its roots may come from merging cells */
+    KF_DEPENDENCES = KF_POLLED | KF_BLURRED,
 
     /* What it surely is. Where values meet, only the common ones remain. */
-    KF_KNOWN = 1 << 5,      /* `number` holds it */
-    KF_FIRST_ID = 1 << 6,   /* an id that is 0 in some work-item */
-    KF_GLOBAL_ID = 1 << 7,  /* get_global_id(0) */
-    KF_AT_START = 1 << 8,   /* a pointer argument as it was given */
-    KF_AT_ID = 1 << 9,      /* that plus get_global_id(0) */
-    KF_SOME_TRUE = 1 << 10, /* as a condition, it is granted to hold in some work-item */
-    KF_SOME_FALSE = 1 << 11,
-    KF_COUNTING = 1 << 12, /* as the test of a loop, it is granted to hold at first */
-    KF_UNSET = 1 << 13,
-    KF_BOUNDS = 1 << 14, /* as a condition, it tells the work-items within `items` from the rest */
+    KF_KNOWN = 1 << 2,     /* `number` holds it */
+    KF_GLOBAL_ID = 1 << 3, /* get_global_id(0) */
+    KF_AT_START = 1 << 4,  /* a pointer argument as it was given */
+    KF_AT_ID = 1 << 5,     /* that plus get_global_id(0) */
+    KF_UNSET = 1 << 6,
 };
-
-/* More traits: the value is this parameter of the kernel, as it was given. */
-enum { KF_FIRST_PARAMETER_BIT = 32, KF_FOLLOWED_PARAMETERS = 32 };
-#define KF_PARAMETERS (UINT64_MAX << KF_FIRST_PARAMETER_BIT)
 
 /* Has no padding, since it is hashed. */
 struct kf_value {
     const struct kf_type *type;
-    uint64_t traits;
+    uint32_t traits;
+    kf_term term; /* undecided with KF_KNOWN, which says more */
     kf_roots roots;
     int64_t number;
 };
@@ -59,7 +48,8 @@ struct kf_variable {
     struct kf_change *change; /* of that region, unless it was declared there */
 };
 
-/* What an expression designates: a variable, memory at `address`, or just the value `address`. */
+/* What an expression designates: a variable, memory at `address`, or just the value `address`.
+ * For a part of a variable, `address` has only the term of that part. */
 struct kf_place {
     const struct kf_type *type;
     enum { KF_TEMPORARY, KF_WHOLE, KF_PART, KF_MEMORY } kind;
@@ -68,24 +58,23 @@ struct kf_place {
     const struct kf_member *member; /* whose cell holds it, if it is a pointer */
 };
 
-/* Accesses that happen whenever the enclosing branch or function is entered. */
-struct kf_sure {
-    kf_roots reads, writes;
-    kf_roots first; /* read before any store */
+/* A list: under what conditions each root is accessed. */
+struct kf_accesses {
+    unsigned bit;
+    kf_term when[CK_ACCESS_KINDS];
+    struct kf_accesses *next;
 };
 
-/* Relative to the start of the enclosing branch. */
-enum kf_reach { KF_DEAD, KF_MAYBE, KF_SURE };
-
+/* Its conditions count from the start of the enclosing branch, loop or function. */
 struct kf_path {
-    enum kf_reach reach;
-    struct kf_sure sure;
+    kf_term reach; /* of the code at hand */
+    struct kf_accesses *accesses;
 };
 
 /* Counts of the jumps seen that have not landed yet. */
 struct kf_jumps {
     unsigned breaks, continues, returns;
-    uint64_t control; /* of the tests that they are under */
+    uint32_t control; /* of the tests that they are under */
 };
 
 struct kf_frame {
@@ -103,19 +92,19 @@ enum kf_access { KF_READ = 1, KF_WRITE = 2, KF_PERHAPS = 4, KF_UPDATES = 8, KF_A
 
 /* What one run of the kernel has found. */
 struct kf_findings {
-    kf_roots reads, writes, unknown_reads, unknown_writes;
+    kf_roots unknown_reads, unknown_writes;
     kf_roots stores; /* writes that may replace contents unread */
     kf_roots not_by_id, by_parts, escaped, plain;
-    struct ck_items items;
     size_t alignments[64];
     enum ck_atomics atomics[64];
     enum ck_atomics fence;
-    bool may_wait;
+    bool may_wait, recurs;
 };
 
 struct kf_flow {
     struct kf_unit *unit;
     struct kf_arena *arena;
+    struct kf_terms *terms;
     struct kf_frame *frame;
     struct kf_path path;
     struct kf_findings found;
@@ -131,18 +120,27 @@ struct kf_value kf_data(const struct kf_type *type);
 struct kf_value kf_known(struct kf_number number);
 struct kf_value kf_join(struct kf_value a, struct kf_value b);
 struct kf_value kf_convert(struct kf_flow *flow, struct kf_value value, const struct kf_type *type);
-uint64_t kf_control(struct kf_value test); /* what the values that it chooses come to depend on */
-/* For each test that chooses what runs. */
-void kf_note_test(struct kf_flow *flow, struct kf_value test);
-struct kf_value kf_unary(int code, struct kf_value operand);
+uint32_t kf_control(struct kf_value test); /* what the values that it chooses come to depend on */
+kf_term kf_term_of(struct kf_flow *flow, struct kf_value value);
+struct kf_value kf_unary(struct kf_flow *flow, int code, struct kf_value operand);
 struct kf_value kf_binary(struct kf_flow *flow, int code, struct kf_value a, struct kf_value b);
 
 /* variables.c. A region is code that may be skipped, repeated or left early. */
 void kf_set(struct kf_flow *flow, struct kf_variable *variable, struct kf_value value);
 void kf_enter_region(struct kf_flow *flow);
 
-/* Returns whether it gave an outer variable a new value, which then depends on `control`. */
-bool kf_leave_region(struct kf_flow *flow, uint64_t control);
+/* Returns whether it gave an outer variable a new value, which then depends on `control`. `ran` is
+ * the condition of a region that runs to its end or not at all, and undecided for any other. */
+bool kf_leave_region(struct kf_flow *flow, uint32_t control, kf_term ran);
+
+/* paths.c */
+void kf_add_access(struct kf_flow *flow, unsigned bit, enum ck_access_kind kind, kf_term when);
+void kf_add_accesses(struct kf_flow *flow, const struct kf_accesses *accesses, kf_term when);
+struct kf_accesses *kf_either_accesses(struct kf_flow *flow, kf_term test,
+                                       const struct kf_accesses *yes, const struct kf_accesses *no);
+/* For code that may run after any store so far. */
+void kf_forget_first_reads(struct kf_flow *flow, struct kf_accesses *accesses);
+kf_term kf_condition_of(const struct kf_accesses *accesses, unsigned bit, enum ck_access_kind kind);
 
 /* places.c */
 void kf_access(struct kf_flow *flow, struct kf_value pointer, unsigned access);
@@ -164,7 +162,6 @@ void kf_initialise(struct kf_flow *flow, const struct kf_place *place, const str
 
 /* statements.c */
 void kf_execute(struct kf_flow *flow, const struct kf_node *node);
-void kf_add_sure(struct kf_flow *flow, struct kf_sure sure);
 
 /* Runs whichever of two statements or expressions `test` may choose. Either may be NULL. */
 void kf_branch(struct kf_flow *flow, struct kf_value test, const struct kf_node *const arms[2],

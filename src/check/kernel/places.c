@@ -18,18 +18,19 @@ void kf_access(struct kf_flow *flow, struct kf_value pointer, unsigned access)
     struct kf_findings *found = &flow->found;
     kf_roots roots = pointer.roots;
     bool blurred = pointer.traits & KF_BLURRED;
-    struct kf_sure sure = {0};
-    if (access & KF_READ) {
-        *(blurred ? &found->unknown_reads : &found->reads) |= roots;
-        sure.reads = sure.first = roots;
-    }
-    if (access & KF_WRITE) {
-        *(blurred ? &found->unknown_writes : &found->writes) |= roots;
-        sure.writes = roots;
-    }
-    if (!blurred && is_single(roots) && !(access & KF_PERHAPS)) {
-        sure.first &= ~found->stores;
-        kf_add_sure(flow, sure);
+    if (blurred && access & KF_READ)
+        found->unknown_reads |= roots;
+    if (blurred && access & KF_WRITE)
+        found->unknown_writes |= roots;
+    kf_term when = is_single(roots) && !(access & KF_PERHAPS) ? KF_TRUE : KF_UNDECIDED;
+    for (kf_roots rest = blurred ? 0 : roots & ~(KF_STATICS | KF_PRIVATE); rest; rest &= rest - 1) {
+        unsigned bit = (unsigned)__builtin_ctzll(rest);
+        if (access & KF_READ)
+            kf_add_access(flow, bit, CK_READING, when);
+        if (access & KF_READ && !(found->stores >> bit & 1))
+            kf_add_access(flow, bit, CK_READING_FIRST, when);
+        if (access & KF_WRITE)
+            kf_add_access(flow, bit, CK_WRITING, when);
     }
     if (access & KF_WRITE && !(access & KF_UPDATES))
         found->stores |= roots;
@@ -51,7 +52,8 @@ void kf_need_alignment(struct kf_flow *flow, kf_roots roots, size_t alignment)
 static void lose_roots(struct kf_flow *flow, kf_roots roots)
 {
     flow->found.escaped |= roots;
-    kf_access(flow, (struct kf_value){&kf_unknown_type, KF_BLURRED, roots}, KF_READ | KF_WRITE);
+    kf_access(flow, (struct kf_value){&kf_unknown_type, KF_BLURRED, .roots = roots},
+              KF_READ | KF_WRITE);
 }
 
 static struct kf_cell *cell_of(struct kf_flow *flow, const struct kf_member *member)
@@ -190,11 +192,10 @@ struct kf_value kf_load(struct kf_flow *flow, const struct kf_place *place)
     else if (value.traits & KF_UNSET)
         value = kf_data(type);
     else if (place->kind != KF_WHOLE)
-        value = (struct kf_value){type, value.traits & KF_DEPENDENCES};
+        value = (struct kf_value){type, value.traits & KF_DEPENDENCES, place->address.term};
     if (type->kind == KF_POINTER && place->kind != KF_WHOLE)
         return load_pointer(flow, place, value);
     value.type = type;
-    value.traits |= type->kind == KF_REAL ? KF_ON_DATA : 0;
     return value;
 }
 
@@ -210,7 +211,7 @@ void kf_store(struct kf_flow *flow, const struct kf_place *place, struct kf_valu
     }
     /* Whoever loads it from there gets an indirect pointer, so only other roots are lost. */
     if (home & ~KF_PRIVATE || value.type->kind == KF_IMAGE)
-        kf_escape(flow, (struct kf_value){value.type, 0, value.roots & ~KF_INDIRECT});
+        kf_escape(flow, (struct kf_value){value.type, .roots = value.roots & ~KF_INDIRECT});
     if (home & KF_PRIVATE && place->type->kind == KF_POINTER)
         add_to_cell(flow, cell_of(flow, place->member), value.roots, false);
     if (place->kind == KF_PART) {

@@ -1,43 +1,37 @@
-/* Control flow: which code is reached, and which surely. */
+/* Control flow: under what condition each statement is reached. */
 #include "check/kernel/flow.h"
 
 static const struct kf_value unset = {&kf_unknown_type, KF_UNSET};
-
-void kf_add_sure(struct kf_flow *flow, struct kf_sure sure)
-{
-    if (flow->path.reach != KF_SURE)
-        return;
-    flow->path.sure.reads |= sure.reads;
-    flow->path.sure.writes |= sure.writes;
-    flow->path.sure.first |= sure.first;
-}
-
-static enum kf_reach least(enum kf_reach a, enum kf_reach b)
-{
-    return a < b ? a : b;
-}
 
 static unsigned jump_count(const struct kf_frame *frame)
 {
     return frame->jumps.breaks + frame->jumps.continues + frame->jumps.returns;
 }
 
-/* A jump may lead into any part of a tangled function, so nothing in one is dead. */
-static bool rules_out(const struct kf_flow *flow, struct kf_value test, bool outcome)
+/* A jump may lead into any part of a tangled function, so no test in one rules anything out. */
+static kf_term condition(struct kf_flow *flow, struct kf_value test)
 {
-    return test.traits & KF_KNOWN && (test.number != 0) != outcome &&
-           !flow->frame->function->tangled;
+    if (flow->frame->function->tangled)
+        return KF_UNDECIDED;
+    return kf_truth_of(flow->terms, kf_term_of(flow, test));
 }
 
-/* Runs what `test` guards, and returns its path from its own start. */
-static struct kf_path run_arm(struct kf_flow *flow, const struct kf_node *node,
-                              struct kf_value test, struct kf_value *value)
+static void narrow_reach(struct kf_flow *flow, kf_term when)
 {
+    flow->path.reach = kf_and(flow->terms, flow->path.reach, when);
+}
+
+/* Runs the code that `test` chooses `when` it does, and returns its path from its own start. */
+static struct kf_path run_arm(struct kf_flow *flow, const struct kf_node *node,
+                              struct kf_value test, kf_term when, struct kf_value *value)
+{
+    struct kf_frame *frame = flow->frame;
     bool is_region = !(test.traits & KF_KNOWN);
-    uint64_t control = flow->frame->jumps.control;
-    flow->frame->jumps.control = 0;
+    unsigned jumps = jump_count(frame);
+    uint32_t control = frame->jumps.control;
+    frame->jumps.control = 0;
     struct kf_path outer = flow->path;
-    flow->path = (struct kf_path){KF_SURE};
+    flow->path = (struct kf_path){KF_TRUE};
     if (is_region)
         kf_enter_region(flow);
     if (node && node->form < KF_S_BLOCK)
@@ -45,8 +39,9 @@ static struct kf_path run_arm(struct kf_flow *flow, const struct kf_node *node,
     else if (node)
         kf_execute(flow, node);
     if (is_region)
-        kf_leave_region(flow, kf_control(test) | flow->frame->jumps.control);
-    flow->frame->jumps.control |= control;
+        kf_leave_region(flow, kf_control(test) | frame->jumps.control,
+                        jump_count(frame) == jumps ? when : KF_UNDECIDED);
+    frame->jumps.control |= control;
     struct kf_path path = flow->path;
     flow->path = outer;
     return path;
@@ -58,26 +53,19 @@ void kf_branch(struct kf_flow *flow, struct kf_value test, const struct kf_node 
     struct kf_frame *frame = flow->frame;
     bool was_polled = frame->polled;
     unsigned jumps = jump_count(frame);
-    struct kf_path paths[2] = {0};
-    enum kf_reach reach = KF_DEAD;
-    kf_note_test(flow, test);
+    kf_term holds = condition(flow, test);
+    struct kf_path paths[2] = {{KF_FALSE}, {KF_FALSE}};
     frame->polled |= (test.traits & KF_POLLED) != 0;
     for (int arm = 0; arm < 2; arm++) {
+        kf_term when = arm ? kf_not(flow->terms, holds) : holds;
         values[arm] = unset;
-        if (rules_out(flow, test, !arm))
-            continue;
-        paths[arm] = run_arm(flow, arms[arm], test, &values[arm]);
-        bool granted = test.traits & (arm ? KF_SOME_FALSE : KF_SOME_TRUE);
-        if (granted)
-            kf_add_sure(flow, paths[arm].sure);
-        enum kf_reach end = least(paths[arm].reach, granted ? KF_SURE : KF_MAYBE);
-        reach = end > reach ? end : reach;
+        if (when != KF_FALSE)
+            paths[arm] = run_arm(flow, arms[arm], test, when, &values[arm]);
     }
-    kf_add_sure(flow, (struct kf_sure){paths[0].sure.reads & paths[1].sure.reads,
-                                       paths[0].sure.writes & paths[1].sure.writes,
-                                       paths[0].sure.first & paths[1].sure.first});
+    kf_add_accesses(flow, kf_either_accesses(flow, holds, paths[0].accesses, paths[1].accesses),
+                    KF_TRUE);
     if (jump_count(frame) != jumps) {
-        flow->path.reach = least(flow->path.reach, reach);
+        narrow_reach(flow, kf_either(flow->terms, holds, paths[0].reach, paths[1].reach));
         /* What follows a jump depends on the test too: `if (!ready) continue; break;`. */
         flow->found.may_wait |= frame->polled && frame->loops;
         frame->jumps.control |= kf_control(test);
@@ -92,46 +80,49 @@ static void run_if(struct kf_flow *flow, const struct kf_node *node)
               values);
 }
 
+/* The first round has the values from before the loop, so its conditions are exact. The rounds
+ * after it stand for any number, and are reached only if the first came to its end. */
 struct rounds {
     bool first;
     bool ends; /* the test may fail */
-    uint64_t control;
+    kf_term entered;
+    uint32_t control;
 };
 
-static struct kf_value loop_test(struct kf_flow *flow, const struct kf_node *loop,
-                                 struct rounds *rounds)
+static kf_term loop_test(struct kf_flow *flow, const struct kf_node *loop, struct rounds *rounds)
 {
-    struct kf_value test = loop->a ? kf_evaluate(flow, loop->a) : kf_known((struct kf_number){1});
+    if (!loop->a)
+        return KF_TRUE;
+    struct kf_value test = kf_evaluate(flow, loop->a);
+    kf_term holds = condition(flow, test);
     flow->found.may_wait |= (test.traits & KF_POLLED) != 0;
-    kf_note_test(flow, test);
-    rounds->ends |= !rules_out(flow, test, false);
-    rounds->control |= test.traits & KF_COUNTING ? 0 : kf_control(test);
-    return test;
+    rounds->ends |= holds != KF_TRUE;
+    rounds->control |= kf_control(test);
+    return holds;
 }
 
 /* Returns whether another round may follow. */
 static bool run_round(struct kf_flow *flow, const struct kf_node *loop, struct rounds *rounds)
 {
-    struct kf_value test = kf_known((struct kf_number){1});
-    if (loop->code != KF_DO)
-        test = loop_test(flow, loop, rounds);
-    if (rules_out(flow, test, true))
+    kf_term holds = loop->code == KF_DO ? KF_TRUE : loop_test(flow, loop, rounds);
+    if (rounds->first)
+        rounds->entered = holds;
+    if (holds == KF_FALSE)
         return false;
     unsigned continues = flow->frame->jumps.continues;
     /* The body is a region of its own, since continue leaves it before the step. */
-    struct kf_value ignored = {&kf_int_type, KF_SOME_TRUE};
-    struct kf_path body = run_arm(flow, loop->b, ignored, &ignored);
-    if (rounds->first && test.traits & (KF_SOME_TRUE | KF_COUNTING))
-        kf_add_sure(flow, body.sure);
-    if (body.reach == KF_DEAD && flow->frame->jumps.continues == continues)
+    struct kf_value ignored = kf_data(&kf_int_type);
+    struct kf_path body = run_arm(flow, loop->b, ignored, KF_TRUE, &ignored);
+    kf_add_accesses(flow, body.accesses, holds);
+    kf_term goes_on = flow->frame->jumps.continues == continues ? body.reach : KF_TRUE;
+    if (goes_on == KF_FALSE)
         return false;
     flow->frame->jumps.continues = continues;
-    flow->path.reach = KF_MAYBE;
+    if (rounds->first)
+        narrow_reach(flow, kf_and(flow->terms, kf_and(flow->terms, holds, goes_on), KF_UNDECIDED));
     if (loop->c)
         kf_evaluate(flow, loop->c);
-    if (loop->code == KF_DO)
-        test = loop_test(flow, loop, rounds);
-    return !rules_out(flow, test, true);
+    return loop->code != KF_DO || loop_test(flow, loop, rounds) != KF_FALSE;
 }
 
 static void run_loop(struct kf_flow *flow, const struct kf_node *loop)
@@ -142,76 +133,72 @@ static void run_loop(struct kf_flow *flow, const struct kf_node *loop)
     struct rounds rounds = {.first = true};
     bool repeats = false;
     bool is_loop = loop->code != KF_DO || loop->a->form != KF_E_NUMBER || loop->a->number.value;
-    flow->path = (struct kf_path){KF_SURE};
+    flow->path = (struct kf_path){KF_TRUE};
     frame->loops += is_loop;
     frame->jumps.control = 0;
     for (bool again = true; again; rounds.first = false) {
         kf_enter_region(flow);
         again = run_round(flow, loop, &rounds);
         repeats |= again;
-        again &= kf_leave_region(flow, rounds.control | frame->jumps.control);
-        flow->path.reach = KF_MAYBE;
+        again &= kf_leave_region(flow, rounds.control | frame->jumps.control, KF_UNDECIDED);
     }
     frame->loops -= is_loop;
-    struct kf_sure sure = flow->path.sure;
+    struct kf_accesses *accesses = flow->path.accesses;
     /* A read may be skipped in the first round, and follow the store of an earlier one. */
     if (repeats)
-        sure.first &= ~flow->found.stores;
+        kf_forget_first_reads(flow, accesses);
     flow->path = outer;
-    kf_add_sure(flow, sure);
+    kf_add_accesses(flow, accesses, KF_TRUE);
     bool returns = frame->jumps.returns != before.returns;
     if (returns || (!rounds.ends && frame->jumps.breaks == before.breaks))
-        flow->path.reach = least(outer.reach, KF_MAYBE);
+        narrow_reach(flow, kf_either(flow->terms, rounds.entered, KF_UNDECIDED, KF_TRUE));
     frame->jumps.control = before.control | (returns ? frame->jumps.control | rounds.control : 0);
     frame->jumps.breaks = before.breaks;
 }
 
-/* The case that a known value selects: NULL for none, and `node` if that cannot be told. */
-static const struct kf_node *chosen_case(struct kf_flow *flow, const struct kf_node *node,
-                                         struct kf_value value)
+/* The condition under which a switch on `value` goes to `label`. */
+static kf_term selects(struct kf_flow *flow, const struct kf_node *node, struct kf_value value,
+                       const struct kf_node *label)
 {
-    if (!(value.traits & KF_KNOWN) || flow->frame->function->tangled)
-        return node;
-    const struct kf_node *fallback = NULL;
+    kf_spend(flow->arena, 1);
+    if (label->a && label->a->form != KF_E_NUMBER)
+        return KF_UNDECIDED;
+    if (label->a)
+        return condition(flow, kf_binary(flow, KF_EQUAL, value, kf_known(label->a->number)));
+    kf_term any = flow->frame->function->tangled ? KF_UNDECIDED : KF_FALSE;
     for (const struct kf_node *item = node->b->a; item; item = item->next) {
-        kf_spend(flow->arena, 1);
-        if (item->form != KF_S_CASE)
-            continue;
-        if (!item->a)
-            fallback = item;
-        else if (item->a->form != KF_E_NUMBER)
-            return node;
-        else if (kf_binary(flow, KF_EQUAL, value, kf_known(item->a->number)).number)
-            return item;
+        if (item->form == KF_S_CASE && item->a)
+            any = kf_or(flow->terms, any, selects(flow, node, value, item));
     }
-    return fallback;
+    return kf_not(flow->terms, any);
 }
 
 static void run_switch(struct kf_flow *flow, const struct kf_node *node)
 {
     struct kf_frame *frame = flow->frame;
     struct kf_value value = kf_evaluate(flow, node->a);
-    const struct kf_node *chosen = chosen_case(flow, node, value);
     struct kf_jumps before = frame->jumps;
-    enum kf_reach entry = flow->path.reach;
+    kf_term entry = flow->path.reach;
     bool was_polled = frame->polled;
     frame->polled |= (value.traits & KF_POLLED) != 0;
-    flow->path.reach = frame->function->tangled ? KF_MAYBE : KF_DEAD;
+    flow->path.reach = frame->function->tangled ? KF_UNDECIDED : KF_FALSE;
     kf_enter_region(flow);
     for (const struct kf_node *item = node->b->a; item; item = item->next) {
+        kf_term chosen = item->form == KF_S_CASE ? selects(flow, node, value, item) : KF_FALSE;
         if (item->form != KF_S_CASE) {
             kf_execute(flow, item);
-        } else if (item == chosen || chosen == node) {
-            kf_leave_region(flow, kf_control(value));
+        } else if (chosen != KF_FALSE) {
+            kf_leave_region(flow, kf_control(value), KF_UNDECIDED);
             kf_enter_region(flow);
-            flow->path.reach = item == chosen ? entry : KF_MAYBE;
+            flow->path.reach =
+                kf_or(flow->terms, flow->path.reach, kf_and(flow->terms, entry, chosen));
         }
     }
-    kf_leave_region(flow, kf_control(value));
+    kf_leave_region(flow, kf_control(value), KF_UNDECIDED);
     frame->jumps.breaks = before.breaks;
     bool left =
         frame->jumps.returns != before.returns || frame->jumps.continues != before.continues;
-    flow->path.reach = least(entry, left ? KF_MAYBE : KF_SURE);
+    flow->path.reach = kf_and(flow->terms, entry, left ? KF_UNDECIDED : KF_TRUE);
     frame->jumps.control = left ? frame->jumps.control | kf_control(value) : before.control;
     flow->found.may_wait |= left && frame->polled && frame->loops;
     frame->polled = was_polled;
@@ -231,7 +218,7 @@ static void jump(struct kf_flow *flow, const struct kf_node *node)
         frame->jumps.continues++;
     else
         frame->jumps.returns++;
-    flow->path.reach = frame->function->tangled ? KF_MAYBE : KF_DEAD;
+    flow->path.reach = frame->function->tangled ? KF_UNDECIDED : KF_FALSE;
 }
 
 static void declare(struct kf_flow *flow, const struct kf_node *node)
@@ -245,7 +232,7 @@ static void declare(struct kf_flow *flow, const struct kf_node *node)
 
 static void run_asm(struct kf_flow *flow, const struct kf_node *node)
 {
-    kf_escape(flow, (struct kf_value){&kf_unknown_type, 0, KF_INDIRECT});
+    kf_escape(flow, (struct kf_value){&kf_unknown_type, .roots = KF_INDIRECT});
     for (const struct kf_node *operand = node->a; operand; operand = operand->next) {
         struct kf_place place = kf_locate(flow, operand);
         if (place.kind != KF_TEMPORARY)
@@ -258,7 +245,7 @@ static void run_asm(struct kf_flow *flow, const struct kf_node *node)
 void kf_execute(struct kf_flow *flow, const struct kf_node *node)
 {
     kf_descend(flow->arena);
-    if (flow->path.reach == KF_DEAD || node->form == KF_S_LABEL) {
+    if (flow->path.reach == KF_FALSE || node->form == KF_S_LABEL) {
         /* Nothing happens. */
     } else if (node->form == KF_S_BLOCK) {
         for (const struct kf_node *item = node->a; item; item = item->next)

@@ -131,13 +131,14 @@ void kf_lay_out(struct kf_record *record, bool packed, size_t alignment, bool kn
 {
     size_t bytes = 0;
     alignment = larger(alignment, 1);
-    for (const struct kf_member *member = record->members; member; member = member->next) {
+    for (struct kf_member *member = record->members; member; member = member->next) {
         const struct kf_type *type = member->type;
         const struct kf_type *element = kf_innermost(type);
         size_t own = packed || member->packed ? 1 : kf_alignment(type);
         own = larger(larger(own, member->alignment), 1);
         alignment = larger(alignment, own);
-        bytes = larger(bytes, (record->is_union ? 0 : round_up(bytes, own)) + kf_bytes(type));
+        member->offset = record->is_union ? 0 : round_up(bytes, own);
+        bytes = larger(bytes, member->offset + kf_bytes(type));
         known &= kf_bytes(type) && kf_alignment(type) && bytes <= LARGEST_BYTES;
         record->holds_pointers |= kf_holds_pointers(type);
         if (!record->unportable && element->unportable)

@@ -47,6 +47,7 @@ struct kf_member {
     const struct kf_type *type;
     size_t alignment; /* that an attribute asks for */
     bool packed;
+    size_t offset;
     struct kf_member *next;
 };
 

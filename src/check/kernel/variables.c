@@ -12,7 +12,7 @@ struct kf_change {
 
 static bool differ(struct kf_value a, struct kf_value b)
 {
-    return a.traits != b.traits || a.roots != b.roots || a.number != b.number;
+    return a.traits != b.traits || a.roots != b.roots || a.number != b.number || a.term != b.term;
 }
 
 void kf_set(struct kf_flow *flow, struct kf_variable *variable, struct kf_value value)
@@ -20,8 +20,6 @@ void kf_set(struct kf_flow *flow, struct kf_variable *variable, struct kf_value 
     struct kf_frame *frame = flow->frame;
     if (frame->function->tangled) {
         value = kf_join(variable->value, value);
-        if (!(variable->value.traits & KF_UNSET) && differ(variable->value, value))
-            value.traits |= KF_ON_DATA;
         frame->unsettled |= differ(variable->value, value);
     } else if (variable->region < frame->region) {
         struct kf_change *change = KF_NEW(flow->arena, struct kf_change);
@@ -40,7 +38,15 @@ void kf_enter_region(struct kf_flow *flow)
     flow->frame->region++;
 }
 
-bool kf_leave_region(struct kf_flow *flow, uint64_t control)
+static kf_term term_after(struct kf_flow *flow, const struct kf_change *change, kf_term ran)
+{
+    kf_term last = kf_term_of(flow, change->variable->value);
+    if (change->before.value.traits & KF_UNSET)
+        return last;
+    return kf_term_choice(flow->terms, ran, last, kf_term_of(flow, change->before.value));
+}
+
+bool kf_leave_region(struct kf_flow *flow, uint32_t control, kf_term ran)
 {
     struct kf_frame *frame = flow->frame;
     struct kf_change *first = frame->changes;
@@ -50,8 +56,11 @@ bool kf_leave_region(struct kf_flow *flow, uint64_t control)
     frame->region--;
     bool changed = false;
     for (struct kf_change *change = first; change != end; change = change->next) {
-        if (!(change->joined.traits & KF_KNOWN))
+        if (!(change->joined.traits & KF_KNOWN)) {
             change->joined.traits |= control;
+            if (ran != KF_UNDECIDED)
+                change->joined.term = term_after(flow, change, ran);
+        }
         *change->variable = change->before;
         changed |= differ(change->before.value, change->joined);
         kf_set(flow, change->variable, change->joined);

@@ -47,8 +47,9 @@ extern TAILQ_HEAD(ck_commands, ck_command) ck_gated_commands;
 
 struct ck_use *ck_command_use(struct ck_command *command, struct ck_use use);
 
-/* Adds the uses of a launch. `items` are the global ids of its first dimension. */
-void ck_command_launch(struct ck_command *command, struct ck_kernel *kernel, struct ck_span items);
+/* Adds the uses of a launch. */
+void ck_command_launch(struct ck_command *command, struct ck_kernel *kernel,
+                       const struct ck_ndrange *range);
 
 /* The driver has accepted it. A blocking one has ended, and gets no moment. */
 void ck_command_place(struct ck_command *command);

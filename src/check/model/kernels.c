@@ -1,5 +1,6 @@
 #include "check/model/kernels.h"
 
+#include "check/model/model.h"
 #include "check/support/names.h"
 
 static void forget_facts(struct ck_program *program)
@@ -44,6 +45,7 @@ static void finalise_program(struct ck_object *object)
         struct ck_signature *signature = program->signatures;
         program->signatures = signature->next;
         ck_free(signature->params);
+        ck_free(signature->terms);
         ck_free(signature);
     }
 }
@@ -62,6 +64,7 @@ static void finalise_kernel(struct ck_object *object)
     struct ck_kernel *kernel = (struct ck_kernel *)object;
     forget_arguments(object);
     ck_free(kernel->arguments);
+    ck_free(kernel->accesses);
 }
 
 const struct ck_class ck_program_class = {CK_KIND_PROGRAM, "program", sizeof(struct ck_program),
@@ -118,7 +121,7 @@ struct ck_signature *ck_signature_from_source(struct ck_program *program, const 
     for (unsigned i = 0; i < count; i++)
         signature->params[i] = lasting(facts->params[i]);
     signature->indirect = lasting(facts->indirect);
-    signature->items = facts->items;
+    signature->terms = ck_copy_terms(facts);
     signature->may_wait = facts->may_wait;
     signature->from_source = true;
     return signature;
@@ -130,6 +133,7 @@ struct ck_kernel *ck_kernel_create(const void *handle, struct ck_object *program
     struct ck_kernel *kernel = ck_object_create(&ck_kernel_class, handle, program, created);
     kernel->signature = signature;
     kernel->arguments = ck_alloc(signature->count * sizeof *kernel->arguments);
+    kernel->accesses = ck_alloc(signature->count * sizeof *kernel->accesses);
     return kernel;
 }
 
@@ -157,6 +161,9 @@ void ck_kernel_set_argument(struct ck_kernel *kernel, unsigned index,
 {
     struct ck_argument *argument = &kernel->arguments[index];
     struct ck_argument old = *argument;
+    if (kernel->decided_for.dimensions && kernel->signature->params[index].is_tested &&
+        !same_value(&old, given))
+        kernel->decided_for.dimensions = 0;
     if (old.thread && old.thread != given->thread && !same_value(&old, given)) {
         old.overwritten = old.set;
         old.overwritten_thread = old.thread;
@@ -179,6 +186,38 @@ void ck_kernel_set_argument(struct ck_kernel *kernel, unsigned index,
     ck_drop(old.object);
 }
 
+static const void *value_of(const void *context, size_t index, size_t size)
+{
+    const struct ck_argument *argument = &((const struct ck_kernel *)context)->arguments[index];
+    bool is_known = argument->kind == CK_ARGUMENT_VALUE && argument->size == size;
+    return is_known && !ck_blind_spots.arguments ? argument->value : NULL;
+}
+
+static struct ck_access access_of(const struct ck_kernel *kernel,
+                                  const struct ck_param_facts *param)
+{
+    struct ck_launch_values launch = {&kernel->decided_for, value_of, kernel};
+    struct ck_access access = ck_access_in_launch(kernel->signature->terms, param, &launch);
+    if (!ck_blind_spots.arguments)
+        return access;
+    /* The pointer may have been replaced by another. */
+    return (struct ck_access){access.reads > CK_UNKNOWN ? access.reads - 1 : access.reads,
+                              access.writes > CK_UNKNOWN ? access.writes - 1 : access.writes};
+}
+
+void ck_kernel_decide(struct ck_kernel *kernel, const struct ck_ndrange *range)
+{
+    const struct ck_signature *signature = kernel->signature;
+    /* What is known of a kernel without source grows as its launches are observed. */
+    if (signature->terms && !ck_blind_spots.arguments &&
+        memcmp(range, &kernel->decided_for, sizeof *range) == 0)
+        return;
+    kernel->decided_for = *range;
+    for (unsigned i = 0; i < signature->count; i++)
+        kernel->accesses[i] = access_of(kernel, &signature->params[i]);
+    kernel->indirect = access_of(kernel, &signature->indirect);
+}
+
 void ck_kernel_launched(struct ck_kernel *kernel, unsigned thread)
 {
     /* A value that has been launched is no longer waiting for its own thread. */
@@ -191,7 +230,8 @@ void ck_kernel_launched(struct ck_kernel *kernel, unsigned thread)
     }
 }
 
-void ck_kernel_declare(struct ck_kernel *kernel, unsigned list, const void *pointers, size_t count)
+void ck_kernel_declare(struct ck_kernel *kernel, enum ck_declared list, const void *pointers,
+                       size_t count)
 {
     ck_free(kernel->declared[list].at);
     kernel->declared[list].at = count ? ck_copy(pointers, count * sizeof(uintptr_t)) : NULL;

@@ -10,7 +10,7 @@ struct ck_signature {
     unsigned count;
     struct ck_param_facts *params;
     struct ck_param_facts indirect;
-    struct ck_items items;
+    struct ck_term *terms; /* NULL without source */
     bool may_wait;
     bool from_source;
     unsigned observations; /* launches around which its buffers were compared */
@@ -34,6 +34,7 @@ enum ck_argument_kind {
     CK_ARGUMENT_NOTHING, /* local memory, NULL, or a handle that is not known */
     CK_ARGUMENT_OBJECT,
     CK_ARGUMENT_SVM,
+    CK_ARGUMENT_DEVICE_ADDRESS,
     CK_ARGUMENT_VALUE,
 };
 
@@ -56,6 +57,9 @@ struct ck_occupant {
     struct ck_where place;
 };
 
+/* The lists of addresses that clSetKernelExecInfo declares. */
+enum ck_declared { CK_DECLARED_SVM, CK_DECLARED_USM, CK_DECLARED_ON_DEVICE, CK_DECLARED_LISTS };
+
 struct ck_kernel {
     struct ck_object object;
     struct ck_signature *signature;
@@ -63,7 +67,10 @@ struct ck_kernel {
     struct {
         uintptr_t *at;
         size_t count;
-    } declared[2]; /* SVM, and Intel's unified shared memory */
+    } declared[CK_DECLARED_LISTS];
+    /* What its latest launch does through each parameter, and through other addresses. */
+    struct ck_access *accesses, indirect;
+    struct ck_ndrange decided_for; /* zero once an argument that they depend on has changed */
     bool reaches_all[CK_USM_KINDS];
     bool system_svm_refused;
     unsigned creator, last_setter; /* threads */
@@ -91,7 +98,10 @@ void ck_kernel_copy_state(struct ck_kernel *to, const struct ck_kernel *from);
  */
 void ck_kernel_set_argument(struct ck_kernel *kernel, unsigned index,
                             const struct ck_argument *given);
+/* Brings `accesses` and `indirect` up to date, for a launch with the present arguments. */
+void ck_kernel_decide(struct ck_kernel *kernel, const struct ck_ndrange *range);
 void ck_kernel_launched(struct ck_kernel *kernel, unsigned thread);
-void ck_kernel_declare(struct ck_kernel *kernel, unsigned list, const void *pointers, size_t count);
+void ck_kernel_declare(struct ck_kernel *kernel, enum ck_declared list, const void *pointers,
+                       size_t count);
 
 #endif

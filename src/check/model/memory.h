@@ -106,6 +106,7 @@ struct ck_memory {
 
     /* The rest is of a root. */
     struct ck_svm *svm;
+    bool has_device_address;
     unsigned long commands; /* that have named it */
     unsigned long writes;   /* uses that may have written it */
     struct ck_past *history;

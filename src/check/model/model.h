@@ -14,6 +14,7 @@ extern struct ck_blind_spots {
     bool commands; /* some were left out, to bound memory */
     /* Of extension functions that were handed to the program unwrapped: */
     bool order;       /* some enqueue or wait */
+    bool arguments;   /* some set kernel arguments, so those that were seen may be out of date */
     bool objects;     /* some create objects, perhaps at the address of a released one */
     bool allocations; /* some allocate memory that kernels may take as SVM */
 } ck_blind_spots;

@@ -27,6 +27,8 @@ const struct ck_limit_row ck_limits[] = {
     {CK_UNDER_DEBUGGER, "under-debugger", "page guards and watchpoints off (under a debugger)"},
     {CK_ORDER_INCOMPLETE, "order-incomplete",
      "ordering only partly known (an extension that enqueues or waits is not modelled)"},
+    {CK_ARGUMENTS_INCOMPLETE, "arguments-incomplete",
+     "kernel arguments only partly known (an extension that sets them is not modelled)"},
     {CK_HISTORY_DROPPED, "history-dropped", "old commands dropped (too many were pending)"},
     {CK_GUARDS_UNSAFE, "guards-unsafe",
      "host memory watched with watchpoints and copies only (page guards are not known to be safe "

@@ -41,6 +41,7 @@ enum ck_limit {
     CK_ORDER_INCOMPLETE = 1 << 5,    /* an extension that enqueues or waits is not modelled */
     CK_HISTORY_DROPPED = 1 << 6,     /* so many commands were pending that old ones were dropped */
     CK_GUARDS_UNSAFE = 1 << 7,       /* a driver may not survive a change of page protection */
+    CK_ARGUMENTS_INCOMPLETE = 1 << 8, /* an extension that sets arguments is not modelled */
 };
 
 /* For the closing line. It survives a crash or a kill. */

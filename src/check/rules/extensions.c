@@ -11,6 +11,16 @@ void ck_judge_extension(const char *cause, struct ck_where place)
     ck_fix("for a full check, run the program with that extension switched off");
 }
 
+void ck_judge_argument_extension(const char *cause, struct ck_where place)
+{
+    ck_find(CK_EXTENSION_NOT_MODELLED, CK_NOTE,
+            "the checker cannot follow %s; from here on findings about kernels' arguments are less "
+            "severe",
+            cause);
+    ck_at("called", place);
+    ck_fix("for a full check, run the program with that extension switched off");
+}
+
 void ck_judge_simultaneous_use(const struct ck_label *buffer, const struct ck_origin *submission,
                                const struct ck_origin *earlier)
 {
@@ -28,7 +38,7 @@ void ck_judge_recorded_argument(const struct ck_command *command, const struct c
                                 struct ck_where place, bool submits)
 {
     ck_find(use->view.type == CK_SVM ? CK_SVM_USE_AFTER_FREE : CK_CMDBUF_ARG_RELEASED,
-            ck_severity_if(submits),
+            ck_by_arguments(ck_severity_if(submits)),
             CK_LABEL " is gone, although a command buffer that %s has %s recorded on it",
             CK_LABEL_OF(use->view.label), submits ? "is being submitted" : "was still alive",
             ck_actor(&command->origin, use).text);

@@ -1,6 +1,14 @@
 /* Kernel arguments: their flags, aliases, lifetimes and layouts, and threads that share them. */
 #include "check/rules/rules.h"
 
+#include "check/model/device_addresses.h"
+#include "check/model/model.h"
+
+enum ck_severity ck_by_arguments(enum ck_severity severity)
+{
+    return ck_blind_spots.arguments && severity != CK_NOTE ? severity - 1 : severity;
+}
+
 static struct ck_phrase name_of(const struct ck_kernel *kernel, unsigned index)
 {
     return ck_argument_text(kernel->signature->name, index, kernel->signature->params[index].name);
@@ -42,9 +50,11 @@ void ck_judge_access_flags(const struct ck_command *command)
 static void judge_alignment(const struct ck_command *command, const struct ck_use *use)
 {
     const struct ck_param_facts *param = &command->kernel->signature->params[use->argument];
-    uintptr_t address = use->view.type == CK_SVM ? command->kernel->arguments[use->argument].address
-                                                 : use->memory->host + use->view.extent.begin;
-    if (!use->memory->host || use->view.type == CK_IMAGE || !param->type_alignment ||
+    const struct ck_argument *argument = &command->kernel->arguments[use->argument];
+    uintptr_t address =
+        use->view.type == CK_SVM ? argument->address : use->memory->host + use->view.extent.begin;
+    if (!use->memory->host || use->view.type == CK_IMAGE ||
+        argument->kind == CK_ARGUMENT_DEVICE_ADDRESS || !param->type_alignment ||
         address % param->type_alignment == 0)
         return;
     ck_find(use->view.type == CK_SVM ? CK_SVM_ARG_MISALIGNED : CK_HOSTPTR_MISALIGNED,
@@ -91,7 +101,7 @@ static void judge_image_qualifiers(const struct ck_command *command, unsigned in
             !params[i].image_access || params[i].image_access == params[index].image_access)
             continue;
         const struct ck_label *label = &kernel->arguments[i].object->label;
-        ck_find(CK_IMAGE_ARG_ALIAS, CK_ERROR,
+        ck_find(CK_IMAGE_ARG_ALIAS, ck_by_arguments(CK_ERROR),
                 CK_LABEL " is %s and also its argument %u, with another access qualifier",
                 CK_LABEL_OF(*label), name_of(kernel, index).text, i);
         at_argument(command, index);
@@ -101,12 +111,10 @@ static void judge_image_qualifiers(const struct ck_command *command, unsigned in
     }
 }
 
-static void judge_released(const struct ck_command *command, unsigned index)
+static void report_released(const struct ck_command *command, unsigned index,
+                            const struct ck_object *object, bool certain)
 {
-    const struct ck_object *object = command->kernel->arguments[index].object;
-    if (object->references || (object->lent && ck_object_is_alive(object)))
-        return;
-    ck_find(CK_ARG_RELEASED_BEFORE_ENQUEUE, ck_severity_if(!ck_object_is_alive(object)),
+    ck_find(CK_ARG_RELEASED_BEFORE_ENQUEUE, ck_by_arguments(ck_severity_if(certain)),
             "%s is " CK_LABEL ", which has been released; kernels do not retain their arguments",
             name_of(command->kernel, index).text, CK_LABEL_OF(object->label));
     ck_at_command("enqueued", &command->origin);
@@ -114,6 +122,24 @@ static void judge_released(const struct ck_command *command, unsigned index)
     ck_at("argument set", command->kernel->arguments[index].set);
     ck_at_creation(&object->label);
     ck_fix("move the release at @1 after @0");
+}
+
+static void judge_released(const struct ck_command *command, unsigned index)
+{
+    const struct ck_object *object = command->kernel->arguments[index].object;
+    if (!object->references && !(object->lent && ck_object_is_alive(object)))
+        report_released(command, index, object, !ck_object_is_alive(object));
+}
+
+/* Any address may be passed, so long as the kernel does not follow it. */
+static void judge_device_address(const struct ck_command *command, unsigned index)
+{
+    const struct ck_kernel *kernel = command->kernel;
+    size_t touches = fy_max(kernel->accesses[index].reads, kernel->accesses[index].writes);
+    const struct ck_memory *buffer =
+        ck_device_address_find(kernel->object.context, kernel->arguments[index].address).buffer;
+    if (buffer && !ck_object_is_alive(&buffer->object) && touches >= CK_SOMETIMES)
+        report_released(command, index, &buffer->object, touches == CK_SURELY);
 }
 
 static void judge_handles_in_value(const struct ck_command *command, unsigned index)
@@ -143,7 +169,7 @@ static void judge_handles_in_value(const struct ck_command *command, unsigned in
 static void judge_overwritten(const struct ck_command *command, unsigned index)
 {
     const struct ck_argument *argument = &command->kernel->arguments[index];
-    ck_find(CK_KERNEL_SET_ENQUEUE_RACE, CK_WARNING,
+    ck_find(CK_KERNEL_SET_ENQUEUE_RACE, ck_by_arguments(CK_WARNING),
             "another thread changed %s between this thread's setting it and its launch",
             name_of(command->kernel, index).text);
     ck_at_command("enqueued", &command->origin);
@@ -163,6 +189,8 @@ void ck_judge_arguments(const struct ck_command *command, unsigned thread)
         } else if (kernel->arguments[i].kind == CK_ARGUMENT_OBJECT) {
             judge_released(command, i);
             judge_image_qualifiers(command, i);
+        } else if (kernel->arguments[i].kind == CK_ARGUMENT_DEVICE_ADDRESS) {
+            judge_device_address(command, i);
         }
     }
     for (unsigned i = 0; i < command->use_count && command->uses[i].argument >= 0; i++) {

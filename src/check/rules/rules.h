@@ -18,6 +18,7 @@ void ck_judge_failed_allocation(struct ck_where place);
 
 /* extensions.c */
 void ck_judge_extension(const char *cause, struct ck_where place);
+void ck_judge_argument_extension(const char *cause, struct ck_where place);
 void ck_judge_simultaneous_use(const struct ck_label *buffer, const struct ck_origin *submission,
                                const struct ck_origin *earlier);
 void ck_judge_recorded_argument(const struct ck_command *command, const struct ck_use *use,
@@ -28,6 +29,8 @@ void ck_judge_semaphore(const struct ck_label *semaphore, bool signals,
                         const struct ck_origin *command, const struct ck_origin *earlier);
 
 /* Before the driver sees a command: the rules that do not depend on its order. */
+/* One step less, if an argument may have been replaced unseen. */
+enum ck_severity ck_by_arguments(enum ck_severity severity);
 void ck_judge_arguments(const struct ck_command *command, unsigned thread); /* kernels.c */
 void ck_judge_host_pointers(const struct ck_command *command);              /* host_pointers.c */
 void ck_judge_map_request(const struct ck_command *command);                /* maps.c */

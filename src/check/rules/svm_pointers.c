@@ -1,6 +1,7 @@
 /* Addresses that reach a kernel without the driver having been told. */
 #include "check/rules/rules.h"
 
+#include "check/model/device_addresses.h"
 #include "check/model/model.h"
 
 #include <stdio.h>
@@ -29,6 +30,9 @@ static void consider(struct survey *survey, struct carried carried)
         kind = &survey->undeclared;
     else if (svm && svm->withheld && !carried.holder)
         kind = &survey->freed;
+    else if (ck_device_address_find(survey->command->kernel->object.context, carried.address)
+                 .buffer)
+        survey->explained |= survey->command->kernel->declared[CK_DECLARED_ON_DEVICE].count > 0;
     else if (!carried.doubtful && ck_observer.is_heap(carried.address))
         kind = &survey->system;
     if (kind && (!kind->address || kind->doubtful))
@@ -85,7 +89,7 @@ static void at_route(const struct ck_command *command, struct carried carried)
 
 static void judge_indirect(const struct ck_command *command)
 {
-    const struct ck_param_facts *indirect = &command->kernel->signature->indirect;
+    const struct ck_access *indirect = &command->kernel->indirect;
     size_t follows = fy_max(indirect->reads, indirect->writes);
     if (follows == CK_NEVER || (follows == CK_UNKNOWN && !ck_svm_allocations.count))
         return;
@@ -125,9 +129,12 @@ static void judge_direct(const struct ck_command *command, unsigned index)
     const struct ck_signature *signature = command->kernel->signature;
     const struct ck_param_facts *param = &signature->params[index];
     uintptr_t address = command->kernel->arguments[index].address;
-    size_t touches = fy_max(param->reads, param->writes);
+    const struct ck_access *access = &command->kernel->accesses[index];
+    size_t touches = fy_max(access->reads, access->writes);
     /* A pointer may stand just past the end of its allocation. */
     if (touches == CK_NEVER || (!ck_svm_at(address) && ck_live_svm_at(address - 1)))
+        return;
+    if (ck_blind_spots.arguments)
         return;
     if (ck_svm_at(address)) {
         ck_judge_svm_range(command, (struct ck_span){address, address + 1}, true);

@@ -2,18 +2,33 @@
 
 #include <string.h>
 
-static void spell_access(FILE *out, const char *before, const struct ck_param_facts *param)
+static const void *usual_argument(const void *context, size_t index, size_t size)
 {
-    fprintf(out, "%s%c%c", before, "-?rR"[param->reads], "-?wW"[param->writes]);
+    static const int hundred = 100;
+    (void)context, (void)index;
+    return size == sizeof hundred ? &hundred : NULL;
+}
+
+struct ck_access usual_access(const struct ck_kernel_facts *facts,
+                              const struct ck_param_facts *param)
+{
+    static const struct ck_ndrange range = {2, .global = {256, 4, 1}, .local = {0, 0, 1}};
+    return ck_access_in_launch(facts->terms, param,
+                               &(struct ck_launch_values){&range, usual_argument});
+}
+
+static void spell_access(FILE *out, const char *before, struct ck_access access)
+{
+    fprintf(out, "%s%c%c", before, "-?rR"[access.reads], "-?wW"[access.writes]);
 }
 
 void spell_accesses(FILE *out, const struct ck_kernel_facts *facts)
 {
     for (size_t i = 0; i < facts->param_count; i++)
         if (facts->params[i].kind != CK_PARAM_VALUE && facts->params[i].kind != CK_PARAM_SAMPLER)
-            spell_access(out, " ", &facts->params[i]);
+            spell_access(out, " ", usual_access(facts, &facts->params[i]));
     if (facts->indirect.reads || facts->indirect.writes)
-        spell_access(out, " +", &facts->indirect);
+        spell_access(out, " +", usual_access(facts, &facts->indirect));
 }
 
 void check_examples(const struct example *examples, size_t count, spelling *spell)

@@ -22,6 +22,11 @@ struct example {
     const char *options;
 };
 
+/* What a launch does through a parameter, or through `facts->indirect`. The launch has 256 by 4
+ * work-items, in groups that the driver chooses, and each int is 100. */
+struct ck_access usual_access(const struct ck_kernel_facts *facts,
+                              const struct ck_param_facts *param);
+
 typedef void spelling(FILE *out, const struct ck_kernel_facts *facts);
 
 /* For each pointer or image, and after + for indirect accesses if there are any, two letters:

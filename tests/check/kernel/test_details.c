@@ -94,7 +94,7 @@ static void kinds(void **state)
 static void spell_first_reads(FILE *out, const struct ck_kernel_facts *facts)
 {
     for (size_t i = 0; i < facts->param_count; i++)
-        fputs(facts->params[i].reads_first ? facts->params[i].name : "", out);
+        fputs(usual_access(facts, &facts->params[i]).reads_first ? facts->params[i].name : "", out);
 }
 
 static void earlier_contents(void **state)
@@ -153,30 +153,35 @@ static void indexing_by_id(void **state)
 
 static void spell_items(FILE *out, const struct ck_kernel_facts *facts)
 {
-    static const char *const names[] = {"some", "all", "below ", "below argument "};
-    fprintf(out, "%s%.0zu%s", names[facts->items.which], facts->items.limit,
-            facts->params[1].by_parts ? ", by parts" : "");
+    struct ck_access access = usual_access(facts, &facts->params[1]);
+    if (access.first_id == access.end_id)
+        fputs("some", out);
+    else
+        fprintf(out, "%zu-%zu", access.first_id, access.end_id - 1);
+    fputs(facts->params[1].by_parts ? ", by parts" : "", out);
 }
 
 static void work_items(void **state)
 {
     (void)state;
     static const struct example examples[] = {
-        {"all", K("b[i] = a[i] > 0 ? 1 : 2;")},
-        {"below argument 2", K("if (i < n) b[i] = 1;")},
-        {"below argument 2", K("if (n <= (int)i) return; b[i] = 1;")},
-        {"below argument 2", "bool inside(uint n) { return get_global_id(0) < n; }" K(
-                                 "if (!inside(n)) return; b[i] = 1;")},
-        {"below 100", K("if (i <= 99) b[i] = 1;")},
-        {"some", K("if (i <= n) b[i] = 1;")},
-        {"some", K("n /= 2; if (i < n) b[i] = 1;")},
-        {"some", K("if (i < (uchar)n) b[i] = 1;")},
-        {"some", K("if (i > 0 && i < n) b[i] = 1;")},
-        {"some", K("if (i < n) if (i < 100) b[i] = 1;")},
+        {"0-255", K("b[i] = a[i] > 0 ? 1 : 2;")},
+        {"0-99", K("if (i < n) b[i] = 1;")},
+        {"0-99", K("if (n <= (int)i) return; b[i] = 1;")},
+        {"0-99", "bool inside(uint n) { return get_global_id(0) < n; }" K(
+                     "if (!inside(n)) return; b[i] = 1;")},
+        {"0-99", K("if (i <= 99) b[i] = 1;")},
+        {"0-100", K("if (i <= n) b[i] = 1;")},
+        {"0-49", K("n /= 2; if (i < n) b[i] = 1;")},
+        {"0-99", K("if (i < (uchar)n) b[i] = 1;")},
+        {"1-99", K("if (i > 0 && i < n) b[i] = 1;")},
+        {"0-99", K("if (i < n) if (i < 100) b[i] = 1;")},
+        {"some", K("if (i % 2) b[i] = 1;")},
+        {"some", K("if (i < 3 || i > n) b[i] = 1;")},
         {"some", K("if (get_local_id(0) < n) b[i] = 1;")},
-        {"some", K("if (!i) b[i] = 1;")},
-        {"some", K("for (int j = 0; j < i; j++) b[i] = 1;")},
-        {"all, by parts", "kernel void k(int n, global int4 *b) { b[get_global_id(0)].y = 1; }"},
+        {"0-0", K("if (!i) b[i] = 1;")},
+        {"1-255", K("for (int j = 0; j < i; j++) b[i] = 1;")},
+        {"0-255, by parts", "kernel void k(int n, global int4 *b) { b[get_global_id(0)].y = 1; }"},
     };
     CHECK(examples, spell_items);
 }

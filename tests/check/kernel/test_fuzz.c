@@ -38,11 +38,13 @@ static size_t random_below(size_t limit)
     return (size_t)(random_state >> 33) % limit;
 }
 
-static void check_param(const struct ck_param_facts *param)
+static void check_param(const struct ck_kernel_facts *facts, const struct ck_param_facts *param)
 {
+    struct ck_access access = usual_access(facts, param);
     assert_non_null(param->name);
     assert_true(strlen(param->type) > 0);
-    assert_true(!param->reads_first || param->reads == CK_SURELY);
+    assert_true(!access.reads_first || access.reads == CK_SURELY);
+    assert_true(param->writes == CK_SOMETIMES || access.writes == param->writes);
     assert_true(!param->by_global_id || param->type_bytes);
     assert_true(param->kind != CK_PARAM_VALUE || (!param->reads && !param->writes));
 }
@@ -55,7 +57,7 @@ static int analyse(const char *source, size_t length, const char *options)
     free(exact);
     const struct ck_kernel_facts *facts = ck_facts_of_kernel(program, "k");
     for (size_t i = 0; facts && i < facts->param_count; i++)
-        check_param(&facts->params[i]);
+        check_param(facts, &facts->params[i]);
     int writes = facts && facts->param_count ? (int)facts->params->writes : -1;
     ck_program_facts_free(program);
     return writes;
@@ -119,6 +121,9 @@ static const struct monster monsters[] = {
     {BEGIN "*a = ", "-n + ", "1", "", "; }", 20000},
     {BEGIN "*a = ", "n ? 1 : ", "1", "", "; }", 20000},
     {BEGIN "*a = ", "a[", "1", "]", "; }", 20000},
+    {BEGIN, "n = n * n + get_global_id(0);", "if (n) *a = 1;", "", "}", 20000},
+    {BEGIN, "if (n == #) return;", "*a = 1;", "", "}", 20000},
+    {BEGIN "switch (n) {", "case #: n++;", "default: *a = 1; }", "", "}", 20000},
     {BEGIN, "{", "*a = 1;", "}", "}", 20000},
     {BEGIN, "if (n) n++; else ", "*a = 1;", "", "}", 20000},
     {BEGIN, "for (int j = 0; j < n; j++) ", "*a = 1;", "", "}", 40},

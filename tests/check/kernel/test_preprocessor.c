@@ -114,7 +114,7 @@ static void conditions_of_the_driver(void **state)
         {"-?",
          "#define BEGIN {\nkernel void k(global int *a) BEGIN" FP64("", "return;") "*a = 1; }"},
         {"-? --", K(FP64("if (1) {", "if (0) {") "*a = 1; }")},
-        {"-w --", K(FP64("", "if (n)") "*a = 1;")},
+        {"-w --", K(FP64("", "if (beta)") "*a = 1;")},
         {YES, FP64("", K("*a = 1;"))},
         {YES, "#define MAKE(x) " K("*a = x;") FP64("", "MAKE(1)")},
         {"-?", "struct s;\nkernel void k(global struct s *a);" FP64(

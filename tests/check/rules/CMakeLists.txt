@@ -45,6 +45,8 @@ clferry_checked_test(check.stand-in.svm-unmap env OPENCL_LAYERS=$<TARGET_FILE:st
 foreach(family command_buffers svm_pointers unified_memory)
     clferry_checked_test(check.intel.${family} ${with_intel} ${run} ${tool} $<TARGET_FILE:rules_${family}>)
 endforeach()
+clferry_checked_test(check.new-pocl.device-addresses ${CMAKE_CURRENT_SOURCE_DIR}/with_new_pocl.sh
+    ${CLFERRY_POCL_REMOTE} ${run} ${tool} $<TARGET_FILE:rules_foreign> *address_*)
 
 # In each setting legal programs still run, and bugs on whole pages are still found.
 foreach(setting jemalloc no-perf unprivileged)

@@ -148,6 +148,101 @@ SCENARIO(gl_waits_for_opencl, "legal")
     RELEASE(mem);
 }
 
+SCENARIO(argument_replaced_unseen, "legal|warning arg-released-before-enqueue")
+{
+    cl_kernel k = build(STORE_SEVEN);
+    cl_mem first = blank(), second = blank();
+    ARG(k, 0, first);
+    RUN(k);
+    FINISH(q);
+    RELEASE(first);
+    OK(CALL(cl_int, clSetKernelArgStandIn,
+            (cl_kernel, cl_uint, size_t, void *))(k, 0, sizeof(cl_mem), &second));
+    RUN(k);
+    LAUNCH(ADD_ONE, second);
+    VERIFY_BUFFER(second, N, 8);
+}
+
+SCENARIO(unseen_setter_is_noted, "note extension-not-modelled")
+{
+    extension("clSetKernelArgStandIn"); // NOTE
+}
+
+SCENARIO(read_only_written_beside_an_unseen_setter, "warning kernel-writes-read-only")
+{
+    extension("clSetKernelArgStandIn");
+    LAUNCH(STORE_SEVEN, counting_with(CL_MEM_READ_ONLY)); // BUG
+}
+
+/* Of cl_ext_buffer_device_address. */
+enum { PRIVATE_ADDRESS = 0x5000, DEVICE_ADDRESS = 0x5001, DEVICE_POINTERS = 0x5002 };
+
+static cl_mem addressed_buffer(cl_mem_flags flags, cl_ulong *address)
+{
+    extension("clSetKernelArgDevicePointerEXT");
+    cl_mem mem = NOT_NULL(clCreateBufferWithProperties(
+        ctx, (cl_mem_properties[]){PRIVATE_ADDRESS, CL_TRUE, 0}, flags, BYTES, NULL, NULL));
+    OK(clGetMemObjectInfo(mem, DEVICE_ADDRESS, sizeof *address, address, NULL));
+    return mem;
+}
+
+static cl_kernel with_address(cl_kernel k, cl_ulong address)
+{
+    OK(CALL(cl_int, clSetKernelArgDevicePointerEXT, (cl_kernel, cl_uint, cl_ulong))(k, 0, address));
+    return k;
+}
+
+SCENARIO(address_replaces_a_released_argument, "legal extension-not-modelled")
+{
+    cl_ulong address;
+    cl_mem mem = addressed_buffer(CL_MEM_READ_WRITE, &address), first = blank();
+    cl_kernel k = build(STORE_SEVEN);
+    ARG(k, 0, first);
+    RUN(k);
+    FINISH(q);
+    RELEASE(first);
+    RUN(with_address(k, address));
+    LAUNCH(ADD_ONE, mem);
+    VERIFY_BUFFER(mem, N, 8);
+}
+
+SCENARIO(address_of_read_only_buffer_written, "error kernel-writes-read-only")
+{
+    cl_ulong address;
+    addressed_buffer(CL_MEM_READ_ONLY, &address);
+    RUN(with_address(build(STORE_SEVEN), address + HALF), .size = HALF); // BUG
+}
+
+SCENARIO(address_used_on_two_queues, "error unordered-commands", "address_used_in_order")
+{
+    cl_ulong address;
+    cl_mem mem = addressed_buffer(CL_MEM_READ_WRITE, &address);
+    RUN(with_address(build(STORE_SEVEN), address), .on = bug ? second_queue() : q);
+    VERIFY_BUFFER(mem, N, 7); // BUG
+}
+
+SCENARIO(address_of_released_buffer, "error arg-released-before-enqueue")
+{
+    cl_ulong address;
+    cl_kernel k = build(STORE_SEVEN);
+    RELEASE(addressed_buffer(CL_MEM_READ_WRITE, &address));
+    with_address(k, address);
+    /* The driver refuses this launch, which would store to freed memory. */
+    clEnqueueNDRangeKernel(q, k, 1, NULL, &(size_t){N}, &(size_t){1 << 30}, 0, NULL, NULL); // BUG
+}
+
+SCENARIO(declared_address_is_written, "legal")
+{
+    cl_ulong address;
+    cl_mem mem = addressed_buffer(CL_MEM_READ_WRITE, &address);
+    cl_kernel k = build("kernel void k(ulong at) { ((global int *)at)[get_global_id(0)] = 7; }");
+    ARG(k, 0, address);
+    OK(clSetKernelExecInfo(k, DEVICE_POINTERS, sizeof address, &address));
+    RUN(k);
+    LAUNCH(ADD_ONE, mem);
+    VERIFY_BUFFER(mem, N, 8);
+}
+
 static atomic_int pattern = LINGERING_PATTERN;
 static atomic_bool fill_returned;
 

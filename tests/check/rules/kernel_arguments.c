@@ -386,3 +386,48 @@ SCENARIO(struct_holds_bool, "error|warning struct-layout")
     cl_int job[2] = {7};
     run_job(k, job, sizeof job); // BUG
 }
+
+static void launch_on_list(const char *body, cl_mem list, int count)
+{
+    char source[256];
+    snprintf(source, sizeof source,
+             "kernel void k(global int *list, int count, global int *out)"
+             "{ int i = get_global_id(0); %s }",
+             body);
+    cl_kernel k = build(source);
+    cl_mem out = counting();
+    ARG(k, 0, list);
+    ARG(k, 2, out);
+    /* What was decided for one launch must not be taken for the next. */
+    for (int given = 0; given <= count; given++) {
+        ARG(k, 1, given);
+        RUN(k); // BUG
+    }
+    FINISH(q);
+}
+
+SCENARIO(one_item_of_read_only_list_written, "error kernel-writes-read-only",
+         "empty_list_is_not_written")
+{
+    launch_on_list("if (i < count) list[i] = out[i];", counting_with(CL_MEM_READ_ONLY), bug); // BUG
+}
+
+SCENARIO(write_only_list_summed, "error kernel-reads-write-only", "empty_list_is_not_read")
+{
+    launch_on_list("for (int j = 0; j < count; j++) out[i] += list[j];", // BUG
+                   counting_with(CL_MEM_WRITE_ONLY), bug);
+}
+
+SCENARIO(undefined_list_read_behind_a_flag, "error undefined-contents-used", "flag_is_off")
+{
+    launch_on_list("if (count) out[i] += list[i];", blank(), bug); // BUG
+}
+
+SCENARIO(second_row_writes_read_only, "error kernel-writes-read-only", "one_row_writes_nothing")
+{
+    cl_kernel k = build("kernel void k(global int *a) { if (get_global_id(1)) *a = 1; }");
+    cl_mem mem = counting_with(CL_MEM_READ_ONLY);
+    ARG(k, 0, mem);
+    for (size_t size[] = {1, 1}; size[1] <= 1U + bug; size[1]++)
+        OK(clEnqueueNDRangeKernel(q, k, 2, NULL, size, NULL, 0, NULL, NULL)); // BUG
+}

@@ -108,6 +108,7 @@ static void *CL_API_CALL look_up(cl_platform_id platform, const char *name)
         {"clCreateCommandQueueWithPropertiesKHR",
          (function)driver.clCreateCommandQueueWithProperties},
         {"clEnqueueCopyStandIn", (function)driver.clEnqueueCopyBuffer},
+        {"clSetKernelArgStandIn", (function)driver.clSetKernelArg},
         {"clImportStandIn", (function)driver.clCreateBuffer},
         {"clGetGlFinishStandIn", (function)driver.clFinish},
     };
