@@ -75,6 +75,7 @@ add_library(clferry_check MODULE
     intercept/references.c
     intercept/semaphores.c
     intercept/sharing.c
+    intercept/signatures.c
     intercept/svm.c
     intercept/transfers.c
     intercept/uses.c

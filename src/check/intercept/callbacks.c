@@ -105,6 +105,6 @@ void ck_await_late_callbacks(void)
             patience_ns = fy_max(patience_ns / 4, FY_NS_PER_MS);
             return;
         }
-        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        ck_sleep(PAUSE_NS);
     }
 }

@@ -4,6 +4,8 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 cl_icd_dispatch ck_driver;
 
@@ -81,10 +83,15 @@ void ck_explain_failure(const char *format, ...)
     va_end(arguments);
 }
 
+void ck_sleep(uint64_t ns)
+{
+    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = (long)ns}, NULL);
+}
+
 void ck_pause_unlocked(uint64_t ns)
 {
     ck_unlock();
-    nanosleep(&(struct timespec){.tv_nsec = (long)ns}, NULL);
+    ck_sleep(ns);
     ck_lock();
 }
 

@@ -55,6 +55,8 @@ void ck_release(const void *handle, enum ck_kind kind);
 void ck_lend(const void *handle_address);
 /* Why the call that the thread is in is going to fail. */
 void ck_explain_failure(const char *format, ...) CK_PRINTF(1);
+/* Not a point at which the thread can be cancelled, as the program does not expect one. */
+void ck_sleep(uint64_t ns);
 /* With the lock, which it gives up meanwhile. */
 void ck_pause_unlocked(uint64_t ns);
 

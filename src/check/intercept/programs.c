@@ -1,8 +1,5 @@
-/* Programs, and what can be learnt of their kernels. */
+/* Creating, building and linking programs. */
 #include "check/intercept/kernels.h"
-
-#include "check/support/names.h"
-#include "check/support/own_stack.h"
 
 static cl_program CL_API_CALL create_with_source(cl_context context, cl_uint count,
                                                  const char **strings, const size_t *lengths,
@@ -57,52 +54,12 @@ static cl_program CL_API_CALL create_with_built_ins(cl_context context, cl_uint 
         context);
 }
 
-struct analysis {
-    char *source;
-    size_t length;
-    const char *options;
-    struct ck_program_facts *facts;
-};
-
-static void run_analysis(void *data)
-{
-    struct analysis *analysis = data;
-    analysis->facts = ck_analyse(analysis->source, analysis->length, analysis->options);
-}
-
-/* Before the build, whose callback may create kernels. */
-static void analyse(cl_program handle, const char *options, bool may_block)
-{
-    if (may_block)
-        ck_may_block();
-    ck_lock();
-    const struct ck_program *program = ck_object_live(handle, CK_KIND_PROGRAM);
-    size_t length = program ? program->source_length : 0;
-    char *source = program && program->source ? ck_copy(program->source, length) : NULL;
-    ck_unlock();
-    struct analysis analysis = {source, length, options};
-    if (source)
-        ck_on_own_stack(run_analysis, &analysis);
-    struct ck_program_facts *facts = analysis.facts;
-    ck_free(source);
-    ck_lock();
-    struct ck_program *built = ck_object_live(handle, CK_KIND_PROGRAM);
-    /* The driver refuses to build a program that has kernels. */
-    if (built && !built->object.dependents) {
-        struct ck_program_facts *old = built->facts;
-        built->facts = facts;
-        built->outdated = built->signatures;
-        facts = old;
-    }
-    ck_unlock();
-    if (facts)
-        ck_program_facts_free(facts);
-}
-
 static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id *devices,
                                 const char *options, fy_program_callback callback, void *user)
 {
-    analyse(program, options, !callback);
+    if (!callback)
+        ck_may_block();
+    ck_read_source(program, options);
     return ck_driver.clBuildProgram(program, count, devices, options, callback, user);
 }
 
@@ -111,7 +68,9 @@ static cl_int CL_API_CALL compile(cl_program program, cl_uint count, const cl_de
                                   const cl_program *headers, const char **header_names,
                                   fy_program_callback callback, void *user)
 {
-    analyse(program, options, !callback);
+    if (!callback)
+        ck_may_block();
+    ck_read_source(program, options);
     return ck_driver.clCompileProgram(program, count, devices, options, header_count, headers,
                                       header_names, callback, user);
 }
@@ -185,65 +144,6 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
                                                 callback ? linking : user, status_out);
     linked(linking, handle, 1);
     return handle;
-}
-
-static bool query_argument(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size,
-                           void *value)
-{
-    return ck_driver.clGetKernelArgInfo(kernel, index, name, size, value, NULL) == CL_SUCCESS;
-}
-
-static void ask_driver(cl_kernel kernel, cl_uint index, struct ck_param_facts *param)
-{
-    cl_kernel_arg_address_qualifier space;
-    cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
-    cl_kernel_arg_type_qualifier qualifiers = 0;
-    char name[128] = "";
-    char type[128] = "";
-    if (!query_argument(kernel, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space))
-        return;
-    query_argument(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access);
-    query_argument(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers);
-    query_argument(kernel, index, CL_KERNEL_ARG_NAME, sizeof name - 1, name);
-    query_argument(kernel, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type);
-    type[strcspn(type, "*")] = '\0';
-    ck_lock();
-    param->name = *name ? ck_name(name) : NULL;
-    param->type = *type ? ck_name(type) : NULL;
-    if (strncmp(type, "image", strlen("image")) == 0 && access != CL_KERNEL_ARG_ACCESS_NONE) {
-        param->kind = CK_PARAM_IMAGE;
-        param->image_access = CK_IMAGE_READ + (access - CL_KERNEL_ARG_ACCESS_READ_ONLY);
-        param->reads = access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY ? CK_NEVER : CK_UNKNOWN;
-        param->writes = access == CL_KERNEL_ARG_ACCESS_WRITE_ONLY  ? CK_SOMETIMES
-                        : access == CL_KERNEL_ARG_ACCESS_READ_ONLY ? CK_NEVER
-                                                                   : CK_UNKNOWN;
-    } else if (space == CL_KERNEL_ARG_ADDRESS_CONSTANT || (qualifiers & CL_KERNEL_ARG_TYPE_CONST)) {
-        param->writes = CK_NEVER;
-    }
-    ck_unlock();
-}
-
-struct ck_signature *ck_signature_of(cl_kernel kernel, cl_program handle)
-{
-    size_t length = 0;
-    cl_uint count = 0;
-    ck_driver.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    ck_driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &length);
-    char *name = ck_alloc(length + 1);
-    ck_driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, length, name, NULL);
-    ck_lock();
-    struct ck_program *program = ck_object_live(handle, CK_KIND_PROGRAM);
-    struct ck_signature *signature = program ? ck_signature_find(program, name) : NULL;
-    if (program && !signature)
-        signature = ck_signature_from_source(program, name, count);
-    bool is_unknown = program && !signature;
-    if (is_unknown)
-        signature = ck_signature_create(program, name, count);
-    ck_unlock();
-    ck_free(name);
-    for (cl_uint i = 0; is_unknown && i < count; i++)
-        ask_driver(kernel, i, &signature->params[i]);
-    return signature;
 }
 
 void ck_hook_programs(cl_icd_dispatch *hooks)

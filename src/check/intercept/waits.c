@@ -88,7 +88,7 @@ bool ck_settle(cl_command_queue queue, cl_event event, const struct ck_step *ste
         if (waited < SPIN_NS)
             sched_yield();
         else
-            nanosleep(&(struct timespec){.tv_nsec = (long)fy_min(waited / 16, FY_NS_PER_MS)}, NULL);
+            ck_sleep(fy_min(waited / 16, FY_NS_PER_MS));
     }
     if (step)
         patience_ns = fy_max(patience_ns / 4, LEAST_PATIENCE_NS);

@@ -106,18 +106,11 @@ static struct ck_param_facts lasting(struct ck_param_facts param)
     return param;
 }
 
-struct ck_signature *ck_signature_from_source(struct ck_program *program, const char *name,
-                                              unsigned count)
+struct ck_signature *ck_signature_from_source(struct ck_program *program,
+                                              const struct ck_kernel_facts *facts)
 {
-    const struct ck_kernel_facts *facts =
-        program->facts ? ck_facts_of_kernel(program->facts, name) : NULL;
-    for (unsigned i = 0; !facts && i < program->input_count; i++) {
-        if (program->inputs[i]->facts)
-            facts = ck_facts_of_kernel(program->inputs[i]->facts, name);
-    }
-    if (!facts || facts->param_count != count)
-        return NULL;
-    struct ck_signature *signature = ck_signature_create(program, name, count);
+    unsigned count = (unsigned)facts->param_count;
+    struct ck_signature *signature = ck_signature_create(program, facts->name, count);
     for (unsigned i = 0; i < count; i++)
         signature->params[i] = lasting(facts->params[i]);
     signature->indirect = lasting(facts->indirect);

@@ -84,9 +84,8 @@ extern const struct ck_class ck_program_class, ck_kernel_class;
 void ck_program_link(struct ck_program *program, struct ck_program *const *inputs, unsigned count);
 
 struct ck_signature *ck_signature_find(const struct ck_program *program, const char *name);
-/* NULL if the source does not tell, or disagrees with the driver about `count`. */
-struct ck_signature *ck_signature_from_source(struct ck_program *program, const char *name,
-                                              unsigned count);
+struct ck_signature *ck_signature_from_source(struct ck_program *program,
+                                              const struct ck_kernel_facts *facts);
 /* With nothing known of its parameters. */
 struct ck_signature *ck_signature_create(struct ck_program *program, const char *name,
                                          unsigned count);

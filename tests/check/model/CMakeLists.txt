@@ -1,4 +1,4 @@
-foreach(suite bytes order)
+foreach(suite allocator bytes order)
     add_executable(test_model_${suite} test_${suite}.c)
     target_link_libraries(test_model_${suite} PRIVATE test_support check_model)
     clferry_test(model.${suite} unit test_model_${suite})

@@ -52,8 +52,12 @@ clferry_checked_test(check.new-pocl.device-addresses ${CMAKE_CURRENT_SOURCE_DIR}
 foreach(setting jemalloc no-perf unprivileged)
     set(under ${run} --under ${setting} ${tool})
     clferry_checked_test(check.${setting}.bystanders ${under} $<TARGET_FILE:rules_bystanders>)
+    set(accesses *.heap_pages_thread*)
+    if(setting STREQUAL no-perf) # Idle storage may have no guard, so nothing sees a load from it.
+        set(accesses "@(!(stale_storage_loaded).heap_pages_thread|*.heap_pages_thread?*)")
+    endif()
     clferry_checked_test(check.${setting}.accesses ${under} $<TARGET_FILE:rules_host_transfers>
-        *.heap_pages_thread*)
+        ${accesses})
 endforeach()
 clferry_checked_test(check.jemalloc.lifetimes ${run} --under jemalloc ${tool}
     $<TARGET_FILE:rules_host_lifetimes> *.heap_odd*)
