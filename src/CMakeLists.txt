@@ -116,12 +116,14 @@ add_executable(clferry_tool
     cli/check/environment.c
     cli/check/json.c
     cli/check/merge.c
+    cli/check/notices.c
     cli/check/outputs.c
     cli/check/sarif.c
     cli/check_command.c
     cli/explain_command.c
     cli/launcher/attach.c
     cli/launcher/program.c
+    cli/launcher/witness.c
     cli/main.c
     cli/probe_command.c
     cli/settings_command.c)

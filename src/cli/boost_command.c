@@ -127,7 +127,7 @@ static int boost(char **command, const char *directory, bool summary)
     int outcome = attach_layer(directory, "libclferry-boost.so") ? program_start(command, &child)
                                                                  : EXIT_USAGE;
     if (outcome == 0) {
-        outcome = program_outcome(program_wait(child));
+        outcome = program_outcome(program_wait(child, NULL));
         if (summary)
             print_summary(tally);
     }
@@ -143,7 +143,7 @@ int boost_command(int argc, char **argv)
     if (status != CONTINUE)
         return status;
     char directory[PATH_MAX];
-    program_hold_signals();
+    program_prepare();
     if (!settings_are_valid() || !directory_make(directory))
         return EXIT_USAGE;
     int outcome = boost(argv + optind, directory, summary);

@@ -90,7 +90,8 @@ static int check(struct run *run)
     if (failure)
         return failure;
     outputs_empty();
-    run->wait_status = program_wait(child);
+    run->wait_status = program_wait(child, &(struct listener){run->notices, notices_receive, run});
+    notices_receive(run);
     int signal_number = WIFSIGNALED(run->wait_status) ? WTERMSIG(run->wait_status) : 0;
     if (signal_number && signal_number != SIGPIPE)
         fprintf(stderr, "clferry: the program was ended by signal %d (%s)\n", signal_number,
@@ -109,16 +110,17 @@ static int check(struct run *run)
 
 int check_command(int argc, char **argv)
 {
-    static struct run run;
+    static struct run run = {.notices = -1};
     int status = parse_options(argc, argv, &run);
     if (status != CONTINUE)
         return status;
     if (!load_options(&run))
         return EXIT_USAGE;
-    program_hold_signals();
+    program_prepare();
     status = check(&run);
     outputs_discard();
     directory_remove(run.directory);
+    notices_close(&run);
     merge_free(&run);
     ck_suppressions_free(&run.suppressions);
     return program_end_with(status);

@@ -11,7 +11,8 @@ function(clferry_preload target file)
     target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
-clferry_preload(clferry_attach clferry-attach chain.c entries.c loader.c lookup.c rebind.c)
+clferry_preload(clferry_attach clferry-attach
+    chain.c children.c descriptors.c entries.c loader.c lookup.c notices.c rebind.c)
 target_include_directories(clferry_attach SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 # The address of an entry point must be ours, whoever else defines the name.
 target_link_options(clferry_attach PRIVATE LINKER:-Bsymbolic-functions)

@@ -34,6 +34,11 @@ extern void *_Atomic fy_routes[FY_SLOTS];
 /* For a call that found no route. Builds the chain if there is a loader. */
 void *fy_route_find(size_t slot, uintptr_t caller);
 
+/* children.c */
+
+/* Tells `clferry check`, if that is the launcher, of one process that runs unchecked. */
+bool fy_note_unfollowed(void);
+
 /* loader.c */
 
 /* The next dlsym. RTLD_NEXT is relative to whoever it returns to. */

@@ -4,11 +4,16 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+enum { MOST_LAYERS = 32 };
 
 typedef cl_int (*init_with_properties)(cl_uint, const cl_icd_dispatch *, cl_uint *,
                                        const cl_icd_dispatch **, const cl_properties *);
@@ -19,7 +24,7 @@ union table {
     void *slots[FY_SLOTS];
 };
 
-/* Never freed: the layer above keeps a pointer to the table. */
+/* The layer above keeps a pointer to the table. */
 struct layer {
     union table table;
     deinit finish;
@@ -29,8 +34,9 @@ struct layer {
 void *_Atomic fy_routes[FY_SLOTS];
 
 static union table loader;
-static struct layer bottom;
+static struct layer bottom, layers[MOST_LAYERS];
 static struct layer *top = &bottom;
+static char first_paths[8 * PATH_MAX]; /* CLFERRY_LAYERS as the program was given it */
 static _Thread_local bool building;
 
 /* What cl_khr_icd prescribes for a loader that has no driver. */
@@ -126,25 +132,58 @@ static const char *shake_hands(void *library, struct layer *layer)
     return NULL;
 }
 
+static void complain(const char *path, const char *fault)
+{
+    const char *const words[] = {"clferry: the layer ", path, " was not loaded: ", fault, "\n"};
+    struct iovec parts[sizeof words / sizeof *words];
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        parts[i] = (struct iovec){(void *)words[i], strlen(words[i])};
+    if (writev(STDERR_FILENO, parts, sizeof words / sizeof *words) < 0)
+        return; /* there is nowhere else to say it */
+}
+
 static void add_layer(const char *path)
 {
     if (dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
         return;
     if (top == &bottom)
         prepare_for_layers();
-    struct layer *layer = calloc(1, sizeof *layer);
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const char *fault = !library ? dlerror()
-                        : !layer ? "out of memory"
-                                 : shake_hands(library, layer);
-    if (!fault && layer) {
+    struct layer *layer = top == &bottom ? layers : top + 1;
+    bool has_room = layer < layers + MOST_LAYERS;
+    void *library = has_room ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    const char *fault = !has_room ? "there are more than 32"
+                        : library ? shake_hands(library, layer)
+                                  : dlerror();
+    if (!fault) {
         top = layer;
         return;
     }
-    fprintf(stderr, "clferry: the layer %s was not loaded: %s\n", path, fault);
-    free(layer);
+    complain(path, fault);
+    if (strstr(path, "libclferry-check.so"))
+        fy_note_unfollowed();
     if (library)
         dlclose(library);
+}
+
+/* A program may clear its environment before its first OpenCL call. */
+__attribute__((constructor)) static void remember_paths(void)
+{
+    const char *paths = secure_getenv("CLFERRY_LAYERS");
+    if (paths && strlen(paths) < sizeof first_paths)
+        stpcpy(first_paths, paths);
+}
+
+static void add_layers(void)
+{
+    static char path[PATH_MAX];
+    const char *rest = secure_getenv("CLFERRY_LAYERS");
+    for (rest = rest ? rest : first_paths; *rest; rest += *rest == ':') {
+        size_t length = strcspn(rest, ":");
+        snprintf(path, sizeof path, "%.*s", (int)length, rest);
+        rest += length;
+        if (length)
+            add_layer(path);
+    }
 }
 
 /* ocl-icd cuts OPENCL_LAYERS up in place, and children would inherit only its first entry. */
@@ -182,19 +221,15 @@ static void build(void)
     if (fy_object_at((uintptr_t)loader.calls.clGetPlatformIDs, &home) && is_loader_or_driver(&home))
         fy_rebind_to_itself(&home);
     start_loader();
-
-    const char *variable = secure_getenv("CLFERRY_LAYERS");
-    char *paths = strdup(variable ? variable : "");
-    char *rest = paths;
-    for (const char *path; (path = strsep(&rest, ":"));)
-        if (path[0])
-            add_layer(path);
-    free(paths);
+    add_layers();
 
     const union table *first = top == &bottom ? &loader : &top->table;
     for (size_t slot = 0; slot < FY_SLOTS; slot++)
         atomic_store_explicit(&fy_routes[slot], first->slots[slot], memory_order_release);
-    if (top != &bottom)
+    const struct layer *finishing = top;
+    while (finishing && !finishing->finish)
+        finishing = finishing->below;
+    if (finishing)
         atexit(finish_layers);
     building = false;
 }

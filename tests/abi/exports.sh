@@ -45,7 +45,8 @@ for library in libclferry-*.so; do
     links_only "$library"
     case $library in
     *-attach.so)
-        exports_only "$library" "dlsym $(grep -oE '\bcl[A-Z]\w+' "$source_directory/src/layer/calls.def")"
+        exports_only "$library" "dlsym execv execve execvp execvpe fexecve popen posix_spawn
+            posix_spawnp system $(grep -oE '\bcl[A-Z]\w+' "$source_directory/src/layer/calls.def")"
         ;;
     *-shim.so)
         # What glibc has, what C23 and jemalloc add to the allocator, and two hooks.

@@ -12,11 +12,15 @@ configure_file(${BACKTRACE_INCLUDE_DIR}/backtrace.h include/backtrace.h COPYONLY
 
 # What the layer shares with the tool.
 clferry_check_part(check_records
+    ../../layer/descriptors.c
+    ../../layer/notices.c
     ../catalogue/catalogue.c
     journal.c
     options.c
+    output.c
     record.c
     render.c
+    run.c
     suppressions.c
     table.c
     text.c)

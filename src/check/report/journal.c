@@ -1,9 +1,12 @@
 #include "check/report/journal.h"
 
 #include "base/numbers.h"
+#include "check/report/table.h"
+#include "layer/descriptors.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdalign.h>
 #include <stdlib.h>
@@ -16,21 +19,11 @@
 
 enum { POPULATE_WRITE = 23 }; /* MADV_POPULATE_WRITE, which older headers lack */
 
-static int create_file(const char *directory)
-{
-    struct rlimit limit;
-    if (!directory || getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < CK_JOURNAL_BYTES)
-        return -1;
-    char path[PATH_MAX];
-    struct ck_text text = CK_TEXT_IN(path);
-    ck_text_print(&text, "%s/" CK_JOURNAL_PREFIX "%d-XXXXXX", directory, getpid());
-    int file = mkostemp(path, O_CLOEXEC);
-    if (file < 0 || (posix_fallocate(file, 0, sizeof(struct ck_journal)) == 0 &&
-                     ftruncate(file, CK_JOURNAL_BYTES) == 0))
-        return file;
-    close(file);
-    return -1;
-}
+struct creation {
+    const char *directory;
+    uint64_t id;
+    struct ck_journal *old, *made;
+};
 
 /* By system call: the shim would announce a fixed mapping to the layer, in the middle of a fork. */
 static void *map(void *address, int file)
@@ -42,14 +35,40 @@ static void *map(void *address, int file)
                            (long)(flags | (address ? MAP_FIXED : 0)), (long)file, 0L);
 }
 
+static int map_new_file(void *context)
+{
+    static char path[PATH_MAX];
+    struct creation *creation = context;
+    struct ck_text text = CK_TEXT_IN(path);
+    ck_text_print(&text, "%s/" CK_JOURNAL_PREFIX "%" PRIx64, creation->directory, creation->id);
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (file < 0)
+        return errno;
+    if (posix_fallocate(file, 0, sizeof(struct ck_journal)) == 0 &&
+        ftruncate(file, CK_JOURNAL_BYTES) == 0)
+        creation->made = map(creation->old, file);
+    close(file);
+    return 0;
+}
+
+/* Growing a file past the limit would raise SIGXFSZ. A launcher could not read another user's. */
+static bool may_create_in(const char *directory)
+{
+    struct rlimit limit;
+    struct stat status;
+    return directory && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+           limit.rlim_cur >= CK_JOURNAL_BYTES && stat(directory, &status) == 0 &&
+           status.st_uid == geteuid();
+}
+
 struct ck_journal *ck_journal_create(struct ck_journal *old, const char *directory, bool *shared)
 {
-    struct ck_journal *journal = MAP_FAILED;
-    int file = create_file(directory);
-    if (file >= 0) {
-        journal = map(old, file);
-        close(file);
-    }
+    /* A process id alone repeats across exec and across namespaces. */
+    uint64_t id = ck_hash(fy_now_ns(), &(pid_t){getpid()}, sizeof(pid_t));
+    struct creation creation = {directory, id, old, MAP_FAILED};
+    if (may_create_in(directory))
+        fy_with_descriptor(map_new_file, &creation);
+    struct ck_journal *journal = creation.made;
     *shared = journal != MAP_FAILED;
     if (!*shared)
         journal = map(old, -1);
@@ -57,6 +76,7 @@ struct ck_journal *ck_journal_create(struct ck_journal *old, const char *directo
         return NULL;
     /* Reading ahead would fill megabytes of the page cache with zeros at each fork. */
     madvise(journal, CK_JOURNAL_BYTES, MADV_RANDOM);
+    journal->id = id;
     journal->version = CK_JOURNAL_VERSION;
     return journal;
 }

@@ -1,5 +1,6 @@
 /* What one checked process has counted and found. Under the launcher it is a shared mapping of a
- * file in the run's directory, so it is complete whenever and however the process ends. */
+ * file in the run's directory, so it is complete whenever and however the process ends. In case
+ * that file cannot be made, or is lost, the launcher is also sent a copy of each new entry. */
 #ifndef CK_JOURNAL_H
 #define CK_JOURNAL_H
 
@@ -9,9 +10,12 @@
 #define CK_RUN_VARIABLE "CLFERRY_CHECK_RUN"       /* the run's directory */
 #define CK_STDERR_VARIABLE "CLFERRY_CHECK_STDERR" /* ck_stderr_identity of the launcher */
 #define CK_JOURNAL_PREFIX "journal-"
+/* A file in memory that the launcher keeps open, with its variables as /proc/PID/environ has them.
+ */
+#define CK_VARIABLES_FILE "clferry-check-variables"
 
 enum {
-    CK_JOURNAL_VERSION = 1,
+    CK_JOURNAL_VERSION = 2,
     CK_JOURNAL_BYTES = 32 << 20,
     CK_MOST_LISTED = 1000, /* of each severity */
     CK_EXIT_ERROR_FOUND = 66,
@@ -26,7 +30,8 @@ struct ck_entry {
 };
 
 struct ck_journal {
-    uint64_t version;
+    uint64_t version, id;
+    uint64_t closed; /* the process has come to its end, so a copy of this head is final */
     struct ck_tally tally;
     _Atomic uint64_t suppressed, unlisted[CK_SEVERITY_COUNT];
     uint64_t listed[CK_SEVERITY_COUNT];
@@ -35,6 +40,7 @@ struct ck_journal {
 
 struct ck_totals {
     uint64_t processes, calls, commands, watchable, watched, suppressed, hidden_notes;
+    uint64_t unfollowed; /* processes */
     uint64_t distinct[CK_SEVERITY_COUNT], seen[CK_SEVERITY_COUNT], unlisted[CK_SEVERITY_COUNT];
     uint32_t limits;
 };
@@ -53,7 +59,7 @@ struct ck_entry *ck_journal_next(struct ck_journal *journal, const struct ck_ent
 void ck_totals_add_process(struct ck_totals *totals, const struct ck_journal *journal);
 void ck_totals_add_entry(struct ck_totals *totals, const struct ck_entry *entry);
 
-/* Equal in two processes whose standard error is one file, pipe or terminal. */
+/* Equal in two processes whose standard error is one file, pipe or terminal; empty if closed. */
 void ck_stderr_identity(struct ck_text *identity);
 
 #endif

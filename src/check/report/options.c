@@ -1,5 +1,6 @@
 #include "check/report/options.h"
 
+#include "check/report/run.h"
 #include "check/report/table.h"
 
 #include <limits.h>
@@ -51,7 +52,7 @@ static const char *value_of(const struct loading *loading, enum ck_option option
 {
     if (loading->flags && loading->flags[option])
         return loading->flags[option];
-    const char *value = secure_getenv(ck_option_rows[option].variable);
+    const char *value = ck_run_variable(ck_option_rows[option].variable);
     return value && *value ? value : ck_option_rows[option].default_text;
 }
 

@@ -33,6 +33,8 @@ const struct ck_limit_row ck_limits[] = {
     {CK_GUARDS_UNSAFE, "guards-unsafe",
      "host memory watched with watchpoints and copies only (page guards are not known to be safe "
      "on this driver)"},
+    {CK_PROCESSES_UNFOLLOWED, "processes-unfollowed",
+     "not followed (started without the checker's variables or libraries, or its record is lost)"},
     {0},
 };
 
@@ -192,13 +194,29 @@ static void add_findings(struct ck_text *text, const struct ck_totals *totals, b
     }
 }
 
+static void add_limits(struct ck_text *text, const struct ck_totals *totals)
+{
+    for (const struct ck_limit_row *limit = ck_limits; limit->id; limit++) {
+        if (!(totals->limits & limit->bit))
+            continue;
+        ck_text_print(text, "; ");
+        if (limit->bit == CK_PROCESSES_UNFOLLOWED) {
+            add_count(text, totals->unfollowed, "process", "es");
+            ck_text_print(text, " ");
+        }
+        ck_text_print(text, "%s", limit->sentence);
+    }
+    ck_text_print(text, "\n");
+}
+
 void ck_render_closing_line(struct ck_text *text, const struct ck_totals *totals, bool colour)
 {
     ck_text_print(text, "%sclferry:%s ", paint(colour, BOLD), paint(colour, PLAIN));
     if (totals->processes == 0) {
         ck_text_print(text, "no OpenCL call was seen, so nothing was checked. Either the program "
                             "made none, or it is static or set-uid, links a driver directly, "
-                            "clears its environment, or calls OpenCL on another machine\n");
+                            "clears its environment, or calls OpenCL on another machine");
+        add_limits(text, totals);
         return;
     }
     ck_text_print(text, "checked ");
@@ -213,9 +231,5 @@ void ck_render_closing_line(struct ck_text *text, const struct ck_totals *totals
         add_count(text, totals->watchable, "host range", "s");
         ck_text_print(text, " (%" PRIu64 "%%)", totals->watched * 100 / totals->watchable);
     }
-    for (const struct ck_limit_row *limit = ck_limits; limit->id; limit++) {
-        if (totals->limits & limit->bit)
-            ck_text_print(text, "; %s", limit->sentence);
-    }
-    ck_text_print(text, "\n");
+    add_limits(text, totals);
 }

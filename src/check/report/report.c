@@ -5,21 +5,21 @@
 
 #include "base/numbers.h"
 #include "check/report/options.h"
+#include "check/report/output.h"
 #include "check/report/render.h"
+#include "check/report/run.h"
 #include "check/report/suppressions.h"
 #include "check/report/symbols.h"
 #include "check/report/table.h"
 #include "check/support/memory.h"
+#include "check/support/own_stack.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 typedef _Atomic uint64_t counter;
@@ -27,8 +27,9 @@ typedef _Atomic uint64_t counter;
 struct ck_tally *ck_tally;
 
 static struct ck_journal *journal;
-static const char *run_directory, *launcher_stderr;
-static bool has_launcher, is_fork;
+static const char *run_directory;
+static bool is_shared, is_fork;
+static bool lacks_suppressions; /* of the launcher, which must then judge what is printed */
 static struct ck_suppressions suppressions;
 static locale_t plain_locale;    /* in a multibyte one, fnmatch allocates */
 static struct ck_table counters; /* by key_of */
@@ -36,83 +37,71 @@ static struct ck_table counters; /* by key_of */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic pthread_t holder;
 
-/* Under the lock. */
-static struct {
+struct new_finding {
     struct ck_finding finding;
     uint64_t key;
-    bool is_new_error, has_begun;
-    ucontext_t caller, own;
-} work;
+    bool is_new_error;
+};
+
+/* Under the lock. */
 static uint64_t notes_shown;
 static bool closed;
-static char rendered[CK_RENDERED_BYTES];
 
-static bool shares_launcher_stderr(void)
+static void compose_record(struct ck_text *text, const void *record, bool colour)
 {
-    char identity[64];
-    struct ck_text text = CK_TEXT_IN(identity);
-    ck_stderr_identity(&text);
-    return launcher_stderr && strcmp(identity, launcher_stderr) == 0;
+    ck_render_record(text, record, colour);
 }
 
-/* Returns -1 where printing is left to the launcher. The log is opened for each text, since the
- * program may close or reuse any descriptor. */
-static int open_output(void)
+static void compose_closing_line(struct ck_text *text, const void *totals, bool colour)
 {
-    int log = -1;
-    if (ck_options.log_file) {
-        static char path[PATH_MAX];
-        struct ck_text text = CK_TEXT_IN(path);
-        ck_expand_path(&text, ck_options.log_file);
-        log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    }
-    if (log < 0 && (!has_launcher || shares_launcher_stderr()))
-        return fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    return log;
+    ck_render_closing_line(text, totals, colour);
 }
 
-static void print_entry(struct ck_entry *entry, const struct ck_record *record)
+static void compose_text(struct ck_text *text, const void *words, bool colour)
 {
+    (void)colour;
+    ck_text_print(text, "%s", (const char *)words);
+}
+
+/* The launcher hears of a finding before it is printed, so a kill cannot part the two. */
+static void announce(struct ck_entry *entry, const struct ck_record *record)
+{
+    bool is_heard = ck_run_send(journal, entry) || is_shared;
     bool is_note = record->severity == CK_NOTE;
-    int output = is_note && !ck_wants_note(notes_shown) ? -1 : open_output();
-    if (output < 0)
+    if (!entry || (is_note && !ck_wants_note(notes_shown)) || (lacks_suppressions && is_heard))
         return;
-    struct ck_text text = CK_TEXT_IN(rendered);
-    ck_render_record(&text, record, ck_wants_colour(output));
-    entry->printed = ck_text_write(&text, output);
-    notes_shown += is_note;
-    close(output);
+    entry->printed = ck_output_print(compose_record, record);
+    notes_shown += is_note && entry->printed;
+    if (entry->printed)
+        ck_run_send(journal, entry);
 }
 
-static bool has_own_log(void)
+static void print_closing_line(void *unused)
 {
-    struct ck_text text = CK_TEXT_IN(rendered);
-    return ck_options.log_file && ck_expand_path(&text, ck_options.log_file);
-}
-
-static void print_closing_line(void)
-{
+    (void)unused;
     struct ck_totals totals = {0};
     ck_totals_add_process(&totals, journal);
-    if (closed || (has_launcher && !has_own_log()) || (is_fork && totals.processes == 0))
+    if (closed || (is_fork && totals.processes == 0))
         return;
     closed = true;
-    for (struct ck_entry *entry = NULL; (entry = ck_journal_next(journal, entry));)
+    journal->closed = true;
+    for (struct ck_entry *entry = NULL; (entry = ck_journal_next(journal, entry));) {
         ck_totals_add_entry(&totals, entry);
-    int output = open_output();
-    if (output < 0)
-        return;
-    struct ck_text text = CK_TEXT_IN(rendered);
-    ck_render_closing_line(&text, &totals, ck_wants_colour(output));
-    ck_text_write(&text, output);
-    close(output);
+        if (entry->count > 1)
+            ck_run_send(journal, entry);
+    }
+    ck_run_send(journal, NULL);
+    if (!ck_run_has_launcher() || ck_output_has_own_log())
+        ck_output_print(compose_closing_line, &totals);
 }
 
 /* Counts the finding, and returns where its repeats are to be counted. */
-static counter *count_new(const struct ck_record *record, const struct ck_text *packed)
+static counter *count_new(const struct ck_record *record, const struct ck_text *packed,
+                          struct new_finding *work)
 {
     counter *count = &journal->suppressed;
     struct ck_entry *added = NULL;
+    bool is_new = false;
     if (!ck_suppressions_match(&suppressions, record)) {
         uint64_t identity = ck_record_identity(record);
         struct ck_entry *entry = ck_journal_next(journal, NULL);
@@ -120,45 +109,30 @@ static counter *count_new(const struct ck_record *record, const struct ck_text *
             entry = ck_journal_next(journal, entry);
         if (!entry) {
             entry = added = ck_journal_add(journal, record, packed);
-            work.is_new_error = record->severity == CK_ERROR;
+            is_new = true;
+            work->is_new_error = record->severity == CK_ERROR && !lacks_suppressions;
         }
         count = entry ? &entry->count : &journal->unlisted[record->severity];
     }
     ++*count;
-    if (added)
-        print_entry(added, record);
+    if (is_new)
+        announce(added, record);
     return count;
 }
 
-static void handle_new(void)
+static void handle_new(void *argument)
 {
     static char buffer[2 * FY_MIB];
     static struct ck_record record;
+    struct new_finding *work = argument;
     struct ck_text packed = CK_TEXT_IN(buffer);
     locale_t program_locale = uselocale(plain_locale);
-    ck_symbols_pack(&packed, &work.finding);
+    ck_symbols_pack(&packed, &work->finding);
     if (ck_record_unpack(packed.bytes, packed.size, &record))
-        ck_table_add(&counters, work.key, (void *)count_new(&record, &packed));
+        ck_table_add(&counters, work->key, (void *)count_new(&record, &packed, work));
     uselocale(program_locale);
-    if (work.is_new_error && ck_options.on_error == CK_HALT)
-        print_closing_line();
-}
-
-/* Not by swapcontext, at which AddressSanitizer prints a warning. */
-__attribute__((noinline)) static void run_on_own_stack(void (*function)(void))
-{
-    static char stack[4 * FY_MIB];
-    getcontext(&work.own);
-    work.own.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
-    work.own.uc_link = &work.caller;
-    sigfillset(&work.own.uc_sigmask);
-    makecontext(&work.own, function, 0);
-    work.has_begun = false;
-    getcontext(&work.caller);
-    if (!work.has_begun) {
-        work.has_begun = true;
-        setcontext(&work.own);
-    }
+    if (work->is_new_error && ck_options.on_error == CK_HALT)
+        print_closing_line(NULL);
 }
 
 /* False in a handler that has interrupted this thread's own report. */
@@ -207,28 +181,23 @@ void ck_report(const struct ck_finding *finding)
     int cancel_state;
     if (!enter(&cancel_state))
         return;
-    work.finding = *finding;
+    struct new_finding work = {*finding, key};
     if (finding->severity == CK_WARNING && ck_options.warnings_as_errors)
         work.finding.severity = CK_ERROR;
-    work.key = key;
-    work.is_new_error = false;
-    run_on_own_stack(handle_new);
-    bool is_new_error = work.is_new_error;
-    if (is_new_error && ck_options.on_error == CK_HALT)
+    ck_on_own_stack(handle_new, &work);
+    if (work.is_new_error && ck_options.on_error == CK_HALT)
         _exit(CK_EXIT_ERROR_FOUND);
     leave(cancel_state);
-    if (is_new_error && ck_options.on_error == CK_TRAP)
+    if (work.is_new_error && ck_options.on_error == CK_TRAP)
         raise(SIGTRAP);
     errno = program_errno;
 }
 
 static void start_journal(void)
 {
-    journal = ck_journal_create(journal, run_directory, &has_launcher);
+    journal = ck_journal_create(journal, run_directory, &is_shared);
     if (!journal) {
-        struct ck_text text = CK_TEXT_IN(rendered);
-        ck_text_print(&text, "clferry: the checker is out of memory\n");
-        ck_text_write(&text, STDERR_FILENO);
+        ck_output_print(compose_text, "clferry: the checker is out of memory\n");
         abort();
     }
     ck_tally = &journal->tally;
@@ -250,29 +219,35 @@ static void start_afresh_in_child(void)
     errno = program_errno;
 }
 
-static const char *copy_variable(const char *name)
+static void open_journal(void *unused)
 {
-    const char *value = secure_getenv(name);
-    return value ? ck_copy_text(value) : NULL;
+    (void)unused;
+    static char buffer[8192];
+    struct ck_text problems = CK_TEXT_IN(buffer);
+    ck_run_find();
+    ck_output_open(ck_run_variable(CK_STDERR_VARIABLE));
+    ck_options_load(NULL, &problems);
+    if (ck_options.suppressions) {
+        /* The launcher has checked them, but its copy is not for another user to read. */
+        struct ck_text unsaid = CK_TEXT_IN((char[64]){0});
+        lacks_suppressions = !ck_suppressions_load(&suppressions, ck_options.suppressions,
+                                                   ck_run_has_launcher() ? &unsaid : &problems) &&
+                             ck_run_has_launcher();
+    }
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    const char *directory = ck_run_variable(CK_RUN_VARIABLE);
+    run_directory = directory ? ck_copy_text(directory) : NULL;
+    start_journal();
+    ck_run_send(journal, NULL);
+    ck_symbols_open();
+    pthread_atfork(NULL, NULL, start_afresh_in_child);
+    if (problems.size > 0)
+        ck_output_print(compose_text, problems.bytes);
 }
 
 static void open_once(void)
 {
-    struct ck_text problems = CK_TEXT_IN(rendered);
-    ck_options_load(NULL, &problems);
-    if (ck_options.suppressions)
-        ck_suppressions_load(&suppressions, ck_options.suppressions, &problems);
-    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    run_directory = copy_variable(CK_RUN_VARIABLE);
-    launcher_stderr = copy_variable(CK_STDERR_VARIABLE);
-    start_journal();
-    ck_symbols_open();
-    pthread_atfork(NULL, NULL, start_afresh_in_child);
-    int output = problems.size > 0 ? open_output() : -1;
-    if (output >= 0) {
-        ck_text_write(&problems, output);
-        close(output);
-    }
+    ck_on_own_stack(open_journal, NULL);
 }
 
 void ck_report_open(void)
@@ -289,7 +264,7 @@ void ck_report_close(void)
     int cancel_state;
     if (!journal || !enter(&cancel_state))
         return;
-    run_on_own_stack(print_closing_line);
+    ck_on_own_stack(print_closing_line, NULL);
     leave(cancel_state);
     errno = program_errno;
 }

@@ -42,6 +42,7 @@ enum ck_limit {
     CK_HISTORY_DROPPED = 1 << 6,     /* so many commands were pending that old ones were dropped */
     CK_GUARDS_UNSAFE = 1 << 7,       /* a driver may not survive a change of page protection */
     CK_ARGUMENTS_INCOMPLETE = 1 << 8, /* an extension that sets arguments is not modelled */
+    CK_PROCESSES_UNFOLLOWED = 1 << 9, /* only the launcher sets it */
 };
 
 /* For the closing line. It survives a crash or a kill. */

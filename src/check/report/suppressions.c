@@ -2,13 +2,19 @@
 
 #include "check/catalogue/catalogue.h"
 #include "check/support/memory.h"
+#include "layer/descriptors.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
+
+enum { MOST_BYTES = 16 << 20 };
 
 enum key { RULE, FUNCTION, SOURCE_FILE, MODULE, KERNEL, VERSION, KEY_COUNT };
 
@@ -26,6 +32,12 @@ struct parser {
     bool has_version;
     struct ck_text complaint;
 };
+
+/* glibc returns its one static object for it. */
+static locale_t plain_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
 
 static bool matches(const char *pattern, const char *name)
 {
@@ -117,24 +129,49 @@ static void take_line(struct parser *parser, char *line)
     }
 }
 
+struct reading {
+    const char *path;
+    char *bytes;
+    size_t size;
+};
+
+/* It may be a pipe. */
+static int read_file(void *context)
+{
+    struct reading *reading = context;
+    int file = open(reading->path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return errno;
+    ssize_t got = 1;
+    while (got > 0 && reading->size <= MOST_BYTES) {
+        size_t room = reading->size + BUFSIZ;
+        reading->bytes = ck_resize(reading->bytes, reading->size + room + 1);
+        got = TEMP_FAILURE_RETRY(read(file, reading->bytes + reading->size, room));
+        reading->size += got > 0 ? (size_t)got : 0;
+        reading->bytes[reading->size] = '\0';
+    }
+    int cause = got < 0 ? errno : 0;
+    close(file);
+    return cause;
+}
+
 /* Returns the cause of a failure, or NULL. */
 static const char *read_text(const char *path, char **text)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return strerror(errno);
-    char *bytes = NULL;
-    ssize_t size = getdelim(&bytes, &(size_t){0}, '\0', file);
-    const char *cause = ferror(file) ? strerror(errno) : NULL;
-    fclose(file);
-    const char *begin = size > 0 ? bytes : "";
-    if (size > 0 && !bytes[size - 1])
+    struct reading reading = {path};
+    int error = fy_with_descriptor(read_file, &reading);
+    /* In another locale, the translation would be allocated. */
+    const char *cause = error ? strerror_l(error, plain_locale()) : NULL;
+    const char *begin = reading.bytes ? reading.bytes : "";
+    if (strlen(begin) < reading.size)
         cause = "it has zero bytes, as UTF-16 does; save it as UTF-8";
+    else if (reading.size > MOST_BYTES)
+        cause = "it is larger than 16 MiB";
     if (strncmp(begin, byte_order_mark, strlen(byte_order_mark)) == 0)
         begin += strlen(byte_order_mark);
     *text = ck_copy_text(begin);
-    free(bytes);
+    ck_free(reading.bytes);
     return cause;
 }
 
@@ -152,11 +189,14 @@ bool ck_suppressions_load(struct ck_suppressions *suppressions, const char *path
     struct parser parser = {suppressions, .complaint = CK_TEXT_IN(complaint)};
     char *rest = suppressions->cut = ck_copy_text(suppressions->text);
     unsigned number = 0;
+    /* In a multibyte locale, fnmatch allocates. */
+    locale_t program_locale = uselocale(plain_locale());
     for (; rest && !*complaint; number++) {
         char *line = without_comment(strsep(&rest, "\n"));
         if (*line)
             take_line(&parser, line);
     }
+    uselocale(program_locale);
     if (!*complaint && !parser.has_version)
         ck_text_print(&parser.complaint, "the file ends before \"version: 1\"");
     if (!*complaint)

@@ -1,17 +1,21 @@
 #include "cli/check/run.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-/* The processes read a copy, since the file may be a pipe or may change during the run. */
+/* The processes read a copy, since the file may be a pipe or may change during the run. If there
+ * is no room for it, they leave the suppressing to us. */
 static bool copy_suppressions(const struct run *run, char path[PATH_MAX])
 {
     if (!join_path(path, run->directory, "suppressions"))
         return false;
     FILE *file = fopen(path, "we");
-    if (!file)
-        return cannot("write", path);
-    bool written = fputs(run->suppressions.text, file) >= 0;
-    return (fclose(file) == 0 && written) || cannot("write", path);
+    bool written = file && fputs(run->suppressions.text, file) >= 0;
+    if (file && (fclose(file) != 0 || !written))
+        unlink(path);
+    return true;
 }
 
 static bool set_options(const struct run *run)
@@ -33,16 +37,30 @@ static bool set_options(const struct run *run)
     return true;
 }
 
+/* For a process that keeps the layer but loses the rest. The file stays open until we end. */
+static void keep_variables(void)
+{
+    static const char prefix[] = "CLFERRY_CHECK_";
+    int file = memfd_create(CK_VARIABLES_FILE, MFD_CLOEXEC);
+    for (char **variable = environ; file >= 0 && *variable; variable++) {
+        if (strncmp(*variable, prefix, strlen(prefix)) == 0 &&
+            write(file, *variable, strlen(*variable) + 1) < 0)
+            return;
+    }
+}
+
 bool environment_prepare(struct run *run)
 {
-    if (!directory_make(run->directory) || !set_options(run) ||
+    if (!directory_make(run->directory) || !notices_open(run) || !set_options(run) ||
         !attach_layer(run->directory, "libclferry-check.so") ||
         !attach_preload(run->directory, "libclferry-shim.so"))
         return false;
     char identity[64];
     struct ck_text text = CK_TEXT_IN(identity);
     ck_stderr_identity(&text);
-    return (setenv(CK_RUN_VARIABLE, run->directory, 1) == 0 &&
-            setenv(CK_STDERR_VARIABLE, identity, 1) == 0) ||
-           cannot("set", "the environment");
+    if (setenv(CK_RUN_VARIABLE, run->directory, 1) != 0 ||
+        setenv(CK_STDERR_VARIABLE, identity, 1) != 0)
+        return cannot("set", "the environment");
+    keep_variables();
+    return true;
 }

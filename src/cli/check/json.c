@@ -76,6 +76,7 @@ json_t *json_report(const struct run *run)
     json_t *report =
         json_pack("{s:i, s:o}", "version", REPORT_VERSION, "program", program_json(run));
     set_count(report, "processes_checked", totals->processes);
+    set_count(report, "processes_unfollowed", totals->unfollowed);
     set_count(report, "calls_checked", totals->calls);
     set_count(report, "commands_checked", totals->commands);
     set_count(report, "ranges_watchable", totals->watchable);

@@ -4,6 +4,7 @@
 #include "cli/check/run.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,14 +12,29 @@
 
 static struct ck_record record;
 
-static void take_entries(struct run *run, struct ck_journal *journal)
+static void take_entry(struct run *run, const struct ck_entry *entry)
 {
-    for (struct ck_entry *entry = NULL; (entry = ck_journal_next(journal, entry));) {
-        if (!ck_record_unpack(entry->packed, entry->size, &record))
-            continue;
-        run->findings = ck_resize(run->findings, (run->finding_count + 1) * sizeof(void *));
-        run->findings[run->finding_count++] = ck_copy(entry, sizeof *entry + entry->size);
+    if (!ck_record_unpack(entry->packed, entry->size, &record))
+        return;
+    /* A process that cannot read the suppressions leaves them to us. */
+    if (!entry->printed && ck_suppressions_match(&run->suppressions, &record)) {
+        run->totals.suppressed += entry->count;
+        return;
     }
+    struct ck_entry *copy = ck_alloc(sizeof *entry + entry->size);
+    memcpy(copy, entry, offsetof(struct ck_entry, packed) + entry->size);
+    copy->severity = record.severity;
+    run->findings = ck_resize(run->findings, (run->finding_count + 1) * sizeof(void *));
+    run->findings[run->finding_count++] = copy;
+}
+
+/* For a process whose file could not be made, or is gone. */
+static void take_copy(struct run *run, const struct journal_copy *copy)
+{
+    ck_totals_add_process(&run->totals, &copy->head);
+    run->totals.unfollowed += !copy->head.closed;
+    for (size_t i = 0; i < copy->entry_count; i++)
+        take_entry(run, copy->entries[i]);
 }
 
 static bool read_journal(struct run *run, int file)
@@ -32,9 +48,17 @@ static bool read_journal(struct run *run, int file)
     struct ck_journal *journal = ck_alloc(sizeof head + head.used);
     memcpy(journal, &head, sizeof head);
     bool whole = read(file, journal + 1, head.used) == (ssize_t)head.used;
+    uint64_t taken = 0;
+    for (struct ck_entry *at = NULL; whole && (at = ck_journal_next(journal, at));)
+        taken += ck_record_unpack(at->packed, at->size, &record);
+    struct journal_copy *copy = notices_copy_of(run, head.id);
+    whole &= !copy || taken >= copy->entry_count;
     if (whole) {
         ck_totals_add_process(&run->totals, journal);
-        take_entries(run, journal);
+        for (struct ck_entry *at = NULL; (at = ck_journal_next(journal, at));)
+            take_entry(run, at);
+        if (copy)
+            copy->has_file = true;
     }
     ck_free(journal);
     return whole;
@@ -80,11 +104,11 @@ static void fold_repeats(struct run *run)
     qsort(run->findings, run->finding_count, sizeof(void *), by_gravity);
 }
 
-bool merge_journals(struct run *run)
+static bool read_journals(struct run *run)
 {
     DIR *directory = opendir(run->directory);
     if (!directory)
-        return cannot("read the findings in", run->directory);
+        return errno == ENOENT || cannot("read the findings in", run->directory);
     bool all_read = true;
     for (const struct dirent *entry; (entry = readdir(directory));) {
         if (strncmp(entry->d_name, CK_JOURNAL_PREFIX, strlen(CK_JOURNAL_PREFIX)) != 0)
@@ -102,6 +126,18 @@ bool merge_journals(struct run *run)
         close(file);
     }
     closedir(directory);
+    return all_read;
+}
+
+bool merge_journals(struct run *run)
+{
+    bool all_read = read_journals(run);
+    for (size_t i = 0; i < run->copy_count; i++) {
+        if (!run->copies[i].has_file)
+            take_copy(run, &run->copies[i]);
+    }
+    run->totals.limits &= ~(uint32_t)CK_PROCESSES_UNFOLLOWED;
+    run->totals.limits |= run->totals.unfollowed ? CK_PROCESSES_UNFOLLOWED : 0;
     if (run->finding_count > 0)
         fold_repeats(run);
     return all_read;

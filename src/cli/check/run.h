@@ -6,11 +6,20 @@
 #include "check/report/options.h"
 #include "check/report/suppressions.h"
 #include "cli/launcher/launcher.h"
+#include "layer/notices.h"
 
 #include <jansson.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+
+/* What a process has sent of its journal. */
+struct journal_copy {
+    struct ck_journal head;
+    struct ck_entry **entries;
+    size_t entry_count;
+    bool has_file; /* which was read, and says more */
+};
 
 struct run {
     const char *flags[CK_OPTION_COUNT]; /* NULL where not given */
@@ -19,6 +28,11 @@ struct run {
     char directory[PATH_MAX]; /* private, for the journals */
     int wait_status;
 
+    int notices; /* a socket, or -1 */
+    struct fy_notice_address address;
+    struct journal_copy *copies;
+    size_t copy_count;
+
     struct ck_totals totals;
     struct ck_entry **findings; /* merged over the processes, gravest first and then by time */
     size_t finding_count;
@@ -26,6 +40,13 @@ struct run {
 
 /* environment.c: makes the directory, and sets the variables that attach the checker. */
 bool environment_prepare(struct run *run);
+
+/* notices.c */
+bool notices_open(struct run *run);
+/* Takes those that have come. The argument is the run. */
+void notices_receive(void *context);
+struct journal_copy *notices_copy_of(const struct run *run, uint64_t id);
+void notices_close(struct run *run);
 
 /* merge.c */
 bool merge_journals(struct run *run);

@@ -31,14 +31,16 @@ bool join_path(char path[PATH_MAX], const char *directory, const char *name)
 
 bool directory_make(char directory[PATH_MAX])
 {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || *parent != '/' || strpbrk(parent, unquotable))
-        parent = "/tmp";
-    if (join_path(directory, parent, "clferry-XXXXXX") &&
-        (mkdtemp(directory) || cannot("make a directory (see TMPDIR) in", parent)))
-        return true;
+    /* A program that needs no temporary directory must run where there is none. */
+    const char *const parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
+    for (size_t i = 0; i < sizeof parents / sizeof *parents; i++) {
+        if (parents[i] && *parents[i] == '/' && !strpbrk(parents[i], unquotable) &&
+            snprintf(directory, PATH_MAX, "%s/clferry-XXXXXX", parents[i]) < PATH_MAX &&
+            mkdtemp(directory))
+            return true;
+    }
     *directory = '\0';
-    return false;
+    return cannot("make a directory in", "TMPDIR, /tmp or /dev/shm");
 }
 
 static bool find_library(const char *name, char path[PATH_MAX])

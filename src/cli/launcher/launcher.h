@@ -23,12 +23,20 @@ bool attach_preload(const char *directory, const char *name);
 
 /* program.c */
 
-/* From here on, signals that would end the launcher wait for program_wait. */
-void program_hold_signals(void);
+/* From here on, signals that would end the launcher wait for program_wait, and no file of the
+ * launcher gets the number of a standard stream that was closed. */
+void program_prepare(void);
 /* Returns 0, or the exit code of a shell that could not start the command. */
 int program_start(char **command, pid_t *child);
-/* Forwards signals until the program ends, and returns its wait status. */
-int program_wait(pid_t child);
+
+struct listener {
+    int descriptor;
+    void (*on_readable)(void *context);
+    void *context;
+};
+
+/* Forwards signals until the program ends, and returns its wait status. `listener` may be NULL. */
+int program_wait(pid_t child, const struct listener *listener);
 /* An outcome is an exit code, or the negated number of a signal. */
 int program_outcome(int wait_status);
 /* Dies by the signal, or returns the exit code. */

@@ -24,6 +24,24 @@ set(programs $<TARGET_FILE:clferry_tool> $<TARGET_FILE:report_subject>)
 foreach(script findings launcher suppressions)
     clferry_test(report.${script} programs ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${programs})
 endforeach()
+foreach(kind limits user)
+    clferry_test(report.hardships.${kind} programs ${CMAKE_CURRENT_SOURCE_DIR}/hardships.sh
+        ${programs} ${kind} $<TARGET_FILE:clferry_attach>)
+endforeach()
+clferry_test(report.allocator programs ${CMAKE_CURRENT_SOURCE_DIR}/allocator.sh
+    $<TARGET_FILE:check_records> $<TARGET_FILE:check_kernel> $<TARGET_FILE:clferry_attach>)
+
+add_executable(test_signals test_signals.c)
+target_include_directories(test_signals SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})
+target_link_libraries(test_signals PRIVATE ${CMOCKA_LIBRARY})
+# It is its own program, into which the launcher preloads libraries.
+target_compile_options(test_signals PRIVATE -fno-sanitize=all)
+target_link_options(test_signals PRIVATE -fno-sanitize=all)
+foreach(subcommand check boost)
+    clferry_test(launcher.signals.${subcommand} programs
+        test_signals $<TARGET_FILE:clferry_tool> ${subcommand})
+endforeach()
+
 foreach(companion asan c++ gdb mpirun python terminal)
     clferry_test(report.${companion} programs ${CMAKE_CURRENT_SOURCE_DIR}/companions.sh ${programs}
         ${companion} $<TARGET_FILE:report_reporter> ${CLFERRY_SANITIZE})

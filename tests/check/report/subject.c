@@ -6,12 +6,14 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -132,6 +134,39 @@ static void ready_and_pause(void)
     pause();
 }
 
+static void use_all_descriptors(void)
+{
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64});
+    while (dup(STDIN_FILENO) >= 0)
+        continue;
+}
+
+static void close_descriptors(void)
+{
+    for (int descriptor = 0; descriptor < 1024; descriptor++)
+        close(descriptor);
+}
+
+static void list_descriptors(void)
+{
+    for (int descriptor = 0; descriptor < 1024; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) >= 0)
+            dprintf(STDOUT_FILENO, "%d ", descriptor);
+    }
+    dprintf(STDOUT_FILENO, "\n");
+}
+
+static void clear_environment(void)
+{
+    clearenv();
+}
+
+static void become_nobody(void)
+{
+    if (setuid(65534) != 0)
+        abort();
+}
+
 static const struct {
     const char *name;
     void (*run)(void);
@@ -147,6 +182,11 @@ static const struct {
             {"plugin", plugin},
             {"fork", split},
             {"pause", ready_and_pause},
+            {"exhaust", use_all_descriptors},
+            {"close", close_descriptors},
+            {"descriptors", list_descriptors},
+            {"clearenv", clear_environment},
+            {"nobody", become_nobody},
             {"limits", reporter_set_limits}};
 
 static void act_with(const char *name, const char *value)
@@ -158,6 +198,8 @@ static void act_with(const char *name, const char *value)
         dprintf(STDOUT_FILENO, "%s\n", value);
     else if (strcmp(name, "signal") == 0)
         raise(number);
+    else if (strcmp(name, "stderr") == 0)
+        dup2(open(value, O_WRONLY | O_CREAT | O_TRUNC, 0666), STDERR_FILENO);
     else if (strcmp(name, "exit") == 0)
         exit(number);
     else if (strcmp(name, "chdir") != 0 || chdir(value) != 0)
