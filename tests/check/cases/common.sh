@@ -14,6 +14,20 @@ skip_all() {
 
 command -v jq >/dev/null || skip_all jq
 
+# Starting Mesa's drivers takes a small program ten times as long as the rest of its run. So only
+# the driver under test is offered, unless CASE_ALL_DRIVERS is set.
+case ${CASE_ALL_DRIVERS:+all}${CASE_PLATFORM:-Portable} in
+Portable) driver=pocl.icd ;;
+rusticl) driver=rusticl.icd ;;
+*) driver= ;;
+esac
+driver=${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/$driver
+if [ -f "$driver" ]; then
+    mkdir "$scratch/vendors"
+    cp "$driver" "$scratch/vendors"
+    export OCL_ICD_VENDORS=$scratch/vendors
+fi
+
 # attempt COMMAND...: sets $status. The braces keep the shell's word on a crash out of the output.
 attempt() {
     rm -f "$report"

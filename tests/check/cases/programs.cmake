@@ -2,7 +2,10 @@
 
 # They stand for users' programs and hold bugs on purpose, so no sanitizer may get there first.
 add_compile_options(-g -O1 -fno-sanitize=all)
-add_link_options(-fno-sanitize=all)
+# A checker built with ThreadSanitizer needs that runtime in the program, though.
+if(NOT CLFERRY_SANITIZE STREQUAL thread)
+    add_link_options(-fno-sanitize=all)
+endif()
 
 function(clferry_skipped_test name missing)
     clferry_test(${name} check sh -c "echo skipped: needs ${missing} && exit 77")

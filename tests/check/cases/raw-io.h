@@ -11,7 +11,7 @@ struct raw_reader {
 };
 
 enum { RAW_READERS = 4 };
-extern const struct raw_reader raw_readers[RAW_READERS];
+extern const struct raw_reader raw_readers[RAW_READERS]; /* the last one starts a thread */
 
 /* What a reader gives where the system forbids its way, as containers forbid io_uring. */
 enum { RAW_FORBIDDEN = -100000 };

@@ -18,7 +18,7 @@ set(parts blocks descriptors device_work driver episode main maps objects order 
     signals statuses transfers)
 list(TRANSFORM parts REPLACE .+ generator/\\0.c)
 add_executable(legal_generator ${parts})
-target_link_libraries(legal_generator PRIVATE case_common)
+target_link_libraries(legal_generator PRIVATE case_common ${CMAKE_DL_LIBS})
 
 set(generate ${CMAKE_CURRENT_SOURCE_DIR}/generate.sh ${tool} $<TARGET_FILE:legal_generator>)
 # Four seeds in a row have every limit on descriptors.

@@ -68,7 +68,7 @@ clferry_checked_test(check.gdb.bystanders ${run} --under gdb ${tool} $<TARGET_FI
 include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_LINK_OPTIONS -fsanitize=address)
 check_c_source_compiles("int main(void) { return 0; }" CLFERRY_HAVE_ASAN)
-if(CLFERRY_HAVE_ASAN)
+if(CLFERRY_HAVE_ASAN AND NOT CLFERRY_SANITIZE STREQUAL thread)
     add_executable(rules_bystanders_asan bystanders.c)
     # Mesa throws while it loads, and the sanitizer looks for the C++ runtime only at start-up.
     target_link_libraries(rules_bystanders_asan PRIVATE scenario_support

@@ -1,11 +1,13 @@
 #include "generator.h"
 
+#include <dlfcn.h>
+
 struct driver driver;
 
 static bool leave_out_if(bool reason, const char *what)
 {
     if (reason)
-        printf("not generated on this driver: %s\n", what);
+        printf("not generated here: %s\n", what);
     return reason;
 }
 
@@ -30,5 +32,9 @@ void study_driver(void)
                                        "the status of a command that only its queue puts first");
     driver.deletes_late = leave_out_if(platform_is("Intel"), "a wait for a destructor callback");
     driver.maps_are_transfers = leave_out_if(platform_is("AMD"), "the type of a map's event");
+
+    bool has_sanitizer = dlsym(RTLD_DEFAULT, "__tsan_init");
+    driver.forbids_libc_threads = leave_out_if(has_sanitizer, "threads that the C library starts");
+    driver.delays_signals = leave_out_if(has_sanitizer, "asynchronous signals");
     fflush(stdout);
 }

@@ -29,7 +29,7 @@ static void call_back_later(void)
 static void touch_elsewhere(void)
 {
     void (*places[])(void (*)(void)) = {with_signals_blocked, in_signal_handler, on_timer_thread};
-    places[below(3)](touch_everything);
+    places[below(3 - driver.forbids_libc_threads)](touch_everything);
 }
 
 static struct step {

@@ -149,6 +149,7 @@ extern struct driver {
     bool out_of_order, coarse_svm, fine_svm;
     bool flush_hides_commands, waiting_locks_queue, statuses_lag;
     bool refuses_early_unmap, deletes_late, maps_are_transfers;
+    bool forbids_libc_threads, delays_signals; /* or rather, ThreadSanitizer does */
 } driver;
 void study_driver(void);
 

@@ -57,7 +57,8 @@ void store_new_bytes(uint8_t *bytes, uint8_t *expected, size_t size)
     }
     /* All but the first are slow, and may need a descriptor or the heap. */
     bool any = one_in(16) && !me->has_no_descriptors && !me->is_in_handler;
-    const struct raw_reader *reader = &raw_readers[any ? below(RAW_READERS) : 0];
+    const struct raw_reader *reader =
+        &raw_readers[any ? below(RAW_READERS - driver.forbids_libc_threads) : 0];
     long result = reader->read(me->file, bytes, size);
     if (result == RAW_FORBIDDEN)
         result = raw_readers[0].read(me->file, bytes, size);

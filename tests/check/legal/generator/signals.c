@@ -42,14 +42,14 @@ void start_signals(void)
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < sizeof handled / sizeof *handled; i++)
         OK(sigaction(handled[i], &action, NULL));
-    struct timeval period = {.tv_usec = 1500};
+    struct timeval period = {.tv_usec = driver.delays_signals ? 0 : 1500};
     OK(setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL));
 }
 
 void stop_signals(void)
 {
     OK(setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL));
-    REQUIRE(alarms > 0);
+    REQUIRE(alarms > 0 || driver.delays_signals);
 }
 
 static void take_own_fault(void)
@@ -91,7 +91,8 @@ void take_own_signals(void)
         REQUIRE(action.sa_sigaction == on_signal && !sigismember(&mask, handled[i]));
     }
     take_own_fault();
-    take_own_trap();
+    if (!driver.delays_signals)
+        take_own_trap();
 }
 
 void in_signal_handler(void (*step)(void))
@@ -111,7 +112,8 @@ void with_signals_blocked(void (*step)(void))
     step();
     OK((cl_int)syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, &after, sizeof before));
     uint64_t unblockable = 1U << (SIGKILL - 1) | 1U << (SIGSTOP - 1);
-    REQUIRE((after | unblockable) == (before | standard_signals));
+    if ((after | unblockable) != (before | standard_signals))
+        fail("the signal mask became %#llx", (unsigned long long)after);
 }
 
 struct errand {
