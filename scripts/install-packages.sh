@@ -17,7 +17,7 @@ for group in "$@"; do
     test) wanted+=(libcmocka-dev pocl-opencl-icd mesa-opencl-icd pkg-config jq iproute2) ;;
     packages) wanted+=(abigail-tools clang dpkg-dev file fish git mandoc zsh) ;;
     lint) wanted+=(clang clang-format clang-tidy shellcheck git) ;;
-    peers) wanted+=(libstarpu-dev pkg-config) ;;
+    peers) wanted+=(libstarpu-dev libclblast-dev pkg-config) ;;
     companions) wanted+=(gdb libjemalloc2 openmpi-bin python3-numpy python3-pyopencl) ;;
     +*) wanted+=("${group#+}") ;;
     *)

@@ -22,11 +22,12 @@ add_library(clferry_objects OBJECT
     lib/buffer/acquire.c
     lib/buffer/budget.c
     lib/buffer/buffer.c
-    lib/buffer/carry.c
     lib/buffer/coherence.c
     lib/buffer/copies.c
     lib/buffer/holds.c
     lib/buffer/move.c
+    lib/buffer/move_job.c
+    lib/buffer/order.c
     lib/buffer/outcomes.c
     lib/buffer/residency.c
     lib/buffer/stream.c
@@ -57,17 +58,20 @@ add_library(clferry_objects OBJECT
     lib/transfer/loader.c
     lib/transfer/mem_pool.c
     lib/transfer/paths.c
+    lib/transfer/patience.c
     lib/transfer/pinning.c
     lib/transfer/relay.c
     lib/transfer/request.c
     lib/transfer/route.c
     lib/transfer/scheduler.c
+    lib/transfer/scratch.c
     lib/transfer/staged.c
     lib/transfer/staging.c
     lib/transfer/transfer.c
     lib/transfer/tuner.c
     lib/transfer/tuning_cache.c
     lib/transfer/waiting.c
+    lib/transfer/whole.c
     lib/transfer/workers.c)
 set_target_properties(clferry_objects PROPERTIES
     C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
@@ -75,6 +79,10 @@ target_include_directories(clferry_objects PRIVATE
     . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(clferry_objects SYSTEM PRIVATE
     ${OpenCL_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${BSD_INCLUDE_DIR})
+
+if(CLFERRY_SANITIZE)
+    target_compile_options(clferry_objects PRIVATE -UNDEBUG)
+endif()
 
 add_library(clferry SHARED $<TARGET_OBJECTS:clferry_objects>)
 add_library(clferry_static STATIC $<TARGET_OBJECTS:clferry_objects>)

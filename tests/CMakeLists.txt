@@ -38,7 +38,7 @@ function(clferry_test_program name)
     target_link_libraries(test_${name} PRIVATE test_support)
 endfunction()
 
-foreach(suite coherence heap region settings tuning_cache)
+foreach(suite coherence heap quirks region settings tuning_cache)
     clferry_test_program(${suite})
     clferry_test(${suite} unit test_${suite})
 endforeach()
@@ -46,7 +46,7 @@ endforeach()
 # One behaviour suite runs on every driver. Where a test needs two contexts, the second is on the
 # second device named.
 set(suites arena arena_binding arguments buffer buffer_faults buffer_random channel channel_choice
-    copy faults launch memory ordering stream threads transfers tuner)
+    copy faults launch memory ordering sharing stream threads transfers tuner)
 foreach(suite ${suites})
     clferry_test_program(${suite})
     clferry_test(${suite}.pocl pocl test_${suite} pocl pocl)
@@ -59,10 +59,40 @@ foreach(suite buffer_random copy stream)
     clferry_test(${suite}.gpu-and-pocl gpu test_${suite} gpu pocl)
 endforeach()
 
+clferry_test(sharing.pocl-basic pocl env POCL_DEVICES=basic $<TARGET_FILE:test_sharing> pocl pocl
+    a_prefetch_*)
+clferry_test_program(large_pages)
+target_link_options(test_large_pages PRIVATE LINKER:--wrap=sysconf,--wrap=mmap,--wrap=mprotect)
+clferry_test(large_pages.pocl pocl test_large_pages pocl pocl)
+
+# The suite again, on PoCL made to behave like Intel's GPUs.
+add_library(intel_gpu MODULE support/intel_gpu.c ${PROJECT_SOURCE_DIR}/src/layer/handshake.c)
+target_include_directories(intel_gpu PRIVATE ${PROJECT_SOURCE_DIR}/src ${OpenCL_INCLUDE_DIRS})
+set_target_properties(intel_gpu PROPERTIES C_VISIBILITY_PRESET hidden)
+set(on_intel_gpu env OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
+    OPENCL_LAYERS=$<TARGET_FILE:intel_gpu>)
+foreach(suite ${suites})
+    foreach(kind xe2 integrated)
+        clferry_test(${suite}.intel-${kind} stand-in
+            ${on_intel_gpu} INTEL_GPU=${kind} $<TARGET_FILE:test_${suite}> gpu gpu)
+    endforeach()
+endforeach()
+foreach(suite buffer_random copy sharing)
+    clferry_test(${suite}.intel-nameless stand-in
+        ${on_intel_gpu} INTEL_GPU=nameless $<TARGET_FILE:test_${suite}> pocl pocl)
+endforeach()
+
+find_path(CLBLAST_INCLUDE_DIR clblast_c.h)
+find_library(CLBLAST_LIBRARY clblast)
+if(CLBLAST_INCLUDE_DIR AND CLBLAST_LIBRARY)
+    clferry_test_program(clblast)
+    target_link_libraries(test_clblast PRIVATE ${CLBLAST_LIBRARY})
+endif()
+
 # The only CPU driver whose device has memory of its own, so that a missing copy shows. Its
 # platform lists the local device as 0 and the remote one as 1.
 set(CLFERRY_POCL_REMOTE ${PROJECT_SOURCE_DIR}/build-pocl-remote CACHE PATH "Prefix of PoCL remote")
-foreach(suite arena arena_binding buffer buffer_random channel copy launch ordering stream
+foreach(suite arena arena_binding buffer buffer_random channel copy launch ordering sharing stream
         transfers)
     clferry_test(${suite}.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)

@@ -97,6 +97,7 @@ static void overwriting_fetches_nothing_and_cancelling_keeps_everything(void **s
 static void acquiring_on_a_link_does_not_wait_for_the_writer(void **state)
 {
     (void)state;
+    require_gates(second_device);
     struct scene s = open_separate();
     ferry_hold hold;
     cl_event gate = new_user_event(&s.a);
@@ -352,5 +353,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(closing_a_link_saves_what_only_it_holds),
         cmocka_unit_test(under_pressure_clean_copies_go_first_and_dirty_ones_are_saved),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_BOTH_WAYS(tests);
 }

@@ -80,6 +80,7 @@ static cl_event hold_up_source(struct scene *scene)
 static void a_write_whose_input_never_came_is_undone_and_reported(void **state)
 {
     (void)state;
+    require_gates(second_device);
     struct scene s = open_scene();
     ferry_hold hold;
     cl_event ready;
@@ -99,6 +100,7 @@ static void a_write_whose_input_never_came_is_undone_and_reported(void **state)
 static void results_computed_from_a_failed_input_are_not_handed_out(void **state)
 {
     (void)state;
+    require_gates(second_device);
     struct scene s = open_scene();
     ferry_buffer *result = new_coherent(100, 2, FERRY_BUFFER_NO_ZERO_COPY);
     ferry_hold hold;
@@ -178,7 +180,8 @@ static void every_refused_call_keeps_the_data(void **state)
         struck = atomic_exchange(&faults.refuse_call, 0) <= 0;
         assert_on_link(&s.b, s.buffer, s.model, SIZE);
     }
-    assert_true(failures > 3);
+    /* The two gates, and the barrier behind one. Every other call has a way back. */
+    assert_true(failures >= 2U + gates_at_once(s.b.link));
     close_scene(&s);
 }
 
@@ -195,5 +198,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(when_the_driver_refuses_memory_copies_are_evicted),
         cmocka_unit_test(every_refused_call_keeps_the_data),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_BOTH_WAYS(tests);
 }

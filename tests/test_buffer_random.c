@@ -1,7 +1,7 @@
 /* Random acquires over three contexts and several threads, against plain byte arrays. Nothing but
  * the holds guards the models, so a lapse in their exclusion shows too. */
-#include "base/error.h"
 #include "buffers.h"
+#include "lib/buffer/buffer.h"
 
 #include <pthread.h>
 
@@ -160,6 +160,8 @@ static void *act(void *argument)
         if (!in_the_way)
             fy_failure_keep(&actor->failure, status);
         actor->done += !in_the_way;
+        actor->wrong += !fy_buffer_is_valid(actor->world->buffers[actor->done % BUFFERS]) ||
+                        !fy_link_is_valid(actor->world->connections[actor->done % LINKS].link);
     }
     for (size_t i = 0; i < UNCHECKED_READS; i++)
         check_read(actor, &actor->reads[i]);
@@ -205,8 +207,6 @@ static void random_acquires(void **state)
     for (size_t i = 0; i < BUFFERS; i++) {
         world.buffers[i] = new_coherent(SIZE, i, setting->buffer_flags);
         world.models[i] = new_pattern(SIZE, i);
-        /* The checker cannot see the kernel's range, and warns until it has seen a part move. */
-        OK(ferry_buffer_prefetch(world.buffers[i], world.connections[i].link, 0, 1));
     }
     run_actors(&world, setting->threads, stream += MOST_THREADS);
 
@@ -246,6 +246,9 @@ int main(int argc, char **argv)
         SETTING("threads", MOST_THREADS),
         SETTING("threads_staged", MOST_THREADS, FERRY_BUFFER_NO_ZERO_COPY,
                 {.path = FERRY_PATH_STAGED, .staging_budget_bytes = FY_MIB}),
+        SETTING("one_thread_gated", 1, FERRY_BUFFER_NO_ZERO_COPY,
+                {.flags = FERRY_LINK_ALLOW_GATING}),
+        SETTING("threads_gated", MOST_THREADS, 0, {.flags = FERRY_LINK_ALLOW_GATING}),
         SETTING("threads_without_gating", MOST_THREADS, 0, {.flags = FERRY_LINK_NO_GATING}),
         SETTING("threads_under_pressure", MOST_THREADS, FERRY_BUFFER_NO_ZERO_COPY,
                 {.device_budget_bytes = 4 * SIZE}),

@@ -203,7 +203,7 @@ static struct talk open_faulty(void **state)
     struct talk t = open_talk(faulty_driver(), *state, (ferry_channel_params){.name = "it"});
     OK(say(&t, 3, 0));
     OK(hear(&t, 1, PATIENCE_NS));
-    OK(fy_queue_finish(&fy_loader, t.channel->way.queue));
+    OK(fy_queue_finish(&fy_loader, &t.channel->link->quirks, t.channel->way.queue));
     return t;
 }
 

@@ -98,6 +98,7 @@ static void between_queues_of_one_context(void **state)
 static void it_waits_for_events_of_both_contexts(void **state)
 {
     (void)state;
+    require_gates(second_device);
     struct side sides[2];
     open_sides(sides, NULL);
     for (size_t last = 0; last < 2; last++) {
@@ -174,5 +175,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(it_waits_for_events_of_both_contexts),
         cmocka_unit_test(opposite_copies_from_two_threads_do_not_deadlock),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_BOTH_WAYS(tests);
 }

@@ -105,14 +105,25 @@ static size_t walk(atomic_long *countdown, ferry_path path, enum operation opera
     return failures;
 }
 
+/* Inside the call, the plain one can still take over. */
+static bool has_a_way_back(enum operation operation, cl_bool blocking)
+{
+    struct connection connection = open_on(first_device, 0, NULL);
+    bool in_call = blocking || !gates_at_once(connection.link);
+    connection_close(&connection);
+    return in_call && operation != COPY;
+}
+
 static void refused_calls_end_in_success_or_an_error(void **state)
 {
     (void)state;
     for (enum operation operation = 0; operation < OPERATIONS; operation++) {
         for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
-            assert_true(walk(&faults.refuse_call, FERRY_PATH_STAGED, operation, blocking) > 0);
+            size_t failures = walk(&faults.refuse_call, FERRY_PATH_STAGED, operation, blocking);
+            if (operation != COPY)
+                assert_int_equal(failures == 0, has_a_way_back(operation, blocking));
             /* A map that is refused has moved nothing, so the plain call takes over. */
-            size_t failures = walk(&faults.refuse_call, FERRY_PATH_MAP, operation, blocking);
+            failures = walk(&faults.refuse_call, FERRY_PATH_MAP, operation, blocking);
             assert_true(failures == 0 || operation == COPY);
         }
     }
@@ -122,8 +133,10 @@ static void failed_commands_reach_the_callers_event(void **state)
 {
     (void)state;
     for (enum operation operation = 0; operation < OPERATIONS; operation++) {
-        for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++)
-            assert_true(walk(&faults.fail_command, FERRY_PATH_STAGED, operation, blocking) > 1);
+        for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
+            size_t failures = walk(&faults.fail_command, FERRY_PATH_STAGED, operation, blocking);
+            assert_true(has_a_way_back(operation, blocking) ? failures == 0 : failures > 1);
+        }
     }
 }
 
@@ -142,6 +155,42 @@ static void a_link_that_cannot_be_made_leaks_nothing(void **state)
         assert_int_equal(faults.references, 0);
     }
     assert_true(failures > 0);
+    connection_close(&connection);
+}
+
+static atomic_long failing_query;
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
+                              size_t *size_out)
+{
+    return --failing_query == 0 ? CL_OUT_OF_HOST_MEMORY
+                                : clGetDeviceInfo(device, name, size, value, size_out);
+}
+
+static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size,
+                                void *value, size_t *size_out)
+{
+    return --failing_query == 0 ? CL_OUT_OF_HOST_MEMORY
+                                : clGetPlatformInfo(platform, name, size, value, size_out);
+}
+
+static void a_failed_query_is_never_taken_for_an_answer(void **state)
+{
+    (void)state;
+    struct fy_driver driver = fy_loader;
+    driver.clGetDeviceInfo = get_device_info;
+    driver.clGetPlatformInfo = get_platform_info;
+    struct connection connection = open_on(first_device, 0, NULL);
+    ferry_link *link = NULL;
+    for (long nth = 1; !link; nth++) {
+        failing_query = nth;
+        cl_int status = fy_link_create(&driver, connection.queue, NULL, &link);
+        if (failing_query <= 0)
+            FAILS(status, CL_OUT_OF_HOST_MEMORY, "CL_OUT_OF_HOST_MEMORY");
+        else
+            assert_true(status == CL_SUCCESS && nth > 1);
+    }
+    ferry_link_destroy(link);
     connection_close(&connection);
 }
 
@@ -192,6 +241,15 @@ static cl_int name_rusticl(cl_platform_id platform, cl_platform_info what, size_
     return CL_SUCCESS;
 }
 
+static cl_int version_22(cl_device_id device, cl_device_info what, size_t size, void *value,
+                         size_t *size_out)
+{
+    if (what != CL_DRIVER_VERSION)
+        return clGetDeviceInfo(device, what, size, value, size_out);
+    snprintf(value, size, "22.3.6");
+    return CL_SUCCESS;
+}
+
 static void *open_later(void *gate)
 {
     let_things_run();
@@ -208,6 +266,7 @@ static void blocking_calls_wait_though_the_driver_does_not(void **state)
     hasty.clEnqueueMapBuffer = hasty_map;
     hasty.clFinish = clFlush;
     hasty.clGetPlatformInfo = name_rusticl;
+    hasty.clGetDeviceInfo = version_22;
     struct connection connection =
         open_with(&hasty, first_device, &(ferry_link_params){.path = FERRY_PATH_PLAIN});
     ferry_link *link = connection.link;
@@ -244,8 +303,9 @@ int main(int argc, char **argv)
         cmocka_unit_test(refused_calls_end_in_success_or_an_error),
         cmocka_unit_test(failed_commands_reach_the_callers_event),
         cmocka_unit_test(a_link_that_cannot_be_made_leaks_nothing),
+        cmocka_unit_test(a_failed_query_is_never_taken_for_an_answer),
         cmocka_unit_test(a_failed_measurement_leaves_the_plain_call),
         cmocka_unit_test(blocking_calls_wait_though_the_driver_does_not),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_BOTH_WAYS(tests);
 }

@@ -1,5 +1,6 @@
 /* Pinned host memory, the buffer pool, and their budgets. */
 #include "faulty_driver.h"
+#include "lib/transfer/link.h"
 
 #define SIZE (2 * FY_MIB)
 
@@ -18,6 +19,17 @@ static ferry_path round_trip(const struct connection *connection, void *host, si
     return path;
 }
 
+/* What counts as pinned of so many bytes, and the path that they take. */
+static size_t if_pinned(const struct connection *connection, size_t bytes)
+{
+    return connection->link->quirks.cannot_pin ? 0 : bytes;
+}
+
+static ferry_path pinned_path(const struct connection *connection)
+{
+    return if_pinned(connection, 1) ? FERRY_PATH_PINNED : FERRY_PATH_PLAIN;
+}
+
 static void pinned_blocks_are_reused_and_trimmed(void **state)
 {
     (void)state;
@@ -26,18 +38,22 @@ static void pinned_blocks_are_reused_and_trimmed(void **state)
     void *first;
     void *second;
     OK(ferry_host_alloc(connection.link, SIZE - 9, &first));
-    assert_int_equal(round_trip(&connection, first, SIZE - 9), FERRY_PATH_PINNED);
-    assert_int_equal(round_trip(&other, (char *)first + 3, 100), FERRY_PATH_PINNED);
+    assert_int_equal(round_trip(&connection, first, SIZE - 9), pinned_path(&connection));
+    ferry_path elsewhere = round_trip(&other, (char *)first + 3, 100);
+    if (other.link->quirks.pins_for_one_context)
+        assert_int_not_equal(elsewhere, FERRY_PATH_PINNED);
+    else
+        assert_int_equal(elsewhere, pinned_path(&connection));
     FAILS(ferry_host_free(other.link, first), CL_INVALID_VALUE, "not from ferry_host_alloc");
     FAILS(ferry_host_unregister(connection.link, first), CL_INVALID_VALUE, "not registered");
     OK(ferry_host_free(connection.link, first));
     FAILS(ferry_host_free(connection.link, first), CL_INVALID_VALUE, "given back already");
-    assert_int_equal(stats_of(connection.link).pinned_idle_bytes, SIZE);
+    assert_int_equal(stats_of(connection.link).pinned_idle_bytes, if_pinned(&connection, SIZE));
 
     OK(ferry_host_alloc(connection.link, SIZE, &second));
     assert_ptr_equal(first, second);
     OK(ferry_link_trim(connection.link));
-    assert_int_equal(stats_of(connection.link).pinned_bytes, SIZE);
+    assert_int_equal(stats_of(connection.link).pinned_bytes, if_pinned(&connection, SIZE));
     OK(ferry_host_free(connection.link, second));
     OK(ferry_link_trim(connection.link));
     assert_int_equal(stats_of(connection.link).pinned_bytes, 0);
@@ -56,7 +72,7 @@ static void registered_memory_is_pinned_until_unregistered(void **state)
     assert_true(pattern_matches(memory, SIZE, 5));
     FAILS(ferry_host_register(connection.link, memory + 1000, 10), CL_INVALID_OPERATION,
           "which are registered");
-    assert_int_equal(round_trip(&connection, memory + 1, 1000), FERRY_PATH_PINNED);
+    assert_int_equal(round_trip(&connection, memory + 1, 1000), pinned_path(&connection));
     assert_int_equal(round_trip(&connection, memory + 1, 1001), FERRY_PATH_PLAIN);
     FAILS(ferry_host_free(connection.link, memory + 1), CL_INVALID_VALUE, "ferry_host_alloc");
     OK(ferry_host_unregister(connection.link, memory + 1));
@@ -80,11 +96,11 @@ static void past_the_pinned_budget_memory_is_ordinary(void **state)
     assert_int_equal(round_trip(&connection, ordinary, 5000), FERRY_PATH_PLAIN);
     FAILS(ferry_host_register(connection.link, own, sizeof own), CL_MEM_OBJECT_ALLOCATION_FAILURE,
           "budget of 2097152");
-    assert_int_equal(stats_of(connection.link).pin_failures, 2);
+    assert_int_equal(stats_of(connection.link).pin_failures, 3 - if_pinned(&connection, 1));
 
     OK(ferry_host_free(connection.link, pinned));
     OK(ferry_host_register(connection.link, own, sizeof own));
-    assert_int_equal(stats_of(connection.link).pinned_bytes, sizeof own);
+    assert_int_equal(stats_of(connection.link).pinned_bytes, if_pinned(&connection, sizeof own));
     connection_close(&connection);
 }
 
@@ -115,7 +131,9 @@ static void links_share_a_devices_staging_budget(void **state)
     unsigned char *host = allocate(SIZE);
     assert_int_equal(round_trip(&without, host, SIZE), FERRY_PATH_PLAIN);
     assert_int_equal(round_trip(&first, host, SIZE), FERRY_PATH_STAGED);
-    assert_int_equal(round_trip(&second, host, SIZE), FERRY_PATH_STAGED);
+    assert_int_equal(round_trip(&second, host, SIZE), second.link->quirks.pins_for_one_context
+                                                          ? FERRY_PATH_PLAIN
+                                                          : FERRY_PATH_STAGED);
     assert_int_equal(stats_of(second.link).staging_bytes, FY_MIB);
     connection_close(&first);
     assert_int_equal(stats_of(second.link).staging_bytes, 0);

@@ -1,6 +1,9 @@
 /* Staged transfers keep the order and the events of the calls that they replace. */
 #include "support.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #define SIZE (2 * FY_MIB + 5)
 
 struct scene {
@@ -41,7 +44,8 @@ static void nothing_moves_before_the_wait_list_is_complete(void **state)
     set_and_release(gate, CL_COMPLETE);
     wait_and_release(read);
     assert_true(pattern_matches(scene.host, SIZE, 1));
-    assert_int_equal(stats_of(scene.link).transfers[FERRY_PATH_STAGED], 1);
+    assert_int_equal(ferry_link_last_path(scene.link),
+                     gates_at_once(scene.link) ? FERRY_PATH_STAGED : FERRY_PATH_PLAIN);
     close_scene(&scene);
 }
 
@@ -204,18 +208,28 @@ static void finishing_the_queue_still_waits_after_the_link_is_destroyed(void **s
     close_scene(&scene);
 }
 
+/* The destination is a file, whose bytes can be looked at without using the failed command's
+ * memory. */
 static void a_failed_wait_list_fails_the_transfer(void **state)
 {
     (void)state;
     struct scene scene = open_scene(0);
+    int file = memfd_create("destination", 0);
+    assert_int_equal(write(file, scene.host, SIZE), SIZE);
+    void *destination = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     cl_event gate = new_user_event(&scene.connection);
     cl_event read;
-    OK(ferry_read(scene.link, scene.buffer, CL_FALSE, 0, SIZE, scene.host, 1, &gate, &read));
+    OK(ferry_read(scene.link, scene.buffer, CL_FALSE, 0, SIZE, destination, 1, &gate, &read));
     OK(clSetUserEventStatus(gate, CL_OUT_OF_RESOURCES));
     assert_int_equal(clWaitForEvents(1, &read), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    FAILS(ferry_link_finish(scene.link), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-          "had to come first");
+    /* Otherwise it was the driver's own command, which fails its event and nothing else. */
+    if (gates_at_once(scene.link))
+        FAILS(ferry_link_finish(scene.link), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+              "had to come first");
+    assert_int_equal(pread(file, scene.host, SIZE, 0), SIZE);
     assert_true(pattern_matches(scene.host, SIZE, 2));
+    munmap(destination, SIZE);
+    close(file);
 
     FAILS(ferry_read(scene.link, scene.buffer, CL_TRUE, 0, SIZE, scene.host, 1, &gate, NULL),
           CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "has failed");
@@ -242,8 +256,11 @@ static void a_context_of_several_devices_is_never_gated(void **state)
     unsigned char *back = allocate(SIZE);
     for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
         unsigned char *host = new_pattern(SIZE, 2 + blocking);
+        cl_event gate = new_user_event(&one);
         cl_event written;
-        OK(ferry_write(one.link, buffer, blocking, 0, SIZE, host, 0, NULL, &written));
+        OK(ferry_write(one.link, buffer, blocking, 0, SIZE, host, !blocking,
+                       blocking ? NULL : &gate, &written));
+        set_and_release(gate, CL_COMPLETE);
         OK(clFlush(one.queue));
         OK(clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, SIZE, back, 1, &written, NULL));
         assert_same_bytes(back, host, SIZE);
@@ -273,5 +290,5 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_failed_wait_list_fails_the_transfer),
         cmocka_unit_test(a_context_of_several_devices_is_never_gated),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return RUN_BOTH_WAYS(tests);
 }

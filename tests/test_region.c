@@ -143,9 +143,9 @@ static void claims_may_touch_but_not_overlap(void **state)
     OK(fy_claims_add(&claims, &middle));
     OK(fy_claims_add(&claims, &before));
     FAILS(fy_claims_add(&claims, &across), CL_INVALID_OPERATION, "in the middle");
-    assert_true(fy_claims_cover(&claims, memory + 12, 8, memory));
-    assert_false(fy_claims_cover(&claims, memory + 12, 9, memory));
-    assert_false(fy_claims_cover(&claims, memory + 12, 8, NULL));
+    assert_ptr_equal(fy_claims_covering(&claims, memory + 12, 8).tag, memory);
+    assert_null(fy_claims_covering(&claims, memory + 12, 9).tag);
+    assert_null(fy_claims_covering(&claims, memory + 2, 8).tag);
     assert_ptr_equal(fy_claims_find(&claims, memory + 10, &claims), &middle);
     assert_null(fy_claims_find(&claims, memory + 11, &claims));
     fy_claims_remove(&claims, &middle);

@@ -50,7 +50,11 @@ static void parameters_override_the_environment_and_that_the_defaults(void **sta
 {
     (void)state;
     assert_int_equal(load(NULL).staging_budget_bytes, 128 * FY_MIB);
-    assert_true(load(NULL).gating);
+    assert_int_equal(load(NULL).gating, FY_GATING_LAST_RESORT);
+    setenv("CLFERRY_GATING", "on", 1);
+    assert_int_equal(load(NULL).gating, FY_GATING_ALLOWED);
+    assert_int_equal(load(&(ferry_link_params){.flags = FERRY_LINK_NO_GATING}).gating,
+                     FY_GATING_NEVER);
     setenv("CLFERRY_STAGING_BUDGET", "8M", 1);
     setenv("CLFERRY_PATH", " Staged ", 1);
     setenv("CLFERRY_GATING", "OFF", 1);
@@ -59,7 +63,7 @@ static void parameters_override_the_environment_and_that_the_defaults(void **sta
     assert_int_equal(config.staging_budget_bytes, 8 * FY_MIB);
     assert_int_equal(config.path, FERRY_PATH_STAGED);
     assert_int_equal(config.threads, 1);
-    assert_false(config.gating);
+    assert_int_equal(config.gating, FY_GATING_NEVER);
 
     config = load(&(ferry_link_params){
         .path = FERRY_PATH_MAP, .staging_budget_bytes = 5, .max_threads = 100000});

@@ -120,8 +120,12 @@ static struct connection open_and_work(void)
         open_on(first_device, 0, &(ferry_link_params){.path = FERRY_PATH_STAGED});
     cl_mem buffer = new_buffer(&connection, size, 1);
     unsigned char *host = new_pattern(size, 2);
-    OK(ferry_write(connection.link, buffer, CL_FALSE, 0, size, host, 0, NULL, NULL));
-    OK(ferry_link_finish(connection.link));
+    OK(ferry_write(connection.link, buffer, CL_TRUE, 0, size, host, 0, NULL, NULL));
+    /* The one call that is sure to need a runner, on every driver. */
+    ferry_buffer *coherent;
+    OK(ferry_buffer_create(FY_KIB, NULL, &coherent));
+    OK(ferry_buffer_prefetch(coherent, connection.link, 0, FERRY_TO_END));
+    OK(ferry_buffer_destroy(coherent));
     assert_buffer_has_pattern(&connection, buffer, size, 2);
     OK(clReleaseMemObject(buffer));
     free(host);

@@ -1,4 +1,5 @@
 /* Random programs of transfers and kernels on every path, against plain byte arrays. */
+#include "lib/transfer/link.h"
 #include "support.h"
 
 #include <sys/mman.h>
@@ -234,7 +235,7 @@ static void run_program(ferry_link_params params, cl_command_queue_properties pr
     world.kernel = new_increment_kernel(&world.connection);
     world.buffer = new_buffer(&world.connection, SPACE, 2);
     bool pinned = params.path == FERRY_PATH_PINNED;
-    if (params.path <= FERRY_PATH_PLAIN || pinned || params.flags & FERRY_LINK_NO_GATING)
+    if (params.path <= FERRY_PATH_PLAIN || pinned || !gates_at_once(link))
         avoid_driver_faults(&world, pinned);
     if (pinned)
         OK(ferry_host_register(link, world.host, SPACE));
@@ -247,8 +248,11 @@ static void run_program(ferry_link_params params, cl_command_queue_properties pr
     assert_buffer_equals(&world.connection, world.buffer, world.buffer_model, SPACE);
 
     ferry_link_stats stats = stats_of(link);
-    if (params.flags & FERRY_LINK_NO_GATING)
+    /* Without a gate, those behind the program's user events take the plain call. */
+    if (params.path > FERRY_PATH_PLAIN && !pinned && !gates_at_once(link))
         assert_in_range(stats.transfers[params.path], 1, world.transfers - 1);
+    else if (pinned && link->quirks.cannot_pin)
+        assert_int_equal(stats.transfers[FERRY_PATH_PLAIN], world.transfers);
     else if (params.path != FERRY_PATH_AUTO)
         assert_int_equal(stats.transfers[params.path], world.transfers);
     assert_in_range(stats.staging_bytes, 0, params.staging_budget_bytes);
@@ -333,13 +337,15 @@ static void sub_buffers_and_read_only_sources_work(void **state)
 static void a_buffer_that_the_host_cannot_read_is_written(void **state)
 {
     (void)state;
-    struct connection connection = open_on(first_device, 0, NULL);
+    struct connection connection =
+        open_on(first_device, 0, &(ferry_link_params){.flags = FERRY_LINK_ALLOW_GATING});
     cl_mem hidden = clCreateBuffer(connection.context, CL_MEM_HOST_WRITE_ONLY, SPACE, NULL, NULL);
     cl_mem visible = new_buffer(&connection, SPACE, 0);
     for (size_t i = 0; i < FY_COUNT(helped_paths); i++) {
         unsigned char *source = new_pattern(SPACE, i + 1);
         OK(ferry_link_set_path(connection.link, helped_paths[i]));
-        OK(ferry_write(connection.link, hidden, CL_FALSE, 0, SPACE, source, 0, NULL, NULL));
+        OK(ferry_write(connection.link, hidden, !gates_at_once(connection.link), 0, SPACE, source,
+                       0, NULL, NULL));
         OK(clEnqueueCopyBuffer(connection.queue, hidden, visible, 0, 0, SPACE, 0, NULL, NULL));
         assert_buffer_equals(&connection, visible, source, SPACE);
         assert_int_equal(ferry_link_last_path(connection.link), helped_paths[i]);
@@ -386,12 +392,16 @@ int main(int argc, char **argv)
         BOTH_ORDERS("tuned", .path = FERRY_PATH_AUTO, .flags = FERRY_LINK_ALLOW_IN_PLACE),
         BOTH_ORDERS("plain", .path = FERRY_PATH_PLAIN),
         BOTH_ORDERS("map", .path = FERRY_PATH_MAP),
+        BOTH_ORDERS("map_gated", .path = FERRY_PATH_MAP, .flags = FERRY_LINK_ALLOW_GATING),
         BOTH_ORDERS("pinned", .path = FERRY_PATH_PINNED),
         BOTH_ORDERS("in_place", .path = FERRY_PATH_IN_PLACE),
+        BOTH_ORDERS("in_place_gated", .path = FERRY_PATH_IN_PLACE,
+                    .flags = FERRY_LINK_ALLOW_GATING),
         BOTH_ORDERS("staged", .path = FERRY_PATH_STAGED),
-        BOTH_ORDERS("staged_on_one_thread", .path = FERRY_PATH_STAGED, .max_threads = 1),
-        BOTH_ORDERS("staged_without_gating", .path = FERRY_PATH_STAGED,
-                    .flags = FERRY_LINK_NO_GATING),
+        BOTH_ORDERS("staged_gated", .path = FERRY_PATH_STAGED, .flags = FERRY_LINK_ALLOW_GATING),
+        BOTH_ORDERS("staged_on_one_thread", .path = FERRY_PATH_STAGED, .max_threads = 1,
+                    .flags = FERRY_LINK_ALLOW_GATING),
+        BOTH_ORDERS("tuned_gated", .path = FERRY_PATH_AUTO, .flags = FERRY_LINK_ALLOW_GATING),
         cmocka_unit_test(a_buffers_own_storage_takes_the_zero_copy_path),
         cmocka_unit_test(sub_buffers_and_read_only_sources_work),
         cmocka_unit_test(a_buffer_that_the_host_cannot_read_is_written),

@@ -1,6 +1,8 @@
 /* The tuner on simulated drivers. The real driver moves the bytes; only the clock is made up, so
  * the outcome does not depend on this machine. */
 #include "faulty_driver.h"
+#include "lib/transfer/link.h"
+#include "lib/transfer/tuning_cache.h"
 
 #include <glob.h>
 #include <limits.h>
@@ -20,6 +22,10 @@ static const struct speeds in_place_wins = {8, 20, 8, 50};
 static const struct speeds slow_network = {0.12, 0.12, 0.12, 0.12};
 
 static struct speeds speeds;
+static double device_copy_speed;
+/* So many plain writes of this size take thirty times as long. */
+static size_t outlier_bytes;
+static atomic_int outliers;
 static _Atomic uint64_t clock_ns;
 static _Atomic uintptr_t ring_begin, ring_end;
 
@@ -43,7 +49,7 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, const void *host, cl_uint count, const cl_event *waits,
                            cl_event *event)
 {
-    spend_on_transfer(size, host);
+    spend_on_transfer(blocking && size == outlier_bytes && outliers-- > 0 ? 30 * size : size, host);
     return clEnqueueWriteBuffer(queue, buffer, blocking, offset, size, host, count, waits, event);
 }
 
@@ -59,7 +65,10 @@ static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t
                           size_t to_offset, size_t size, cl_uint count, const cl_event *waits,
                           cl_event *event)
 {
-    spend(size, speeds.in_place);
+    cl_mem_flags kinds[2];
+    clGetMemObjectInfo(from, CL_MEM_FLAGS, sizeof *kinds, &kinds[0], NULL);
+    clGetMemObjectInfo(to, CL_MEM_FLAGS, sizeof *kinds, &kinds[1], NULL);
+    spend(size, (kinds[0] | kinds[1]) & CL_MEM_USE_HOST_PTR ? speeds.in_place : device_copy_speed);
     return clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, waits, event);
 }
 
@@ -85,6 +94,8 @@ static struct connection simulate(struct speeds simulated, const ferry_link_para
     static struct fy_driver driver;
     speeds = simulated;
     ring_begin = ring_end = 0;
+    device_copy_speed = 1000;
+    outliers = 0;
     driver = fy_loader;
     driver.now_ns = read_clock;
     driver.clEnqueueWriteBuffer = write_buffer;
@@ -120,10 +131,12 @@ static void the_plain_call_is_kept_where_it_wins(void **state)
 static void staging_is_chosen_where_it_wins_and_small_transfers_never_tune(void **state)
 {
     (void)state;
-    struct connection connection = simulate(staging_wins, NULL);
+    struct connection connection =
+        simulate(staging_wins, &(ferry_link_params){.flags = FERRY_LINK_ALLOW_GATING});
     assert_int_equal(path_for(&connection, 2 * FY_MIB - 1, CL_TRUE), FERRY_PATH_PLAIN);
     assert_int_equal(stats_of(connection.link).tuning_ns, 0);
-    assert_int_equal(path_for(&connection, LARGE, CL_FALSE), FERRY_PATH_STAGED);
+    assert_int_equal(path_for(&connection, LARGE, !gates_at_once(connection.link)),
+                     FERRY_PATH_STAGED);
     uint64_t tuning_ns = stats_of(connection.link).tuning_ns;
     assert_int_equal(path_for(&connection, LARGE, CL_TRUE), FERRY_PATH_STAGED);
     assert_int_equal(stats_of(connection.link).tuning_ns, tuning_ns);
@@ -162,6 +175,85 @@ static void a_slow_device_is_measured_within_the_time_limit(void **state)
     OK(ferry_link_tune(connection.link));
     assert_in_range(stats_of(connection.link).tuning_ns, 1, 300 * FY_NS_PER_MS);
     connection_close(&connection);
+}
+
+static void the_device_copy_counts_against_a_path(void **state)
+{
+    (void)state;
+    struct connection connection = simulate(staging_wins, NULL);
+    device_copy_speed = staging_wins.pageable;
+    assert_int_equal(path_for(&connection, LARGE, CL_TRUE), FERRY_PATH_PLAIN);
+    connection_close(&connection);
+}
+
+static void an_outlier_is_measured_again_or_forgotten(void **state)
+{
+    (void)state;
+    const int lengths[] = {5, 1000};
+    for (size_t i = 0; i < FY_COUNT(lengths); i++) {
+        struct connection connection = simulate(plain_wins, NULL);
+        outlier_bytes = 8 * FY_MIB;
+        outliers = lengths[i];
+        OK(ferry_link_tune(connection.link));
+        outliers = 0;
+        const struct fy_costs *costs = &connection.link->costs;
+        assert_true(fy_costs_are_plausible(costs));
+        assert_int_equal(costs->ns[FY_WRITE][FERRY_PATH_PLAIN][2] != 0, i == 0);
+        assert_int_equal(path_for(&connection, outlier_bytes, CL_TRUE), FERRY_PATH_PLAIN);
+        connection_close(&connection);
+    }
+}
+
+/* Returns how many transfers it took. */
+static size_t transfer_until(const struct connection *connection, ferry_path wanted)
+{
+    enum { MOST = 30 };
+    size_t count = 1;
+    while (path_for(connection, 8 * FY_MIB, CL_TRUE) != wanted)
+        assert_true(count++ < MOST);
+    return count;
+}
+
+static void figures_that_transfers_keep_contradicting_are_replaced(void **state)
+{
+    (void)state;
+    const struct speeds changed[] = {{0.8, 50, 0.8, 0.8}, {8, 0.8, 8, 8}};
+    for (size_t i = 0; i < FY_COUNT(changed); i++) {
+        char *directory = make_directory();
+        ferry_link_params params = {.cache_directory = directory};
+        ferry_path better = i == 0 ? FERRY_PATH_STAGED : FERRY_PATH_PLAIN;
+        struct connection connection = simulate(i == 0 ? plain_wins : staging_wins, &params);
+        OK(ferry_link_tune(connection.link));
+        speeds = changed[i];
+        assert_true(transfer_until(&connection, better) > 8);
+        connection_close(&connection);
+
+        connection = simulate(changed[i], &params);
+        assert_int_equal(transfer_until(&connection, better), 1);
+        assert_int_equal(stats_of(connection.link).tuning_ns, 0);
+        connection_close(&connection);
+        remove_directory(directory);
+    }
+}
+
+static void stored_figures_that_are_implausible_are_not_used(void **state)
+{
+    (void)state;
+    char *directory = make_directory();
+    ferry_link_params params = {.cache_directory = directory};
+    struct connection connection = simulate(plain_wins, &params);
+    OK(ferry_link_tune(connection.link));
+    struct fy_costs costs = connection.link->costs;
+    memcpy(costs.ns[FY_WRITE][FERRY_PATH_PLAIN], (fy_cost_row){211616, 456084, 15213727, 0},
+           sizeof(fy_cost_row));
+    fy_tuning_cache_store(directory, connection.link->device->tuning_key, &costs);
+    connection_close(&connection);
+
+    connection = simulate(plain_wins, &params);
+    assert_int_equal(path_for(&connection, LARGE, CL_TRUE), FERRY_PATH_PLAIN);
+    assert_true(stats_of(connection.link).tuning_ns > 0);
+    connection_close(&connection);
+    remove_directory(directory);
 }
 
 static bool tunes_with_cache(const char *directory)
@@ -218,6 +310,10 @@ int main(int argc, char **argv)
         cmocka_unit_test(pinning_in_place_needs_permission),
         cmocka_unit_test(only_whole_buffers_are_mapped_by_choice),
         cmocka_unit_test(a_slow_device_is_measured_within_the_time_limit),
+        cmocka_unit_test(the_device_copy_counts_against_a_path),
+        cmocka_unit_test(an_outlier_is_measured_again_or_forgotten),
+        cmocka_unit_test(figures_that_transfers_keep_contradicting_are_replaced),
+        cmocka_unit_test(stored_figures_that_are_implausible_are_not_used),
         cmocka_unit_test(a_damaged_or_unwritable_cache_costs_only_a_measurement),
         cmocka_unit_test(links_of_one_device_measure_once),
     };

@@ -41,6 +41,8 @@ static void estimates_follow_the_measured_points(void **state)
     assert_int_equal(fy_costs_estimate(&costs, FY_WRITE, FERRY_PATH_STAGED, 5 * FY_MIB), 275000);
     assert_int_equal(fy_costs_estimate(&costs, FY_WRITE, FERRY_PATH_STAGED, 64 * FY_MIB), 1540000);
     assert_int_equal(fy_costs_estimate(&costs, FY_READ, FERRY_PATH_PLAIN, 20 * FY_MIB), 1000000);
+    struct fy_costs with_gap = {.ns[FY_READ][FERRY_PATH_MAP] = {0, 400, 0, 3200}};
+    assert_int_equal(fy_costs_estimate(&with_gap, FY_READ, FERRY_PATH_MAP, 8 * FY_MIB), 800);
     assert_true(isinf(fy_costs_estimate(&costs, FY_READ, FERRY_PATH_STAGED, FY_GIB)));
 }
 
@@ -48,14 +50,21 @@ static void only_a_clear_gain_beats_the_plain_call(void **state)
 {
     (void)state;
     const unsigned all = ~0U;
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 4 * FY_MIB, all, true), FERRY_PATH_PLAIN);
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 5 * FY_MIB, all, true), FERRY_PATH_STAGED);
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 5 * FY_MIB, all, false), FERRY_PATH_PLAIN);
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, FY_GIB, all, false), FERRY_PATH_STAGED);
-    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, FY_GIB, 0, true), FERRY_PATH_PLAIN);
-    assert_int_equal(fy_costs_choose(&costs, FY_READ, FY_GIB, all, true), FERRY_PATH_PLAIN);
-    assert_int_equal(fy_costs_choose(&(struct fy_costs){0}, FY_READ, FY_GIB, all, true),
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 4 * FY_MIB, (struct fy_options){all, true}),
                      FERRY_PATH_PLAIN);
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 5 * FY_MIB, (struct fy_options){all, true}),
+                     FERRY_PATH_STAGED);
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, 5 * FY_MIB, (struct fy_options){all, false}),
+                     FERRY_PATH_PLAIN);
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, FY_GIB, (struct fy_options){all, false}),
+                     FERRY_PATH_STAGED);
+    assert_int_equal(fy_costs_choose(&costs, FY_WRITE, FY_GIB, (struct fy_options){0, true}),
+                     FERRY_PATH_PLAIN);
+    assert_int_equal(fy_costs_choose(&costs, FY_READ, FY_GIB, (struct fy_options){all, true}),
+                     FERRY_PATH_PLAIN);
+    assert_int_equal(
+        fy_costs_choose(&(struct fy_costs){0}, FY_READ, FY_GIB, (struct fy_options){all, true}),
+        FERRY_PATH_PLAIN);
 }
 
 static void the_released_format_opens_whole(void **state)
@@ -78,9 +87,11 @@ static void storing_makes_directories_and_leaves_one_file(void **state)
     struct fy_costs loaded;
     snprintf(path, sizeof path, "%s/not yet/there", directory);
     fy_tuning_cache_store(path, key, &(struct fy_costs){0});
-    fy_tuning_cache_store(path, key, &costs);
+    struct fy_costs stored = costs;
+    memcpy(stored.device_copy_ns, (fy_cost_row){11000, 0, 15000, 33000}, sizeof(fy_cost_row));
+    fy_tuning_cache_store(path, key, &stored);
     assert_true(fy_tuning_cache_load(path, key, &loaded));
-    assert_memory_equal(&loaded, &costs, sizeof costs);
+    assert_memory_equal(&loaded, &stored, sizeof stored);
 
     glob_t files;
     snprintf(path, sizeof path, "%s/*/*/*", directory);

@@ -80,14 +80,16 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_acquire_host(ferry_buffer *buffer
  * hold->mem, which is not to be mapped or released, and may differ at the next acquire. `ready`
  * may be NULL; otherwise it receives an event, which the caller releases, for that moment.
  *
- * Does not block, unless other copies must be evicted or a link involved forbids gating. */
+ * Bytes that need the host's help are moved inside the call, which then waits for the commands that
+ * make them. With FERRY_LINK_ALLOW_GATING it blocks only to evict other copies. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_acquire(ferry_buffer *buffer, ferry_link *link,
                                                        ferry_access access, size_t offset,
                                                        size_t size, ferry_hold *hold,
                                                        cl_event *ready);
 
-/* Ends a hold without blocking. `done` is the event that ends the use; the caller keeps its
- * reference. NULL stands for all that is on the link's queue, and is what a host hold takes. */
+/* Ends a hold. Blocks only to finish a ferry_link_destroy that waits for it. `done` is the event
+ * that ends the use; the caller keeps its reference. NULL stands for all that is on the link's
+ * queue, and is what a host hold takes. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_release(const ferry_hold *hold, cl_event done);
 
 /* Ends a hold that was not used after all. The range keeps its contents, even after
@@ -95,7 +97,8 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_release(const ferry_hold *hold, c
 FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_cancel(const ferry_hold *hold);
 
 /* Starts moving the range to the link's device, or to the host if `link` is NULL, without holding
- * up the link's queue. Conflicts and blocks as acquiring it for reading on a link does. */
+ * up the link's queue. Conflicts as acquiring it for reading does. Blocks only to evict, beside an
+ * open hold that uses the same memory object, or on a device that runs commands on its callers. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_prefetch(ferry_buffer *buffer, ferry_link *link,
                                                         size_t offset, size_t size);
 

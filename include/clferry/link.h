@@ -24,14 +24,19 @@ typedef enum ferry_path {
 /* The length of arrays indexed by ferry_path. */
 #define FERRY_PATH_SLOTS 16
 
-/* Never hold the caller's queue on a user event. Non-blocking reads and writes of ordinary memory
- * then take the plain call; ferry_copy between contexts and acquires that move data block. */
+/* Never hold the caller's queue on a user event, a gate. Without this flag a gate is the last
+ * resort of an acquire or a ferry_copy that seems to wait for a user event of the caller's. With it
+ * such a call blocks until that event is set. */
 #define FERRY_LINK_NO_GATING UINT64_C(0x1)
 /* Neither read nor write the tuning cache. */
 #define FERRY_LINK_NO_CACHE UINT64_C(0x2)
 /* Let the tuner choose FERRY_PATH_IN_PLACE. The caller promises that no memory it transfers backs
  * a CL_MEM_USE_HOST_PTR buffer, since OpenCL forbids two such buffers to overlap. */
 #define FERRY_LINK_ALLOW_IN_PLACE UINT64_C(0x4)
+/* Let non-blocking calls and acquires return at once, by holding the queue on a gate. The caller
+ * promises that nobody releases an object that a command behind a gate uses. Libraries that share
+ * the queue, such as CLBlast, do. Ignored on a driver that cannot be gated. */
+#define FERRY_LINK_ALLOW_GATING UINT64_C(0x8)
 
 /* A zero field takes its value from the environment variable named, or else the default. */
 typedef struct ferry_link_params {
@@ -80,7 +85,8 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_link_create(cl_command_queue queue,
  * nothing is lost. NULL does nothing. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_link_try_destroy(ferry_link *link);
 
-/* ferry_link_try_destroy, for callers who do not need its status. */
+/* ferry_link_try_destroy, for callers who do not need its status. If the link has open holds it is
+ * destroyed when the last of them ends, and may be used for nothing else. */
 FERRY_API void ferry_link_destroy(ferry_link *link);
 
 /* clFinish on the link's queue. Returns the code of the first non-blocking transfer that failed on

@@ -57,12 +57,13 @@ struct fy_claim *fy_claims_find(struct fy_claims *claims, const void *begin, con
     return claim;
 }
 
-bool fy_claims_cover(struct fy_claims *claims, const void *begin, size_t size, const void *tag)
+struct fy_claim fy_claims_covering(struct fy_claims *claims, const void *begin, size_t size)
 {
+    struct fy_claim copy = {0};
     pthread_rwlock_rdlock(&claims->lock);
     const struct fy_claim *claim = containing(claims, begin);
-    bool covers = claim && claim->tag == tag &&
-                  fy_fits((size_t)((const char *)begin - claim->begin), size, claim->size);
+    if (claim && fy_fits((size_t)((const char *)begin - claim->begin), size, claim->size))
+        copy = *claim;
     pthread_rwlock_unlock(&claims->lock);
-    return covers;
+    return copy;
 }

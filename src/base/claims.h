@@ -12,6 +12,7 @@ struct fy_claim {
     const void *owner;
     const void *tag;
     const char *purpose; /* completes "these bytes are ..." */
+    cl_context context;  /* that pinned it, if any */
 };
 
 struct fy_claims {
@@ -26,7 +27,7 @@ void fy_claims_remove(struct fy_claims *claims, struct fy_claim *claim);
 /* The claim of `owner` that starts at `begin`, or NULL. */
 struct fy_claim *fy_claims_find(struct fy_claims *claims, const void *begin, const void *owner);
 
-/* Whether one claim with this tag contains the whole range. */
-bool fy_claims_cover(struct fy_claims *claims, const void *begin, size_t size, const void *tag);
+/* A copy of the claim that contains the whole range; all zero if there is none. */
+struct fy_claim fy_claims_covering(struct fy_claims *claims, const void *begin, size_t size);
 
 #endif

@@ -6,10 +6,12 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <time.h>
+#include <unistd.h>
 
 #define FY_KIB ((size_t)1 << 10)
 #define FY_MIB ((size_t)1 << 20)
 #define FY_GIB ((size_t)1 << 30)
+/* The smallest page of any system. Code that protects or maps memory needs fy_page_bytes. */
 #define FY_PAGE_BYTES ((size_t)4096)
 
 #define FY_NS_PER_US ((uint64_t)1000)
@@ -43,6 +45,11 @@ static inline size_t fy_round_up(size_t value, size_t step)
 static inline bool fy_fits(size_t offset, size_t size, size_t limit)
 {
     return offset <= limit && size <= limit - offset;
+}
+
+static inline size_t fy_page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
 }
 
 static inline uint64_t fy_clock_ns(clockid_t clock)

@@ -129,3 +129,20 @@ cl_int fy_range_map_set(struct fy_range_map *map, struct fy_span span, uint64_t 
 {
     return fy_range_map_update(map, span, replace, &value);
 }
+
+bool fy_range_map_is_valid(const struct fy_range_map *map, struct fy_span span)
+{
+    size_t runs = 0;
+    const struct fy_run *previous = NULL;
+    struct fy_range_node *node;
+    RB_FOREACH(node, fy_range_tree, (struct fy_range_tree *)&map->tree)
+    {
+        if (node->run.span.begin != span.begin || fy_span_is_empty(node->run.span) ||
+            (previous && previous->value == node->run.value))
+            return false;
+        previous = &node->run;
+        span.begin = previous->span.end;
+        runs++;
+    }
+    return span.begin == span.end && runs == map->runs;
+}

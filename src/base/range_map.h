@@ -27,6 +27,9 @@ void fy_range_map_finish(struct fy_range_map *map);
 /* Takes the first run off `rest`, cut to fit it. False once `rest` is empty. */
 bool fy_range_map_next(const struct fy_range_map *map, struct fy_span *rest, struct fy_run *run);
 
+/* The runs tile `span`, and neighbours differ. */
+bool fy_range_map_is_valid(const struct fy_range_map *map, struct fy_span span);
+
 typedef uint64_t (*fy_range_change)(uint64_t value, const void *argument);
 
 /* Changes nothing if it fails. It cannot fail for the map's whole span. */

@@ -14,8 +14,9 @@ const struct fy_setting_row fy_settings[FY_SETTING_COUNT] = {
                          "Force a path: plain, map, zero-copy, pinned, in-place or staged"},
     [FY_SETTING_THREADS] = {"CLFERRY_THREADS", "16",
                             "Threads that copy for one transfer, at most one per usable core"},
-    [FY_SETTING_GATING] = {"CLFERRY_GATING", "on",
-                           "Whether a transfer may hold the caller's queue on a user event"},
+    [FY_SETTING_GATING] =
+        {"CLFERRY_GATING", "auto",
+         "Hold the caller's queue on a user event: on, off, or auto (only to avoid a deadlock)"},
     [FY_SETTING_CACHE] = {"CLFERRY_CACHE", "on",
                           "The tuning cache: on (the user's cache directory), off, or a directory"},
     [FY_SETTING_STAGING_BUDGET] = {"CLFERRY_STAGING_BUDGET", "128M",

@@ -4,10 +4,14 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static unsigned quota_cores(const char *root, const char *group, int group_length)
@@ -37,20 +41,18 @@ unsigned fy_cgroup_cores(const char *root, const char *group)
     return cores;
 }
 
-static unsigned own_cgroup_cores(void)
+static void read_own_cgroup(void *cores)
 {
     FILE *file = fopen("/proc/self/cgroup", "re");
     if (!file)
-        return UINT_MAX;
-    unsigned cores = UINT_MAX;
+        return;
     char line[PATH_MAX];
     while (fgets(line, sizeof line, file)) {
         line[strcspn(line, "\n")] = '\0';
         if (strncmp(line, "0::", 3) == 0)
-            cores = fy_cgroup_cores("/sys/fs/cgroup", line + 3);
+            *(unsigned *)cores = fy_cgroup_cores("/sys/fs/cgroup", line + 3);
     }
     fclose(file);
-    return cores;
 }
 
 /* The main thread's mask: the caller may be a worker that the program bound to one core. */
@@ -63,7 +65,30 @@ unsigned fy_usable_cores(void)
 {
     cpu_set_t mask;
     long cores = process_affinity(&mask) ? CPU_COUNT(&mask) : sysconf(_SC_NPROCESSORS_ONLN);
-    return fy_clamp((size_t)cores, 1, own_cgroup_cores());
+    unsigned quota = UINT_MAX;
+    fy_call_with_files(read_own_cgroup, &quota);
+    return fy_clamp((size_t)cores, 1, quota);
+}
+
+struct start {
+    const char *name;
+    void *(*body)(void *);
+    void *argument;
+    sem_t is_named;
+};
+
+/* A thread names itself, since naming another opens a file. */
+static void *begin_thread(void *argument)
+{
+    struct start *start = argument;
+    void *(*body)(void *) = start->body;
+    argument = start->argument;
+    cpu_set_t mask;
+    prctl(PR_SET_NAME, start->name);
+    if (process_affinity(&mask))
+        sched_setaffinity(0, sizeof mask, &mask);
+    sem_post(&start->is_named);
+    return body(argument);
 }
 
 bool fy_thread_start(pthread_t *thread, const char *name, void *(*body)(void *), void *argument)
@@ -76,15 +101,62 @@ bool fy_thread_start(pthread_t *thread, const char *name, void *(*body)(void *),
     for (size_t i = 0; i < FY_COUNT(faults); i++)
         sigdelset(&blocked, faults[i]);
 
+    struct start start = {name, body, argument};
+    sem_init(&start.is_named, 0, 0);
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    bool started = pthread_create(thread, NULL, body, argument) == 0;
+    bool started = pthread_create(thread, NULL, begin_thread, &start) == 0;
+    while (started && sem_wait(&start.is_named) != 0)
+        continue; /* a signal came */
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (!started)
-        return false;
+    pthread_setcancelstate(cancel_state, NULL);
+    sem_destroy(&start.is_named);
+    return started;
+}
 
-    pthread_setname_np(*thread, name);
-    cpu_set_t mask;
-    if (process_affinity(&mask))
-        pthread_setaffinity_np(*thread, sizeof mask, &mask);
+struct errand {
+    void (*work)(void *);
+    void *argument;
+};
+
+static void *run_errand(void *errand)
+{
+    ((struct errand *)errand)->work(((struct errand *)errand)->argument);
+    return NULL;
+}
+
+bool fy_call_on_new_thread(void (*work)(void *), void *argument)
+{
+    struct errand errand = {work, argument};
+    pthread_t thread;
+    if (!fy_thread_start(&thread, "clferry-call", run_errand, &errand))
+        return false;
+    /* The thread works from this one's stack. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_join(thread, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
     return true;
+}
+
+static atomic_bool spares_descriptors;
+
+void fy_spare_descriptors(void)
+{
+    spares_descriptors = true;
+}
+
+static void run_with_own_descriptors(void *errand)
+{
+    enum { UNSHARE = 1 << 1 }; /* CLOSE_RANGE_UNSHARE; before Linux 5.9 the table stays shared */
+    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, UNSHARE);
+    run_errand(errand);
+}
+
+void fy_call_with_files(void (*work)(void *), void *argument)
+{
+    if (!spares_descriptors ||
+        !fy_call_on_new_thread(run_with_own_descriptors, &(struct errand){work, argument}))
+        work(argument);
 }

@@ -1,13 +1,14 @@
 add_library(clferry_boost MODULE
     ../layer/handshake.c
     arguments.c
-    carry.c
     choice.c
     commands.c
     entry.c
     hazards.c
     pinned.c
     queues.c
+    run.c
+    stack.c
     times.c
     transfers.c)
 set_target_properties(clferry_boost PROPERTIES OUTPUT_NAME clferry-boost
@@ -18,7 +19,10 @@ target_include_directories(clferry_boost SYSTEM PRIVATE
 # The bare archive, without the loader: a call that did not go down the chain would fail to link.
 add_dependencies(clferry_boost clferry_static)
 target_link_libraries(clferry_boost PRIVATE $<TARGET_FILE:clferry_static> Threads::Threads)
-target_link_options(clferry_boost PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
-if(NOT CLFERRY_SANITIZE)
+# now: binding a symbol at its first call takes kilobytes of the caller's stack.
+target_link_options(clferry_boost PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete LINKER:-z,now)
+if(CLFERRY_SANITIZE)
+    target_compile_options(clferry_boost PRIVATE -UNDEBUG)
+else()
     target_link_options(clferry_boost PRIVATE LINKER:-z,defs)
 endif()

@@ -56,7 +56,7 @@ static bool shape_buffer(struct fy_request *request, size_t size)
 bool bo_check(struct bo_call *call)
 {
     struct fy_request *request = &call->request;
-    cl_context own = call->visit.station->context;
+    cl_context own = call->access.engine->context;
     cl_context context;
     struct fy_mem_info info;
     if (!request->buffer || !request->host ||

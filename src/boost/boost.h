@@ -1,11 +1,12 @@
 /* The layer of `clferry boost`.
  *
  * A boosted transfer runs from start to end inside the program's call. It waits for its turn on
- * the program's queue, keeps other threads' commands off that queue, and has the engine move the
- * bytes on queues of its own. Whatever goes wrong on the way, the program's own call is made
- * instead, so every error code is the driver's.
+ * the program's queue, keeps other threads' commands off that queue, and has the library move the
+ * bytes on queues of its own. Commands from callbacks cannot be kept off, so where there may be any
+ * the bytes go through a scratch buffer (whole.h). Whatever goes wrong on the way, the program's
+ * own call is made instead, so every error code is the driver's.
  *
- * Locks: a station's, then bo_lock. No driver call is made under bo_lock. */
+ * Locks: an engine's, then bo_lock. No driver call is made under bo_lock. */
 #ifndef BO_BOOST_H
 #define BO_BOOST_H
 
@@ -18,68 +19,76 @@
 /* entry.c */
 
 extern cl_icd_dispatch bo_below;
-extern struct fy_driver bo_driver; /* the same calls, for the engine */
+extern struct fy_driver bo_driver; /* the same calls, for the library */
 extern struct bo_tally *bo_tally;
+extern bool bo_has_summary;
 extern ferry_path bo_forced_path;
 extern size_t bo_smallest_bytes; /* of a large transfer */
 extern pthread_mutex_t bo_lock;  /* guards every table of the layer */
 /* Once set, nothing more is boosted, and no link is touched. */
 extern atomic_bool bo_is_off;
-extern atomic_bool bo_engine_has_run;
+extern atomic_bool bo_library_has_run;
 
-/* choice.c: which path pays. A station is what the layer keeps for a device in a context. */
+/* choice.c: which path pays. An engine is what the layer keeps for a device in a context. */
 
 enum { BO_TRIAL_SIZES = 5 };
 
 /* Nanoseconds per byte of the program's own transfers, the best seen; zero until then. */
 struct bo_trial {
     double plain, staged;
-    unsigned runs;
+    unsigned runs, plain_runs;
+    double boosted_bytes, boosted_ns; /* in all */
+    int64_t claimed_ns;               /* as saved by those, in the tally */
 };
 
-struct bo_station {
+struct bo_engine {
     cl_context context;
     cl_device_id device;
-    LIST_ENTRY(bo_station) entry;
+    struct fy_quirks quirks;
+    LIST_ENTRY(bo_engine) entry;
 
     pthread_rwlock_t in_use; /* read: by a transfer; write: to close the link */
     ferry_link *_Atomic link;
     atomic_bool is_broken;
     _Atomic uint64_t bytes; /* of large transfers so far */
-    /* How long the driver's non-blocking call last held its caller, in nanoseconds per byte. */
-    _Atomic double held[FY_DIRECTIONS];
+    /* How long the driver's non-blocking call last stalled its caller, in nanoseconds per byte. */
+    _Atomic double stall[FY_DIRECTIONS];
 
     pthread_mutex_t lock; /* guards the trials, and opening the link */
     struct bo_trial trials[2][FY_DIRECTIONS][BO_TRIAL_SIZES]; /* for buffers, and for images */
 };
 
-struct bo_plan {
-    ferry_path path;          /* FERRY_PATH_AUTO: the station must be prepared first */
+struct bo_choice {
+    ferry_path path;          /* FERRY_PATH_AUTO: the engine must be prepared first */
     bool is_baseline;         /* the plain call, to be timed */
     double plain_ns, path_ns; /* zero where unknown */
-    bool is_put_off;          /* the station lacks what it may not allocate just now */
+    bool is_put_off;          /* the engine lacks what it may not allocate just now */
 };
 
-struct bo_station *bo_station_create(cl_context context, cl_device_id device);
-void bo_station_destroy(struct bo_station *station);
+/* Without `quirks`, which could not be read, nothing is boosted. */
+struct bo_engine *bo_engine_create(cl_context context, cl_device_id device,
+                                   const struct fy_quirks *quirks);
+void bo_engine_destroy(struct bo_engine *engine);
 /* Unless a transfer is using it. */
-void bo_station_close_link(struct bo_station *station);
+void bo_engine_close_link(struct bo_engine *engine);
 
 /* Counts a transfer. False while too little has moved to be worth a look. */
-bool bo_station_count(struct bo_station *station, size_t bytes);
-/* Makes no driver call. Without `may_allocate` it makes do with what the station has. */
-struct bo_plan bo_station_plan(struct bo_station *station, const struct fy_request *request,
-                               bool may_allocate);
+bool bo_engine_count(struct bo_engine *engine, size_t bytes);
+/* Makes no driver call. Without `may_allocate` it makes do with what the engine has. */
+struct bo_choice bo_engine_choose(struct bo_engine *engine, const struct fy_request *request,
+                                  bool may_allocate);
 /* Opens or tunes the link, whichever is due. */
-void bo_station_prepare(struct bo_station *station);
+void bo_engine_prepare(struct bo_engine *engine);
 /* Pins the ring ahead of a staged transfer, so that this is not taken for the path's speed. */
-void bo_station_pin(ferry_link *link);
-void bo_station_learn(struct bo_station *station, const struct fy_request *request,
-                      const struct bo_plan *plan, uint64_t ns);
+void bo_engine_pin(ferry_link *link);
+void bo_engine_learn(struct bo_engine *engine, const struct fy_request *request,
+                     const struct bo_choice *choice, uint64_t ns);
 
 /* Whether a non-blocking call gains more by finishing at once than the program loses by it. */
-bool bo_early_finish_pays(struct bo_station *station, const struct fy_request *request,
-                          const struct bo_plan *plan);
+bool bo_early_finish_pays(struct bo_engine *engine, const struct fy_request *request,
+                          const struct bo_choice *choice, uint64_t overlap_ns);
+/* How long the calling thread went on by itself after its latest such call. */
+uint64_t bo_overlap_ns(enum fy_direction direction);
 /* The calling thread is back from a large non-blocking call, or is about to wait for the device. */
 void bo_overlap_begins(enum fy_direction direction);
 void bo_overlap_ends(void);
@@ -89,9 +98,9 @@ void bo_overlap_ends(void);
 struct bo_queue;
 
 /* One call's use of a queue. */
-struct bo_visit {
+struct bo_access {
     struct bo_queue *queue; /* NULL if the layer does not know it */
-    struct bo_station *station;
+    struct bo_engine *engine;
     uint64_t serial;
     bool is_alone; /* no other call was under way when it began */
     bool in_order, is_profiled;
@@ -99,14 +108,17 @@ struct bo_visit {
 
 void bo_hook_queues(cl_icd_dispatch *hooks);
 /* Waits while the queue is closed. */
-struct bo_visit bo_visit_begin(cl_command_queue handle, bool launches);
-/* `drained`: all that was enqueued before the visit has ended. */
-void bo_visit_end(const struct bo_visit *visit, bool drained);
-/* Holds other visitors back. Fails if there has been one since this visit began. */
-bool bo_queue_close(const struct bo_visit *visit);
-void bo_queue_open(const struct bo_visit *visit);
-/* Whether any kernel may be running, those of the visited queue aside if `except_own`. */
-bool bo_kernels_may_run(const struct bo_visit *visit, bool except_own);
+struct bo_access bo_access_begin(cl_command_queue handle, bool launches);
+/* `drained`: all that was enqueued before the access has ended. */
+void bo_access_end(const struct bo_access *access, bool drained);
+/* Makes other accesses wait. Fails if there has been one since this one began, or may be one from a
+ * callback, which must not wait. */
+bool bo_queue_close(const struct bo_access *access);
+void bo_queue_open(const struct bo_access *access);
+/* For a thread that has just made bo_callbacks_may_run true. */
+void bo_await_open_queues(void);
+/* Whether any kernel may be running, those of the accessed queue aside if `except_own`. */
+bool bo_kernels_may_run(const struct bo_access *access, bool except_own);
 
 /* commands.c */
 
@@ -121,6 +133,14 @@ bool bo_may_wait(bool blocking);
 /* The program has commands or callbacks that the layer cannot follow. */
 extern atomic_bool bo_lost_track;
 
+/* A non-blocking call has been complete on its return, and so have the commands before it. */
+extern atomic_bool bo_has_finished_early;
+
+/* stack.c */
+
+/* Calls `work` where it has a deep stack, on another thread if need be. False if it could not. */
+bool bo_call_deep(void (*work)(void *), void *argument);
+
 /* pinned.c: host memory that the driver knows. These hooks go on top of those of commands.c. */
 
 void bo_hook_pinned(cl_icd_dispatch *hooks);
@@ -134,11 +154,11 @@ extern atomic_bool bo_shares_memory;
 
 void bo_hook_times(cl_icd_dispatch *hooks);
 /* The spans run from the call's start to its turn, and from there to now. */
-void bo_times_record(cl_event head, cl_event tail, uint64_t waited_ns, uint64_t ran_ns);
+void bo_times_record(cl_event head, cl_event stamp, uint64_t waited_ns, uint64_t ran_ns);
 void bo_times_retain(cl_event event);
 void bo_times_release(cl_event event);
 
-/* transfers.c, arguments.c and carry.c */
+/* transfers.c, arguments.c and run.c */
 
 /* A read or write as the program asked for it. */
 struct bo_call {
@@ -148,13 +168,16 @@ struct bo_call {
     cl_event *event;
     size_t bytes;
     struct fy_request request;
-    struct bo_visit visit;
+    struct bo_access access;
+    uint64_t called_ns, overlap_ns;
+    enum bo_outcome outcome;
+    bool is_done; /* and its event is handed out */
 };
 
 void bo_hook_transfers(cl_icd_dispatch *hooks);
 /* Completes the request from the driver's facts. False unless the call is certainly valid. */
 bool bo_check(struct bo_call *call);
-/* True if the transfer is complete and its event is handed out. `outcome` is set either way. */
-bool bo_carry(struct bo_call *call, enum bo_outcome *outcome);
+/* Sets `outcome` and `is_done`. */
+void bo_run(struct bo_call *call);
 
 #endif

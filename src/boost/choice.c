@@ -5,6 +5,7 @@
  * path, and the next on the staged one. */
 #include "boost/boost.h"
 
+#include "base/system.h"
 #include "lib/transfer/paths.h"
 #include "lib/transfer/tuner.h"
 
@@ -35,35 +36,50 @@ __attribute__((constructor)) static void note_loading(void)
     loaded_ns = fy_now_ns();
 }
 
-struct bo_station *bo_station_create(cl_context context, cl_device_id device)
+struct bo_engine *bo_engine_create(cl_context context, cl_device_id device,
+                                   const struct fy_quirks *quirks)
 {
-    struct bo_station *station = malloc(sizeof *station);
-    if (station)
-        *station = (struct bo_station){context, device, .in_use = PTHREAD_RWLOCK_INITIALIZER,
-                                       .lock = PTHREAD_MUTEX_INITIALIZER};
-    return station;
+    struct bo_engine *engine = calloc(1, sizeof *engine);
+    if (!engine)
+        return NULL;
+    engine->context = context;
+    engine->device = device;
+    if (quirks)
+        engine->quirks = *quirks;
+    engine->is_broken = !quirks;
+    pthread_rwlock_init(&engine->in_use, NULL);
+    pthread_mutex_init(&engine->lock, NULL);
+    return engine;
 }
 
-void bo_station_close_link(struct bo_station *station)
+static void close_link(void *argument)
 {
-    if (bo_is_off || pthread_rwlock_trywrlock(&station->in_use) != 0)
+    struct bo_engine *engine = argument;
+    assert(fy_link_is_valid(engine->link));
+    ferry_link_destroy(engine->link);
+    engine->link = NULL;
+}
+
+void bo_engine_close_link(struct bo_engine *engine)
+{
+    if (bo_is_off || pthread_rwlock_trywrlock(&engine->in_use) != 0)
         return;
-    ferry_link_destroy(station->link);
-    station->link = NULL;
+    if (engine->link && !bo_call_deep(close_link, engine))
+        close_link(engine);
     /* The next link must be earned too, or a program that keeps asking would keep paying. */
-    station->bytes = 0;
-    pthread_rwlock_unlock(&station->in_use);
+    engine->bytes = 0;
+    pthread_rwlock_unlock(&engine->in_use);
 }
 
-void bo_station_destroy(struct bo_station *station)
+void bo_engine_destroy(struct bo_engine *engine)
 {
-    bo_station_close_link(station);
-    free(station);
+    bo_engine_close_link(engine);
+    free(engine);
 }
 
-bool bo_station_count(struct bo_station *station, size_t bytes)
+bool bo_engine_count(struct bo_engine *engine, size_t bytes)
 {
-    return atomic_fetch_add(&station->bytes, bytes) + bytes >= BYTES_WORTH_A_LINK ||
+    return atomic_fetch_add(&engine->bytes, bytes) + bytes >= BYTES_WORTH_A_LINK ||
            bo_forced_path != FERRY_PATH_AUTO;
 }
 
@@ -76,42 +92,42 @@ static bool read_costs(ferry_link *link, struct fy_costs *costs)
     return tuned;
 }
 
-static bool tuning_is_due(const struct bo_station *station)
+static bool tuning_is_due(const struct bo_engine *engine)
 {
     struct fy_costs costs;
-    return bo_forced_path == FERRY_PATH_AUTO && station->bytes >= BYTES_WORTH_TUNING &&
-           !read_costs(station->link, &costs) &&
-           (!station->link->device->shares_host_memory ||
+    return bo_forced_path == FERRY_PATH_AUTO && engine->bytes >= BYTES_WORTH_TUNING &&
+           !read_costs(engine->link, &costs) &&
+           (!engine->link->device->shares_host_memory ||
             fy_now_ns() - loaded_ns >= AGE_WORTH_TUNING_NS);
 }
 
-static void open_link(struct bo_station *station)
+static void open_link(struct bo_engine *engine)
 {
-    bo_engine_has_run = true;
+    bo_library_has_run = true;
     /* A link retains its queue, so it cannot have the program's. */
     cl_command_queue queue =
-        bo_below.clCreateCommandQueue(station->context, station->device, 0, NULL);
+        bo_below.clCreateCommandQueue(engine->context, engine->device, 0, NULL);
     ferry_link_params params = {.flags = FERRY_LINK_NO_GATING, .name = "boost"};
     ferry_link *link = NULL;
-    station->is_broken = !queue || fy_link_create(&bo_driver, queue, &params, &link) != CL_SUCCESS;
-    station->link = link;
+    engine->is_broken = !queue || fy_link_create(&bo_driver, queue, &params, &link) != CL_SUCCESS;
+    engine->link = link;
     if (queue)
         bo_below.clReleaseCommandQueue(queue);
 }
 
-void bo_station_prepare(struct bo_station *station)
+void bo_engine_prepare(struct bo_engine *engine)
 {
     uint64_t began = fy_now_ns();
-    pthread_mutex_lock(&station->lock);
-    if (!station->link && !station->is_broken)
-        open_link(station);
-    pthread_mutex_unlock(&station->lock);
-    if (station->link && tuning_is_due(station))
-        fy_tuner_ensure(station->link);
+    pthread_mutex_lock(&engine->lock);
+    if (!engine->link && !engine->is_broken)
+        open_link(engine);
+    pthread_mutex_unlock(&engine->lock);
+    if (engine->link && tuning_is_due(engine))
+        fy_tuner_ensure(engine->link);
     bo_tally->set_up_ns += (int64_t)(fy_now_ns() - began);
 }
 
-void bo_station_pin(ferry_link *link)
+void bo_engine_pin(ferry_link *link)
 {
     uint64_t began = fy_now_ns();
     struct fy_ring *ring = fy_staging_borrow(link);
@@ -120,92 +136,128 @@ void bo_station_pin(ferry_link *link)
     bo_tally->set_up_ns += (int64_t)(fy_now_ns() - began);
 }
 
-static struct bo_trial *trial_of(struct bo_station *station, const struct fy_request *request)
+static struct bo_trial *trial_of(struct bo_engine *engine, const struct fy_request *request)
 {
+    FY_ASSERT_LOCKED(&engine->lock);
     size_t index = 0;
     while (index + 1 < BO_TRIAL_SIZES && fy_request_bytes(request) >= SMALLEST_TRIAL_BYTES
                                                                           << (index + 1))
         index++;
-    return &station->trials[request->pixel_bytes != 0][request->direction][index];
+    return &engine->trials[request->pixel_bytes != 0][request->direction][index];
 }
 
 /* A first use of memory is slow on either path, so a loser gets a second try, and the plain call
  * gets another whenever the count of runs has grown eightfold. */
-static struct bo_plan plan_by_trial(struct bo_station *station, const struct fy_request *request)
+static struct bo_choice choose_by_trial(struct bo_engine *engine, const struct fy_request *request)
 {
     double bytes = (double)fy_request_bytes(request);
-    const struct bo_trial *trial = trial_of(station, request);
-    struct bo_plan plan = {FERRY_PATH_PLAIN, false, trial->plain * bytes, trial->staged * bytes};
-    if (bytes < SMALLEST_TRIAL_BYTES || station->link->device->shares_host_memory)
-        return plan;
+    const struct bo_trial *trial = trial_of(engine, request);
+    struct bo_choice choice = {FERRY_PATH_PLAIN, false, trial->plain * bytes,
+                               trial->staged * bytes};
+    if (bytes < SMALLEST_TRIAL_BYTES || engine->link->device->shares_host_memory)
+        return choice;
     unsigned runs = trial->runs;
     if (runs == 0 || (runs > 1 && (runs & (runs - 1)) == 0 && __builtin_ctz(runs) % 3 == 0))
-        plan.is_baseline = true;
-    else if (runs <= 2 || trial->staged * required_gain < trial->plain)
-        plan.path = FERRY_PATH_STAGED;
-    return plan;
+        choice.is_baseline = true;
+    else if (runs - trial->plain_runs < 2 || trial->staged * required_gain < trial->plain)
+        choice.path = FERRY_PATH_STAGED;
+    return choice;
 }
 
-static struct bo_plan plan_with_link(struct bo_station *station, const struct fy_request *request)
+static struct bo_choice choose_with_link(struct bo_engine *engine, const struct fy_request *request)
 {
     enum { NARROWEST_ROW_BYTES = 256 }; /* the figures say little about narrower ones */
     size_t bytes = fy_request_bytes(request);
-    unsigned paths = fy_paths_able(request) & fy_paths_of_link(station->link);
+    unsigned paths = fy_paths_able(request) & fy_paths_of_link(engine->link);
     if (!request->may_map)
         paths &= ~fy_path_bit(FERRY_PATH_MAP);
     struct fy_costs costs;
-    bool tuned = read_costs(station->link, &costs);
-    struct bo_plan plan = {FERRY_PATH_PLAIN};
+    bool tuned = read_costs(engine->link, &costs);
+    struct bo_choice choice = {FERRY_PATH_PLAIN};
     if (bo_forced_path != FERRY_PATH_AUTO) {
         if (paths & fy_path_bit(bo_forced_path))
-            plan.path = bo_forced_path;
+            choice.path = bo_forced_path;
     } else if (fy_min(request->buffer_region.width, request->host_region.width) >=
                NARROWEST_ROW_BYTES) {
-        plan.path = tuned ? fy_costs_choose(&costs, request->direction, bytes, paths, true)
-                          : FERRY_PATH_STAGED;
-        if (plan.path != FERRY_PATH_PLAIN && (!tuned || request->pixel_bytes))
-            return paths & fy_path_bit(FERRY_PATH_STAGED) ? plan_by_trial(station, request)
-                                                          : (struct bo_plan){FERRY_PATH_PLAIN};
+        choice.path =
+            tuned ? fy_costs_choose(&costs, request->direction, bytes,
+                                    (struct fy_options){paths, true, request->must_be_whole})
+                  : FERRY_PATH_STAGED;
+        if (choice.path != FERRY_PATH_PLAIN && (!tuned || request->pixel_bytes))
+            return paths & fy_path_bit(FERRY_PATH_STAGED) ? choose_by_trial(engine, request)
+                                                          : (struct bo_choice){FERRY_PATH_PLAIN};
     }
     double plain_ns = fy_costs_estimate(&costs, request->direction, FERRY_PATH_PLAIN, bytes);
     if (tuned && isfinite(plain_ns)) {
-        plan.plain_ns = plain_ns;
-        plan.path_ns = fy_costs_estimate(&costs, request->direction, plan.path, bytes);
+        choice.plain_ns = plain_ns;
+        choice.path_ns = fy_costs_estimate(&costs, request->direction, choice.path, bytes);
     }
-    return plan;
+    return choice;
 }
 
-struct bo_plan bo_station_plan(struct bo_station *station, const struct fy_request *request,
-                               bool may_allocate)
+/* A saving is claimed only against plain calls that were timed in this run. One could be an
+ * outlier, and a first use of memory is. */
+enum { BASELINES_FOR_A_CLAIM = 2 };
+
+static bool lacks_baseline(const struct bo_trial *trial)
 {
-    struct bo_plan plan = {FERRY_PATH_PLAIN};
-    if (station->is_broken || bo_forced_path == FERRY_PATH_PLAIN)
-        return plan;
-    if (!may_allocate && (!station->link || fy_staging_bytes(&station->link->device->staging) == 0))
-        return (struct bo_plan){FERRY_PATH_PLAIN, .is_put_off = true};
-    if (may_allocate && (!station->link || tuning_is_due(station)))
-        return (struct bo_plan){FERRY_PATH_AUTO};
-    pthread_mutex_lock(&station->lock);
-    plan = plan_with_link(station, request);
-    pthread_mutex_unlock(&station->lock);
-    return plan;
+    return trial->plain_runs < BASELINES_FOR_A_CLAIM && trial->runs >= 2 * trial->plain_runs;
 }
 
-void bo_station_learn(struct bo_station *station, const struct fy_request *request,
-                      const struct bo_plan *plan, uint64_t ns)
+/* Also takes back what was claimed against a slower baseline. */
+static void claim_saving(struct bo_trial *trial)
 {
-    if (!plan->is_baseline && plan->plain_ns > 0)
-        bo_tally->saved_ns += (int64_t)plan->plain_ns - (int64_t)ns;
-    if (fy_request_bytes(request) < SMALLEST_TRIAL_BYTES || plan->path == FERRY_PATH_MAP)
+    if (trial->plain_runs < BASELINES_FOR_A_CLAIM)
         return;
-    double per_byte = (double)ns / (double)fy_request_bytes(request);
-    pthread_mutex_lock(&station->lock);
-    struct bo_trial *trial = trial_of(station, request);
-    double *best = plan->is_baseline ? &trial->plain : &trial->staged;
-    if (*best == 0 || per_byte < *best)
+    int64_t saved_ns = (int64_t)(trial->plain * trial->boosted_bytes - trial->boosted_ns);
+    bo_tally->saved_ns += saved_ns - trial->claimed_ns;
+    trial->claimed_ns = saved_ns;
+}
+
+struct bo_choice bo_engine_choose(struct bo_engine *engine, const struct fy_request *request,
+                                  bool may_allocate)
+{
+    struct bo_choice choice = {FERRY_PATH_PLAIN};
+    if (engine->is_broken || bo_forced_path == FERRY_PATH_PLAIN)
+        return choice;
+    if (!may_allocate && (!engine->link || fy_staging_bytes(&engine->link->device->staging) == 0))
+        return (struct bo_choice){FERRY_PATH_PLAIN, .is_put_off = true};
+    if (may_allocate && (!engine->link || tuning_is_due(engine)))
+        return (struct bo_choice){FERRY_PATH_AUTO};
+    pthread_mutex_lock(&engine->lock);
+    choice = choose_with_link(engine, request);
+    if (bo_has_summary && bo_forced_path == FERRY_PATH_AUTO && choice.path != FERRY_PATH_PLAIN &&
+        lacks_baseline(trial_of(engine, request)))
+        choice = (struct bo_choice){FERRY_PATH_PLAIN, true, choice.plain_ns, choice.path_ns};
+    pthread_mutex_unlock(&engine->lock);
+    return choice;
+}
+
+void bo_engine_learn(struct bo_engine *engine, const struct fy_request *request,
+                     const struct bo_choice *choice, uint64_t ns)
+{
+    size_t bytes = fy_request_bytes(request);
+    if (!request->pixel_bytes && bo_forced_path == FERRY_PATH_AUTO && !request->must_be_whole)
+        fy_tuner_observe(engine->link, request->direction, choice->path, bytes, ns);
+    double per_byte = (double)ns / (double)bytes;
+    pthread_mutex_lock(&engine->lock);
+    struct bo_trial *trial = trial_of(engine, request);
+    double *best = choice->is_baseline ? &trial->plain : &trial->staged;
+    if (choice->path != FERRY_PATH_MAP && (*best == 0 || per_byte < *best))
         *best = per_byte;
     trial->runs++;
-    pthread_mutex_unlock(&station->lock);
+    trial->plain_runs += choice->is_baseline;
+    if (!choice->is_baseline) {
+        trial->boosted_bytes += (double)bytes;
+        trial->boosted_ns += (double)ns;
+    }
+    claim_saving(trial);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+uint64_t bo_overlap_ns(enum fy_direction direction)
+{
+    return overlap.ns[direction];
 }
 
 void bo_overlap_begins(enum fy_direction direction)
@@ -221,14 +273,13 @@ void bo_overlap_ends(void)
     overlap.began_ns = 0;
 }
 
-/* Left to the driver, the call holds the thread for a while, and the thread's own work then runs
+/* Left to the driver, the call stalls the thread for a while, and the thread's own work then runs
  * beside the rest. Finished at once, the two run one after the other. */
-bool bo_early_finish_pays(struct bo_station *station, const struct fy_request *request,
-                          const struct bo_plan *plan)
+bool bo_early_finish_pays(struct bo_engine *engine, const struct fy_request *request,
+                          const struct bo_choice *choice, uint64_t overlap_ns)
 {
-    if (bo_forced_path != FERRY_PATH_AUTO || plan->path == FERRY_PATH_AUTO || plan->is_baseline)
+    if (bo_forced_path != FERRY_PATH_AUTO || choice->path == FERRY_PATH_AUTO || choice->is_baseline)
         return true;
-    double held_ns = station->held[request->direction] * (double)fy_request_bytes(request);
-    double work_ns = (double)overlap.ns[request->direction];
-    return plan->path_ns < held_ns || plan->path_ns + work_ns < plan->plain_ns;
+    double stall_ns = engine->stall[request->direction] * (double)fy_request_bytes(request);
+    return choice->path_ns < stall_ns || choice->path_ns + (double)overlap_ns < choice->plain_ns;
 }

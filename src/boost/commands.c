@@ -1,4 +1,4 @@
-/* Makes every command a visit to its queue. */
+/* Makes every command an access to its queue. */
 #include "boost/boost.h"
 
 #include <string.h>
@@ -6,9 +6,9 @@
 static cl_int CL_API_CALL finish(cl_command_queue handle)
 {
     bo_overlap_ends();
-    struct bo_visit visit = bo_visit_begin(handle, false);
+    struct bo_access access = bo_access_begin(handle, false);
     cl_int status = bo_below.clFinish(handle);
-    bo_visit_end(&visit, status == CL_SUCCESS);
+    bo_access_end(&access, status == CL_SUCCESS);
     return status;
 }
 
@@ -28,12 +28,12 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists */
 #define STATUS(type, name, parameters, arguments)                                                  \
-    static type CL_API_CALL visiting_##name parameters                                             \
+    static type CL_API_CALL accessing_##name parameters                                            \
     {                                                                                              \
-        struct bo_visit visit =                                                                    \
-            bo_visit_begin(QUEUE_OF arguments, strstr(#name, "Kernel") || strstr(#name, "Task"));  \
+        struct bo_access access =                                                                  \
+            bo_access_begin(QUEUE_OF arguments, strstr(#name, "Kernel") || strstr(#name, "Task")); \
         type result = bo_below.name arguments;                                                     \
-        bo_visit_end(&visit, false);                                                               \
+        bo_access_end(&access, false);                                                             \
         return result;                                                                             \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -46,7 +46,7 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events)
 void bo_hook_commands(cl_icd_dispatch *hooks)
 {
 #define STATUS(type, name, parameters, arguments)                                                  \
-    hooks->name = strstr(#name, "clEnqueue") ? visiting_##name : hooks->name;
+    hooks->name = strstr(#name, "clEnqueue") ? accessing_##name : hooks->name;
 #include "layer/calls.def"
     hooks->clFinish = finish;
     hooks->clWaitForEvents = wait_for_events;

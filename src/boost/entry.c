@@ -1,5 +1,6 @@
 #include "boost/boost.h"
 
+#include "base/system.h"
 #include "layer/handshake.h"
 
 #include <fcntl.h>
@@ -15,14 +16,16 @@ static struct bo_tally unshared_tally;
 cl_icd_dispatch bo_below;
 struct fy_driver bo_driver;
 struct bo_tally *bo_tally = &unshared_tally;
+bool bo_has_summary;
 ferry_path bo_forced_path;
 size_t bo_smallest_bytes = FY_SMALLEST_TUNED_BYTES;
 pthread_mutex_t bo_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 atomic_bool bo_is_off;
-atomic_bool bo_engine_has_run;
+atomic_bool bo_library_has_run;
 
-static void share_tally(void)
+static void share_tally(void *unused)
 {
+    (void)unused;
     const char *path = secure_getenv(BO_TALLY_VARIABLE);
     int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (file < 0)
@@ -34,22 +37,23 @@ static void share_tally(void)
             bo_tally = shared;
     }
     close(file);
+    bo_has_summary = bo_tally != &unshared_tally;
     bo_tally->processes++;
 }
 
-static bool load_settings(void)
+static void load_settings(void *are_valid)
 {
     struct fy_config config;
     bool loaded = fy_config_load(NULL, &config) == CL_SUCCESS;
     if (!loaded || !bo_path_is_offered(config.path)) {
         fprintf(stderr, "clferry: nothing is boosted: %s\n",
                 loaded ? "CLFERRY_PATH must be auto, plain, map or staged" : ferry_last_error());
-        return false;
+        return;
     }
     bo_forced_path = config.path;
     if (config.path == FERRY_PATH_MAP || config.path == FERRY_PATH_STAGED)
         bo_smallest_bytes = 1;
-    return true;
+    *(bool *)are_valid = true;
 }
 
 static void before_fork(void)
@@ -62,10 +66,10 @@ static void in_parent(void)
     pthread_mutex_unlock(&bo_lock);
 }
 
-/* The engine's threads are gone, and may have held its locks. */
+/* The library's threads are gone, and may have held its locks. */
 static void in_child(void)
 {
-    if (bo_engine_has_run)
+    if (bo_library_has_run)
         bo_is_off = true;
     pthread_mutex_unlock(&bo_lock);
 }
@@ -76,8 +80,11 @@ const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
     hooks = bo_below = *below;
 #define FROM_BELOW(name) .name = below->name,
     bo_driver = (struct fy_driver){FY_DRIVER_CALLS(FROM_BELOW).now_ns = fy_now_ns};
-    share_tally();
-    if (!load_settings() || pthread_atfork(before_fork, in_parent, in_child) != 0)
+    fy_spare_descriptors();
+    fy_call_with_files(share_tally, NULL);
+    bool are_valid = false;
+    bo_call_deep(load_settings, &are_valid);
+    if (!are_valid || pthread_atfork(before_fork, in_parent, in_child) != 0)
         return &hooks;
     bo_hook_queues(&hooks);
     bo_hook_commands(&hooks);

@@ -2,23 +2,36 @@
  * callback, through a lock of the program's, while it occupies a thread that the driver needs. */
 #include "boost/boost.h"
 
+#include "base/system.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 atomic_bool bo_lost_track;
+atomic_bool bo_has_finished_early;
 
 static cl_icd_dispatch next;
 /* One that failed counts for good, since drivers differ in what becomes of later commands. */
 static atomic_long unset_user_events;
-/* Those of events from when they are set, and destructors while they run. */
+/* Those of events and destructors, from when they are set until they have run. */
 static atomic_long callbacks;
 static _Thread_local unsigned callback_depth;
+static _Thread_local bool is_setting_callback;
 
 struct callback {
     fy_event_callback of_event;
     fy_mem_callback of_memory;
     void *user;
+    cl_event event;
+    cl_int status;
 };
+
+/* No queue is closed once this returns, or until the callback has run. */
+static void expect_callback(void)
+{
+    callbacks++;
+    bo_await_open_queues();
+}
 
 bool bo_is_in_callback(void)
 {
@@ -49,15 +62,40 @@ static cl_int CL_API_CALL set_user_event_status(cl_event event, cl_int execution
     return status;
 }
 
+static void deliver(struct callback *callback)
+{
+    callback_depth++;
+    callback->of_event(callback->event, callback->status, callback->user);
+    callback_depth--;
+    bo_times_release(callback->event);
+    free(callback);
+    callbacks--;
+}
+
+static void *deliver_later(void *callback)
+{
+    cl_event event = ((struct callback *)callback)->event;
+    deliver(callback);
+    next.clReleaseEvent(event);
+    return NULL;
+}
+
+/* A driver may call back inside clSetEventCallback if the command has ended. Left to itself the
+ * command might still be running, so the program may have a lock that its callback needs. */
 static void CL_CALLBACK on_event(cl_event event, cl_int status, void *argument)
 {
-    struct callback callback = *(struct callback *)argument;
-    free(argument);
-    callback_depth++;
-    callback.of_event(event, status, callback.user);
-    callback_depth--;
-    bo_times_release(event);
-    callbacks--;
+    struct callback *callback = argument;
+    callback->event = event;
+    callback->status = status;
+    if (is_setting_callback && bo_has_finished_early && next.clRetainEvent(event) == CL_SUCCESS) {
+        pthread_t thread;
+        if (fy_thread_start(&thread, "boost-callback", deliver_later, callback))
+            pthread_detach(thread);
+        else
+            deliver_later(callback);
+    } else {
+        deliver(callback);
+    }
 }
 
 static cl_int CL_API_CALL set_event_callback(cl_event event, cl_int type,
@@ -69,9 +107,11 @@ static cl_int CL_API_CALL set_event_callback(cl_event event, cl_int type,
     if (!callback)
         return CL_OUT_OF_HOST_MEMORY;
     *callback = (struct callback){.of_event = function, .user = user};
-    callbacks++;
+    expect_callback();
     bo_times_retain(event);
+    is_setting_callback = true;
     cl_int status = next.clSetEventCallback(event, type, on_event, callback);
+    is_setting_callback = false;
     if (status != CL_SUCCESS) {
         bo_times_release(event);
         callbacks--;
@@ -84,7 +124,6 @@ static void CL_CALLBACK on_destruction(cl_mem memory, void *argument)
 {
     struct callback callback = *(struct callback *)argument;
     free(argument);
-    callbacks++;
     callback_depth++;
     callback.of_memory(memory, callback.user);
     callback_depth--;
@@ -99,17 +138,22 @@ static cl_int CL_API_CALL set_destructor(cl_mem memory, fy_mem_callback function
     if (!callback)
         return CL_OUT_OF_HOST_MEMORY;
     *callback = (struct callback){.of_memory = function, .user = user};
+    expect_callback();
     cl_int status = next.clSetMemObjectDestructorCallback(memory, on_destruction, callback);
-    if (status != CL_SUCCESS)
+    if (status != CL_SUCCESS) {
+        callbacks--;
         free(callback);
+    }
     return status;
 }
 
 /* The rarer ways for the program's code to run on a driver's thread are not followed. */
 static void lose_track_if(bool condition)
 {
-    if (condition)
+    if (condition) {
         bo_lost_track = true;
+        bo_await_open_queues();
+    }
 }
 
 static cl_int CL_API_CALL build_program(cl_program program, cl_uint count,

@@ -1,8 +1,9 @@
-/* A station's link keeps its context alive, so it is closed at the program's last release of the
+/* An engine's link keeps its context alive, so it is closed at the program's last release of the
  * context. If the program goes on with its queues, a new link goes with the last of them. */
 #include "boost/boost.h"
 
-#include <errno.h>
+#include "base/system.h"
+
 #include <stdlib.h>
 
 #define HASH_NONFATAL_OOM 1
@@ -13,17 +14,17 @@ struct context {
     size_t references; /* the program's */
     size_t queues;
     size_t launchers; /* released queues whose kernels were not seen to end */
-    LIST_HEAD(, bo_station) stations;
+    LIST_HEAD(, bo_engine) engines;
     LIST_ENTRY(context) entry;
 };
 
 struct bo_queue {
     cl_command_queue handle;
     struct context *context;
-    struct bo_station *station;
+    struct bo_engine *engine;
     cl_command_queue_properties properties;
-    size_t references, visitors;
-    uint64_t serial; /* of the latest visit */
+    size_t references, accesses;
+    uint64_t serial; /* of the latest access */
     bool is_closed;
     bool has_launched; /* since it was last seen drained */
     UT_hash_handle hh;
@@ -33,10 +34,12 @@ static struct bo_queue *queues;
 static LIST_HEAD(, context) contexts, unused_contexts;
 static struct bo_queue *latest; /* found, so that a loop of launches hashes nothing */
 static size_t launchers;        /* queues that have launched, released or not */
+static size_t closed_queues;
 static pthread_cond_t opened = PTHREAD_COND_INITIALIZER;
 
 static struct bo_queue *find_queue(cl_command_queue handle)
 {
+    FY_ASSERT_LOCKED(&bo_lock);
     if (!latest || latest->handle != handle)
         HASH_FIND_PTR(queues, &handle, latest);
     return latest;
@@ -62,17 +65,18 @@ static struct context *find_or_add_context(cl_context handle)
     return context;
 }
 
-static struct bo_station *find_or_add_station(struct context *context, cl_device_id device)
+static struct bo_engine *find_or_add_engine(struct context *context, cl_device_id device,
+                                            const struct fy_quirks *quirks)
 {
-    struct bo_station *station;
-    LIST_FOREACH (station, &context->stations, entry) {
-        if (station->device == device)
-            return station;
+    struct bo_engine *engine;
+    LIST_FOREACH (engine, &context->engines, entry) {
+        if (engine->device == device)
+            return engine;
     }
-    station = bo_station_create(context->handle, device);
-    if (station)
-        LIST_INSERT_HEAD(&context->stations, station, entry);
-    return station;
+    engine = bo_engine_create(context->handle, device, quirks);
+    if (engine)
+        LIST_INSERT_HEAD(&context->engines, engine, entry);
+    return engine;
 }
 
 static void retire_context_if_unused(struct context *context)
@@ -86,7 +90,7 @@ static void retire_context_if_unused(struct context *context)
 
 static void retire_queue_if_unused(struct bo_queue *queue)
 {
-    if (queue->references || queue->visitors)
+    if (queue->references || queue->accesses)
         return;
     queue->context->launchers += queue->has_launched;
     queue->context->queues--;
@@ -94,9 +98,33 @@ static void retire_queue_if_unused(struct bo_queue *queue)
     free(queue);
 }
 
+/* Debug builds check this at the end of every call. A released queue that is still being accessed
+ * is in no table, so the counts may be higher. */
+__attribute__((unused)) static bool tables_are_valid(void)
+{
+    size_t closed = 0;
+    size_t launched = 0;
+    size_t counted = 0;
+    bool valid = true;
+    for (const struct bo_queue *queue = queues; queue; queue = queue->hh.next) {
+        valid &= queue->references > 0 && queue->engine->context == queue->context->handle &&
+                 (!queue->is_closed || queue->accesses > 0);
+        closed += queue->is_closed;
+        launched += queue->has_launched;
+    }
+    const struct context *context;
+    LIST_FOREACH (context, &contexts, entry) {
+        counted += context->queues;
+        launched += context->launchers;
+    }
+    return valid && closed <= closed_queues && launched <= launchers &&
+           HASH_COUNT(queues) <= counted;
+}
+
 /* Closing a link waits for the driver, which a callback must not. The next call does it then. */
 static void unlock_and_sweep(void)
 {
+    assert(tables_are_valid());
     struct context *context = NULL;
     if (!LIST_EMPTY(&unused_contexts) && !bo_is_in_callback()) {
         context = LIST_FIRST(&unused_contexts);
@@ -105,94 +133,99 @@ static void unlock_and_sweep(void)
     pthread_mutex_unlock(&bo_lock);
     for (struct context *next; context; context = next) {
         next = LIST_NEXT(context, entry);
-        for (struct bo_station *station = LIST_FIRST(&context->stations), *after; station;
-             station = after) {
-            after = LIST_NEXT(station, entry);
-            bo_station_destroy(station);
+        for (struct bo_engine *engine = LIST_FIRST(&context->engines), *after; engine;
+             engine = after) {
+            after = LIST_NEXT(engine, entry);
+            bo_engine_destroy(engine);
         }
         free(context);
     }
 }
 
-/* The transfer that closed the queue may need the thread that a callback runs on. So a callback
- * never waits, and a thread that one may be waiting for does not wait for long. */
-static void await_opening(const struct bo_queue *queue)
+static void await_opening(void)
 {
-    struct timespec limit;
-    clock_gettime(CLOCK_REALTIME, &limit);
-    while (queue->is_closed && !bo_is_in_callback() && !bo_is_off) {
-        limit.tv_sec++;
-        if (pthread_cond_timedwait(&opened, &bo_lock, &limit) == ETIMEDOUT &&
-            bo_callbacks_may_run())
-            return;
-    }
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_cond_wait(&opened, &bo_lock);
+    pthread_setcancelstate(cancel_state, NULL);
 }
 
-struct bo_visit bo_visit_begin(cl_command_queue handle, bool launches)
+void bo_await_open_queues(void)
 {
-    struct bo_visit visit = {0};
+    pthread_mutex_lock(&bo_lock);
+    while (closed_queues > 0 && !bo_is_off)
+        await_opening();
+    pthread_mutex_unlock(&bo_lock);
+}
+
+struct bo_access bo_access_begin(cl_command_queue handle, bool launches)
+{
+    struct bo_access access = {0};
     pthread_mutex_lock(&bo_lock);
     struct bo_queue *queue = find_queue(handle);
     if (queue) {
-        queue->visitors++;
-        if (queue->is_closed)
-            await_opening(queue);
+        queue->accesses++;
+        while (queue->is_closed && !bo_is_off)
+            await_opening();
         launchers += launches && !queue->has_launched;
         queue->has_launched |= launches;
-        visit = (struct bo_visit){queue,
-                                  queue->station,
-                                  ++queue->serial,
-                                  queue->visitors == 1,
-                                  !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
-                                  queue->properties & CL_QUEUE_PROFILING_ENABLE};
+        access = (struct bo_access){queue,
+                                    queue->engine,
+                                    ++queue->serial,
+                                    queue->accesses == 1,
+                                    !(queue->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                                    queue->properties & CL_QUEUE_PROFILING_ENABLE};
     } else if (launches) {
         bo_lost_track = true;
     }
     pthread_mutex_unlock(&bo_lock);
-    return visit;
+    return access;
 }
 
-static bool is_undisturbed(const struct bo_visit *visit)
+static bool is_undisturbed(const struct bo_access *access)
 {
-    return visit->is_alone && visit->queue->serial == visit->serial;
+    return access->is_alone && access->queue->serial == access->serial;
 }
 
-void bo_visit_end(const struct bo_visit *visit, bool drained)
+void bo_access_end(const struct bo_access *access, bool drained)
 {
-    struct bo_queue *queue = visit->queue;
+    struct bo_queue *queue = access->queue;
     if (!queue)
         return;
     pthread_mutex_lock(&bo_lock);
-    if (drained && queue->has_launched && is_undisturbed(visit)) {
+    if (drained && queue->has_launched && is_undisturbed(access)) {
         queue->has_launched = false;
         launchers--;
     }
-    queue->visitors--;
+    queue->accesses--;
     retire_queue_if_unused(queue);
     unlock_and_sweep();
 }
 
-bool bo_queue_close(const struct bo_visit *visit)
+bool bo_queue_close(const struct bo_access *access)
 {
     pthread_mutex_lock(&bo_lock);
-    bool closed = is_undisturbed(visit);
-    visit->queue->is_closed |= closed;
+    bool closed = is_undisturbed(access) && !bo_callbacks_may_run();
+    closed_queues += closed;
+    bo_library_has_run = true;
+    access->queue->is_closed |= closed;
     pthread_mutex_unlock(&bo_lock);
     return closed;
 }
 
-void bo_queue_open(const struct bo_visit *visit)
+void bo_queue_open(const struct bo_access *access)
 {
     pthread_mutex_lock(&bo_lock);
-    visit->queue->is_closed = false;
+    access->queue->is_closed = false;
+    closed_queues--;
     pthread_cond_broadcast(&opened);
     pthread_mutex_unlock(&bo_lock);
 }
 
-bool bo_kernels_may_run(const struct bo_visit *visit, bool except_own)
+bool bo_kernels_may_run(const struct bo_access *access, bool except_own)
 {
     pthread_mutex_lock(&bo_lock);
-    bool may_run = launchers > (size_t)(except_own && visit->queue->has_launched);
+    bool may_run = launchers > (size_t)(except_own && access->queue->has_launched);
     pthread_mutex_unlock(&bo_lock);
     return may_run;
 }
@@ -235,12 +268,12 @@ static cl_int CL_API_CALL retain_context(cl_context handle)
 static void close_links_and_unlock(struct context *context)
 {
     if (context && !bo_is_in_callback()) {
-        struct bo_station *station = LIST_FIRST(&context->stations);
+        struct bo_engine *engine = LIST_FIRST(&context->engines);
         context->queues++; /* keeps it meanwhile */
         pthread_mutex_unlock(&bo_lock);
-        /* New stations go in at the head, so the rest of the list stands still. */
-        for (; station; station = LIST_NEXT(station, entry))
-            bo_station_close_link(station);
+        /* New engines go in at the head, so the rest of the list stands still. */
+        for (; engine; engine = LIST_NEXT(engine, entry))
+            bo_engine_close_link(engine);
         pthread_mutex_lock(&bo_lock);
         context->queues--;
     }
@@ -279,15 +312,19 @@ static cl_command_queue queue_created(cl_command_queue handle, cl_context parent
                                        NULL) != CL_SUCCESS ||
         properties & CL_QUEUE_ON_DEVICE)
         return handle;
+    struct fy_quirks quirks;
+    bool has_quirks = fy_quirks_read(bo_below.clGetDeviceInfo, bo_below.clGetPlatformInfo, device,
+                                     &quirks) == CL_SUCCESS;
     struct bo_queue *queue = malloc(sizeof *queue);
     pthread_mutex_lock(&bo_lock);
     struct context *context = queue ? find_or_add_context(parent) : NULL;
-    struct bo_station *station = context ? find_or_add_station(context, device) : NULL;
-    if (station) {
-        *queue = (struct bo_queue){handle, context, station, properties, .references = 1};
+    struct bo_engine *engine =
+        context ? find_or_add_engine(context, device, has_quirks ? &quirks : NULL) : NULL;
+    if (engine) {
+        *queue = (struct bo_queue){handle, context, engine, properties, .references = 1};
         HASH_ADD_PTR(queues, handle, queue);
     }
-    if (station && queue->hh.tbl)
+    if (engine && queue->hh.tbl)
         context->queues++;
     else
         free(queue);

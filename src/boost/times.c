@@ -1,4 +1,4 @@
-/* The event of a boosted transfer is that of its tail, which moves one byte. Its end is right, but
+/* The event of a boosted transfer is that of its stamp, which moves one byte. Its end is right, but
  * its earlier times are put back to where the whole transfer had them. */
 #include "boost/boost.h"
 
@@ -23,20 +23,20 @@ static bool read_time(cl_event event, cl_profiling_info name, cl_ulong *time)
     return bo_below.clGetEventProfilingInfo(event, name, sizeof *time, time, NULL) == CL_SUCCESS;
 }
 
-void bo_times_record(cl_event head, cl_event tail, uint64_t waited_ns, uint64_t ran_ns)
+void bo_times_record(cl_event head, cl_event stamp, uint64_t waited_ns, uint64_t ran_ns)
 {
     cl_ulong turn;
-    cl_ulong tail_start;
+    cl_ulong stamp_start;
     cl_ulong end;
-    if (!read_time(tail, CL_PROFILING_COMMAND_START, &tail_start) ||
-        !read_time(tail, CL_PROFILING_COMMAND_END, &end) || end < waited_ns + ran_ns)
+    if (!read_time(stamp, CL_PROFILING_COMMAND_START, &stamp_start) ||
+        !read_time(stamp, CL_PROFILING_COMMAND_END, &end) || end < waited_ns + ran_ns)
         return;
     cl_ulong start = end - ran_ns;
     /* The host's clock is not the device's, and the transfer must not seem to precede its turn. */
     if (read_time(head, CL_PROFILING_COMMAND_END, &turn) && turn > start)
         start = turn;
-    if (start > tail_start)
-        start = tail_start;
+    if (start > stamp_start)
+        start = stamp_start;
     cl_ulong queued;
     if (!read_time(head, CL_PROFILING_COMMAND_QUEUED, &queued) || queued == 0 || queued > start)
         queued = start > waited_ns ? start - waited_ns : start;
@@ -44,7 +44,7 @@ void bo_times_record(cl_event head, cl_event tail, uint64_t waited_ns, uint64_t 
     struct times *times = malloc(sizeof *times);
     if (!times)
         return;
-    *times = (struct times){tail, 1, queued, start};
+    *times = (struct times){stamp, 1, queued, start};
     pthread_mutex_lock(&bo_lock);
     HASH_ADD_PTR(table, event, times);
     if (times->hh.tbl)

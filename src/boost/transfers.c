@@ -7,38 +7,38 @@
 static bool begin(struct bo_call *call, uint64_t *passed_ns)
 {
     bo_overlap_ends();
-    call->visit = bo_visit_begin(call->queue, false);
-    enum bo_outcome outcome;
-    bool done = bo_carry(call, &outcome);
+    call->access = bo_access_begin(call->queue, false);
+    bo_run(call);
+    enum bo_outcome outcome = call->outcome;
     bo_tally->transfers[outcome]++;
     bo_tally->bytes[outcome] += call->bytes;
-    /* Only a call that might have been boosted says how long such a call holds its caller. */
+    /* Only a call that might have been boosted says how long such a call stalls its caller. */
     *passed_ns = outcome == BO_OVERLAPS || outcome == BO_TOO_FEW ? fy_now_ns() : 0;
-    return done;
+    return call->is_done;
 }
 
 static cl_int end(const struct bo_call *call, bool drained, uint64_t passed_ns, cl_int status)
 {
     enum fy_direction direction = call->request.direction;
     if (!call->blocking && passed_ns && status == CL_SUCCESS)
-        call->visit.station->held[direction] =
+        call->access.engine->stall[direction] =
             (double)(fy_now_ns() - passed_ns) / (double)call->bytes;
-    bo_visit_end(&call->visit, drained && call->visit.in_order && status == CL_SUCCESS);
+    bo_access_end(&call->access, drained && call->access.in_order && status == CL_SUCCESS);
     if (!call->blocking)
         bo_overlap_begins(direction);
     return status;
 }
 
-static struct bo_visit begin_small(cl_command_queue queue, cl_bool blocking)
+static struct bo_access begin_small(cl_command_queue queue, cl_bool blocking)
 {
     if (blocking)
         bo_overlap_ends();
-    return bo_visit_begin(queue, false);
+    return bo_access_begin(queue, false);
 }
 
-static cl_int end_small(const struct bo_visit *visit, bool drained, cl_int status)
+static cl_int end_small(const struct bo_access *access, bool drained, cl_int status)
 {
-    bo_visit_end(visit, drained && visit->in_order && status == CL_SUCCESS);
+    bo_access_end(access, drained && access->in_order && status == CL_SUCCESS);
     return status;
 }
 
@@ -48,8 +48,8 @@ static cl_int end_small(const struct bo_visit *visit, bool drained, cl_int statu
     bool drains = blocking && (direction) == FY_READ;                                              \
     size_t bytes = (size);                                                                         \
     if (bytes < bo_smallest_bytes) {                                                               \
-        struct bo_visit visit = begin_small(queue, blocking);                                      \
-        return end_small(&visit, drains, (plain));                                                 \
+        struct bo_access access = begin_small(queue, blocking);                                    \
+        return end_small(&access, drains, (plain));                                                \
     }                                                                                              \
     struct bo_call call = {queue,                                                                  \
                            blocking,                                                               \

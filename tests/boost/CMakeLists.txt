@@ -1,4 +1,4 @@
-foreach(suite choice meaning random)
+foreach(suite choice harm meaning random)
     add_executable(test_boost_${suite} test_boost_${suite}.c rig.c)
     target_link_libraries(test_boost_${suite} PRIVATE test_support)
 endforeach()
@@ -24,6 +24,10 @@ foreach(suite meaning random)
                 ${tool} boost --summary --path ${path} -- ${program} pocl pocl)
         endif()
     endforeach()
+endforeach()
+foreach(driver pocl rusticl gpu)
+    clferry_test(boost.harm.${driver} ${driver}
+        ${tool} boost --summary --path staged -- $<TARGET_FILE:test_boost_harm> ${driver} ${driver})
 endforeach()
 clferry_test(boost.choice pocl env OPENCL_LAYERS=$<TARGET_FILE:slow_link>
     ${tool} boost --summary -- $<TARGET_FILE:test_boost_choice> pocl pocl)

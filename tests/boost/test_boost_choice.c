@@ -48,9 +48,23 @@ static void staging_that_wins_is_kept(void **state)
     uint64_t before = boosted();
     write_times(1);
     assert_int_equal(boosted(), before);
-    write_times(6);
-    assert_int_equal(boosted(), before + 6);
+    write_times(1);
+    assert_int_equal(boosted(), before + 1);
+    /* Nothing is claimed before a second plain call has been timed. */
+    assert_int_equal(tally->saved_ns, 0);
+    write_times(5);
+    assert_int_equal(boosted(), before + 5);
     assert_true(tally->saved_ns > 0);
+}
+
+static void an_outlier_is_no_ground_for_a_claim(void **state)
+{
+    (void)state;
+    int64_t claimed_ns = tally->saved_ns;
+    write_times(1);
+    setenv("SLOW_LINK_STAGING", "", 1);
+    write_times(6);
+    assert_true(tally->saved_ns < claimed_ns);
 }
 
 static void staging_that_loses_is_dropped(void **state)
@@ -72,7 +86,7 @@ static void write_beside(useconds_t work_us)
 static void a_program_that_works_meanwhile_keeps_its_overlap(void **state)
 {
     (void)state;
-    write_times(3);
+    write_times(4);
     write_beside(500000);
     uint64_t overlaps = tally->transfers[BO_OVERLAPS];
     write_beside(0);
@@ -88,6 +102,7 @@ int main(int argc, char **argv)
     rig_start(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(staging_that_wins_is_kept, begin, end),
+        cmocka_unit_test_setup_teardown(an_outlier_is_no_ground_for_a_claim, begin, end),
         cmocka_unit_test_setup_teardown(staging_that_loses_is_dropped, begin, end),
         cmocka_unit_test_setup_teardown(a_program_that_works_meanwhile_keeps_its_overlap, begin,
                                         end),

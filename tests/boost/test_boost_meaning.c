@@ -410,8 +410,9 @@ static void the_context_is_destroyed(void **state)
         strstr(first_device->version, "pocl-remote"))
         skip();
     begin(0);
-    OK(clSetContextDestructorCallback(cl.context, note_destruction, &destroyed));
     ENDS_AS(BO_STAGED, write_all(cl.queue, buffer, source, LARGE));
+    OK(clSetContextDestructorCallback(cl.context, note_destruction, &destroyed));
+    OK(write_all(cl.queue, buffer, source, LARGE));
     end();
     EVENTUALLY(destroyed);
 }

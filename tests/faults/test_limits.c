@@ -14,8 +14,8 @@ static struct rig open_rig(const ferry_link_params *params)
 {
     const struct fy_driver *driver = faulty_driver();
     return (struct rig){
-        .stations = {open_station(first_device, open_with(driver, first_device, params)),
-                     open_station(second_device, open_with(driver, second_device, params))},
+        .sites = {open_site(first_device, open_with(driver, first_device, params)),
+                  open_site(second_device, open_with(driver, second_device, params))},
         .random = random_start(0),
         .size = SIZE,
     };
@@ -24,9 +24,9 @@ static struct rig open_rig(const ferry_link_params *params)
 static void close_rig(struct rig *rig)
 {
     for (size_t i = 0; i < 2; i++) {
-        OK(ferry_link_finish(rig->stations[i].connection.link));
-        close_station(&rig->stations[i]);
-        connection_close(&rig->stations[i].connection);
+        OK(ferry_link_finish(rig->sites[i].connection.link));
+        close_site(&rig->sites[i]);
+        connection_close(&rig->sites[i].connection);
     }
     assert_int_equal(faults.references, 0);
 }
@@ -67,7 +67,7 @@ static void everything_works_when_nothing_can_be_pinned(void **state)
     struct rig rig = open_rig(NULL);
     faults.refuse_pinning = true;
     run_everything(&rig);
-    assert_int_equal(stats_of(rig.stations[0].connection.link).staging_bytes, 0);
+    assert_int_equal(stats_of(rig.sites[0].connection.link).staging_bytes, 0);
     close_rig(&rig);
 }
 

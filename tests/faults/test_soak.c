@@ -1,6 +1,7 @@
 /* Eight threads share the links of three contexts, and run workloads chosen at random.
  * CLFERRY_SOAK_SECONDS gives the long form, and CLFERRY_TEST_SEED another sequence. */
 #include "faulty_driver.h"
+#include "lib/transfer/link.h"
 #include "workloads.h"
 
 #include <pthread.h>
@@ -34,15 +35,16 @@ static void run_one(struct rig *rig, size_t which)
     const struct workload *workload = &workloads[which];
     for (size_t i = 0; i < 2; i++) {
         size_t other = i + random_below(&rig->random, CONTEXTS - i);
-        struct station swapped = rig->stations[i];
-        rig->stations[i] = rig->stations[other];
-        rig->stations[other] = swapped;
+        struct site swapped = rig->sites[i];
+        rig->sites[i] = rig->sites[other];
+        rig->sites[other] = swapped;
     }
     rig->size = random_size(&rig->random, 3 * FY_MIB);
     rig->variant = workload->variants[random_below(&rig->random, FY_COUNT(workload->variants))];
-    if (workload->run == run_arena && !rig->stations[0].device->svm)
+    if (workload->run == run_arena && !rig->sites[0].device->svm)
         rig->variant = FERRY_ARENA_OFFSETS;
     workload->run(rig);
+    assert_true(fy_link_is_valid(rig->sites[0].connection.link));
     runs[which]++;
 }
 
@@ -65,12 +67,14 @@ static void threads_mix_everything(void **state)
     struct connection connections[CONTEXTS];
     for (size_t i = 0; i < CONTEXTS; i++)
         connections[i] =
-            open_with(driver, devices[i], &(ferry_link_params){.staging_budget_bytes = 8 * FY_MIB});
+            open_with(driver, devices[i],
+                      &(ferry_link_params){.flags = i == 1 ? FERRY_LINK_ALLOW_GATING : 0,
+                                           .staging_budget_bytes = 8 * FY_MIB});
     struct rig rigs[THREADS];
     for (size_t t = 0; t < THREADS; t++) {
         rigs[t] = (struct rig){.random = random_start(t)};
         for (size_t i = 0; i < CONTEXTS; i++)
-            rigs[t].stations[i] = open_station(devices[i], connections[i]);
+            rigs[t].sites[i] = open_site(devices[i], connections[i]);
     }
 
     const char *seconds = getenv("CLFERRY_SOAK_SECONDS");
@@ -81,7 +85,7 @@ static void threads_mix_everything(void **state)
     for (size_t t = 0; t < THREADS; t++) {
         pthread_join(threads[t], NULL);
         for (size_t i = 0; i < CONTEXTS; i++)
-            close_station(&rigs[t].stations[i]);
+            close_site(&rigs[t].sites[i]);
     }
 
     for (size_t i = 0; i < CONTEXTS; i++) {

@@ -24,15 +24,18 @@ static const struct workload {
     void (*run)(struct rig *);
     int variant;
     unsigned needs; /* of SVM */
+    uint64_t link_flags;
 } workloads[] = {
     {"transfers-plain", run_transfers, FERRY_PATH_PLAIN},
     {"transfers-map", run_transfers, FERRY_PATH_MAP},
     {"transfers-in-place", run_transfers, FERRY_PATH_IN_PLACE},
     {"transfers-staged", run_transfers, FERRY_PATH_STAGED},
+    {"transfers-gated", run_transfers, FERRY_PATH_STAGED, 0, FERRY_LINK_ALLOW_GATING},
     {"tuning", run_tuning},
     {"pools", run_pools},
     {"buffers-shared", run_buffers},
     {"buffers-copied", run_buffers, FERRY_BUFFER_NO_ZERO_COPY},
+    {"buffers-gated", run_buffers, FERRY_BUFFER_NO_ZERO_COPY, 0, FERRY_LINK_ALLOW_GATING},
     {"stream", run_stream},
     {"arena-coarse", run_arena, FERRY_ARENA_COARSE, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER},
     {"arena-fine", run_arena, FERRY_ARENA_FINE, CL_DEVICE_SVM_FINE_GRAIN_BUFFER},
@@ -48,28 +51,29 @@ struct walk {
     long nth;
 };
 
-static struct station stations[2];
+static struct site sites[2];
 
 static void run_once(const struct walk *walk, struct rig *rig)
 {
     const struct fy_driver *driver = refusing_driver();
-    ferry_link_params params = {.path = FERRY_PATH_STAGED, .staging_budget_bytes = FY_MIB};
+    ferry_link_params params = {.flags = walk->workload->link_flags,
+                                .path = FERRY_PATH_STAGED,
+                                .staging_budget_bytes = FY_MIB};
     if (walk->workload->run == run_buffers)
         params.device_budget_bytes = SIZE + SIZE / 2;
     *walk->fault->countdown = walk->nth;
-    for (size_t i = 0; i < FY_COUNT(stations); i++) {
-        struct connection *connection = &rig->stations[i].connection;
-        rig->stations[i] = stations[i];
+    for (size_t i = 0; i < FY_COUNT(sites); i++) {
+        struct connection *connection = &rig->sites[i].connection;
+        rig->sites[i] = sites[i];
         /* A new queue, since a driver may fail all that follows a failed command. */
-        connection->queue =
-            clCreateCommandQueue(connection->context, stations[i].device->id, 0, NULL);
+        connection->queue = clCreateCommandQueue(connection->context, sites[i].device->id, 0, NULL);
         STEP(rig, fy_link_create(driver, connection->queue, &params, &connection->link));
     }
     walk->workload->run(rig);
-    for (size_t i = 0; i < FY_COUNT(stations); i++) {
-        STEP(rig, ferry_link_try_destroy(rig->stations[i].connection.link));
-        OK(clFinish(rig->stations[i].connection.queue));
-        OK(clReleaseCommandQueue(rig->stations[i].connection.queue));
+    for (size_t i = 0; i < FY_COUNT(sites); i++) {
+        STEP(rig, ferry_link_try_destroy(rig->sites[i].connection.link));
+        OK(clFinish(rig->sites[i].connection.queue));
+        OK(clReleaseCommandQueue(rig->sites[i].connection.queue));
     }
 }
 
@@ -124,16 +128,16 @@ int main(int argc, char **argv)
         if (walk->fault->countdown != &faults.fail_launch || walk->workload->run == run_channel)
             tests[count++] = (struct CMUnitTest){walk->name, walk_every_n, NULL, say_how_far, walk};
     }
-    stations[0] = open_station(first_device, open_on(first_device, 0, NULL));
-    stations[1] = open_station(second_device, open_on(second_device, 0, NULL));
-    for (size_t i = 0; i < FY_COUNT(stations); i++) {
-        ferry_link_destroy(stations[i].connection.link);
-        stations[i].connection.link = NULL;
+    sites[0] = open_site(first_device, open_on(first_device, 0, NULL));
+    sites[1] = open_site(second_device, open_on(second_device, 0, NULL));
+    for (size_t i = 0; i < FY_COUNT(sites); i++) {
+        ferry_link_destroy(sites[i].connection.link);
+        sites[i].connection.link = NULL;
     }
     int failed = _cmocka_run_group_tests("walks", tests, count, NULL, NULL);
-    for (size_t i = 0; i < FY_COUNT(stations); i++) {
-        close_station(&stations[i]);
-        connection_close(&stations[i].connection);
+    for (size_t i = 0; i < FY_COUNT(sites); i++) {
+        close_site(&sites[i]);
+        connection_close(&sites[i].connection);
     }
     return failed;
 }

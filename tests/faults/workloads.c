@@ -5,16 +5,16 @@
 #include "lists.h"
 #include "messages.h"
 
-struct station open_station(const struct device *device, struct connection connection)
+struct site open_site(const struct device *device, struct connection connection)
 {
-    return (struct station){connection, device, new_increment_kernel(&connection),
-                            new_list_kernel(&connection)};
+    return (struct site){connection, device, new_increment_kernel(&connection),
+                         new_list_kernel(&connection)};
 }
 
-void close_station(struct station *station)
+void close_site(struct site *site)
 {
-    OK(clReleaseKernel(station->increment));
-    OK(clReleaseKernel(station->sum_list));
+    OK(clReleaseKernel(site->increment));
+    OK(clReleaseKernel(site->sum_list));
 }
 
 void forget_error(void)
@@ -38,9 +38,9 @@ bool excused(struct rig *rig, cl_int status, const char *file, int line)
     return true;
 }
 
-static ferry_link *link_at(const struct rig *rig, size_t station)
+static ferry_link *link_at(const struct rig *rig, size_t site)
 {
-    return rig->stations[station].connection.link;
+    return rig->sites[site].connection.link;
 }
 
 static uint64_t new_seed(struct rig *rig)
@@ -93,8 +93,8 @@ static void move_bytes(struct rig *rig, cl_mem near, cl_mem far, cl_bool blockin
 
 void run_transfers(struct rig *rig)
 {
-    cl_mem near = new_buffer(&rig->stations[0].connection, rig->size, 0);
-    cl_mem far = new_buffer(&rig->stations[1].connection, rig->size, 0);
+    cl_mem near = new_buffer(&rig->sites[0].connection, rig->size, 0);
+    cl_mem far = new_buffer(&rig->sites[1].connection, rig->size, 0);
     OK(ferry_link_set_path(link_at(rig, 0), rig->variant));
     OK(ferry_link_set_path(link_at(rig, 1), rig->variant));
     move_bytes(rig, near, far, CL_FALSE);
@@ -134,15 +134,13 @@ void run_pools(struct rig *rig)
     free(own);
 }
 
-static cl_int increment(const struct station *station, ferry_buffer *buffer, size_t offset,
-                        size_t size)
+static cl_int increment(const struct site *site, ferry_buffer *buffer, size_t offset, size_t size)
 {
     cl_ulong range[] = {offset, size};
-    ferry_link *link = station->connection.link;
+    ferry_link *link = site->connection.link;
     ferry_arg args[] = {ferry_part(ferry_inout(buffer), offset, size), FERRY_VALUE(range[0]),
                         FERRY_VALUE(range[1])};
-    return ferry_launch(link, station->increment, &(ferry_ndrange){{INCREMENT_ITEMS}}, 3, args,
-                        NULL);
+    return ferry_launch(link, site->increment, &(ferry_ndrange){{INCREMENT_ITEMS}}, 3, args, NULL);
 }
 
 static void expect_on_host(struct rig *rig, ferry_buffer *buffer, const unsigned char *model)
@@ -155,16 +153,16 @@ static void expect_on_host(struct rig *rig, ferry_buffer *buffer, const unsigned
 
 /* A launch is acknowledged when its link has finished without an error. One that was not may have
  * been undone or not, so the range is written anew. The rest of the buffer must stay as it was. */
-static void change_on_device(struct rig *rig, size_t station, ferry_buffer *buffer,
+static void change_on_device(struct rig *rig, size_t site, ferry_buffer *buffer,
                              unsigned char *model)
 {
     size_t offset = random_below(&rig->random, rig->size / 2 + 1);
     size_t size = fy_max(rig->size / 2, 1);
     for (size_t i = 0; i < size; i++)
         model[offset + i]++;
-    bool failed = FAILED(rig, increment(&rig->stations[station], buffer, offset, size));
+    bool failed = FAILED(rig, increment(&rig->sites[site], buffer, offset, size));
     if (rig->countdown)
-        failed |= FAILED(rig, ferry_link_finish(link_at(rig, station)));
+        failed |= FAILED(rig, ferry_link_finish(link_at(rig, site)));
     if (!failed)
         return;
     ferry_hold hold;
@@ -211,7 +209,7 @@ static cl_int increment_chunk(void *user_data, const ferry_chunk *chunk)
     cl_event copied;
     FY_TRY(clEnqueueCopyBuffer(chunk->queue, chunk->input, chunk->output, 0, 0, size, 0, NULL,
                                &copied));
-    cl_int status = enqueue_increment(chunk->queue, rig->stations[chunk->link_index].increment,
+    cl_int status = enqueue_increment(chunk->queue, rig->sites[chunk->link_index].increment,
                                       chunk->output, 0, size, 1, &copied, NULL);
     clReleaseEvent(copied);
     return status;
@@ -275,7 +273,7 @@ void run_arena(struct rig *rig)
     enum { NODES_A_ROUND = 5 };
     ferry_link *link = link_at(rig, 0);
     ferry_arena *arena;
-    cl_mem result = new_buffer(&rig->stations[0].connection, sizeof(cl_ulong), 0);
+    cl_mem result = new_buffer(&rig->sites[0].connection, sizeof(cl_ulong), 0);
     ferry_arena_params params = {
         .flags = FERRY_ARENA_ON_REQUEST, .kind = rig->variant, .slab_bytes = 1, .name = "list"};
     STEP(rig, ferry_arena_create(link, &params, &arena));
@@ -285,7 +283,7 @@ void run_arena(struct rig *rig)
         heads.first[0] = grow_list(rig, arena, heads.first[0], NODES_A_ROUND);
         sum += NODES_A_ROUND;
         bool failed =
-            FAILED(rig, FERRY_LAUNCH(link, rig->stations[0].sum_list, 1, ferry_arena_inout(arena),
+            FAILED(rig, FERRY_LAUNCH(link, rig->sites[0].sum_list, 1, ferry_arena_inout(arena),
                                      FERRY_VALUE(heads), ferry_value(&result, sizeof(cl_mem))));
         failed |= FAILED(rig, ferry_link_finish(link));
         void *spare;
@@ -304,7 +302,7 @@ void run_arena(struct rig *rig)
 /* A channel fails for good, so nothing is tried again. The replies that it gave must be right. */
 void run_channel(struct rig *rig)
 {
-    struct talk talk = {rig->stations[0].connection};
+    struct talk talk = {rig->sites[0].connection};
     ferry_channel_params params = {.backend = rig->variant, .capacity = 64, .stall_ms = 120000};
     STEP(rig, create_channel(&talk, params));
     bool failed = false;

@@ -10,15 +10,15 @@
 enum { MOST_STATIONS = 3 };
 
 /* A link, which threads may share, and kernels, which they may not. */
-struct station {
+struct site {
     struct connection connection;
     const struct device *device;
     cl_kernel increment, sum_list;
 };
 
-/* A workload starts at stations[0], and uses stations[1] where it needs two contexts. */
+/* A workload starts at sites[0], and uses sites[1] where it needs two contexts. */
 struct rig {
-    struct station stations[MOST_STATIONS];
+    struct site sites[MOST_STATIONS];
     struct random random;
     size_t size;
     const atomic_long *countdown; /* to a fault; NULL if nothing may fail */
@@ -27,8 +27,8 @@ struct rig {
     unsigned failures;
 };
 
-struct station open_station(const struct device *device, struct connection connection);
-void close_station(struct station *station);
+struct site open_site(const struct device *device, struct connection connection);
+void close_site(struct site *site);
 
 /* A call may fail only with a message, and only once the fault has struck. Returns whether it did
  * fail. */

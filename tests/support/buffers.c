@@ -1,5 +1,7 @@
 #include "buffers.h"
 
+#include "lib/buffer/buffer.h"
+
 ferry_buffer *new_coherent(size_t size, uint64_t seed, uint64_t flags)
 {
     ferry_buffer *buffer;
@@ -27,6 +29,7 @@ void assert_on_host(ferry_buffer *buffer, const unsigned char *model, size_t siz
     ferry_hold hold;
     OK(ferry_buffer_acquire_host(buffer, FERRY_ACCESS_READ, 0, size, &hold));
     assert_same_bytes(hold.host, model, size);
+    assert_true(fy_buffer_is_valid(buffer));
     OK(ferry_buffer_release(&hold, NULL));
 }
 

@@ -30,8 +30,14 @@ static cl_int counted_event(cl_int status, const cl_event *event)
     return status;
 }
 
-#define ENQUEUE(call)                                                                              \
-    (strikes(&faults.refuse_call) ? CL_OUT_OF_RESOURCES : counted_event(call, event))
+static bool is_refused(cl_uint count, const cl_event *waits)
+{
+    for (cl_uint i = 0; i < count; i++)
+        faults.gated_commands += fy_is_unset_user_event(&fy_loader, waits[i]);
+    return strikes(&faults.refuse_call);
+}
+
+#define ENQUEUE(call) (is_refused(count, waits) ? CL_OUT_OF_RESOURCES : counted_event(call, event))
 
 static bool ends_badly(atomic_long *countdown, cl_command_queue queue, cl_event *event)
 {
@@ -173,6 +179,16 @@ static cl_int copy_buffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t
         clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, count, waits, event));
 }
 
+static cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin,
+                        const size_t *to_origin, const size_t *region, size_t from_row,
+                        size_t from_slice, size_t to_row, size_t to_slice, cl_uint count,
+                        const cl_event *waits, cl_event *event)
+{
+    return ENQUEUE(clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region,
+                                           from_row, from_slice, to_row, to_slice, count, waits,
+                                           event));
+}
+
 static cl_int marker(cl_command_queue queue, cl_uint count, const cl_event *waits, cl_event *event)
 {
     return ENQUEUE(clEnqueueMarkerWithWaitList(queue, count, waits, event));
@@ -246,6 +262,7 @@ const struct fy_driver *faulty_driver(void)
 {
     static struct fy_driver driver;
     faults.refuse_call = 0;
+    faults.gated_commands = 0;
     faults.fail_command = 0;
     faults.fail_launch = 0;
     faults.launch_gate = NULL;
@@ -264,6 +281,7 @@ const struct fy_driver *faulty_driver(void)
     driver.clEnqueueWriteBufferRect = write_rect;
     driver.clEnqueueReadBufferRect = read_rect;
     driver.clEnqueueCopyBuffer = copy_buffer;
+    driver.clEnqueueCopyBufferRect = copy_rect;
     driver.clEnqueueMarkerWithWaitList = marker;
     driver.clEnqueueBarrierWithWaitList = barrier;
     driver.clEnqueueNDRangeKernel = launch;

@@ -21,7 +21,8 @@ struct faults {
     /* Buffers other than pinned ones are refused when they would pass this total. Zero: never. */
     atomic_size_t device_memory_bytes;
 
-    atomic_long references; /* that the library holds on buffers, events, queues and SVM */
+    atomic_long gated_commands; /* enqueued with an unset user event in their wait list */
+    atomic_long references;     /* that the library holds on buffers, events, queues and SVM */
 };
 
 extern struct faults faults;

@@ -1,6 +1,6 @@
 #include "support.h"
 
-#include "base/error.h"
+#include "lib/transfer/link.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -225,7 +225,29 @@ ferry_link_stats stats_of(ferry_link *link)
 {
     ferry_link_stats stats = {.struct_size = sizeof stats};
     OK(ferry_link_get_stats(link, &stats));
+    assert_true(fy_link_is_valid(link));
     return stats;
+}
+
+bool gates_at_once(const ferry_link *link)
+{
+    return link->config.gating == FY_GATING_ALLOWED;
+}
+
+void require_gates(const struct device *device)
+{
+    struct fy_quirks quirks;
+    OK(fy_quirks_read(clGetDeviceInfo, clGetPlatformInfo, device->id, &quirks));
+    if (quirks.ignores_gates || quirks.runs_commands_on_callers)
+        skip();
+}
+
+int run_both_ways(const struct CMUnitTest *tests, size_t count)
+{
+    int failed = _cmocka_run_group_tests("by default", tests, count, NULL, NULL);
+    puts("with gating allowed");
+    setenv("CLFERRY_GATING", "on", 1);
+    return failed + _cmocka_run_group_tests("gated", tests, count, NULL, NULL);
 }
 
 char *make_directory(void)

@@ -82,6 +82,16 @@ void let_things_run(void);
 
 ferry_link_stats stats_of(ferry_link *link);
 
+/* Whether the link's non-blocking calls set gates at once. */
+bool gates_at_once(const ferry_link *link);
+
+/* Skips a test in which a call must return although its data waits for a user event. */
+void require_gates(const struct device *device);
+
+/* Runs the tests by default, and again with gating allowed. */
+#define RUN_BOTH_WAYS(tests) run_both_ways(tests, FY_COUNT(tests))
+int run_both_ways(const struct CMUnitTest *tests, size_t count);
+
 /* A new directory, and its removal with all that it holds. */
 char *make_directory(void);
 void remove_directory(char *path);

@@ -31,54 +31,51 @@ static cl_int check_request(const ferry_buffer *buffer, ferry_access access, siz
     return CL_SUCCESS;
 }
 
-static bool has_foreign_or_user_event(const ferry_link *link, const struct fy_events *events)
+/* FY_AGAIN if anything was waited for on this thread, since that may have failed, and other threads
+ * may have come in. */
+static cl_int fetch_for(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fetch *fetch)
 {
-    for (cl_uint i = 0; i < events->count; i++) {
-        cl_command_type type = CL_COMMAND_USER;
-        link->cl->clGetEventInfo(events->items[i], CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
-        if (type == CL_COMMAND_USER ||
-            fy_event_context(link->cl, events->items[i]) != link->context)
-            return true;
-    }
-    return false;
+    if (hold->link)
+        FY_TRY(fy_copy_assign(buffer, hold));
+    FY_TRY(fy_outcomes_settle(buffer, !hold->link));
+    FY_TRY(fy_outcomes_report_loss(buffer));
+    if (hold->access == FERRY_ACCESS_OVERWRITE)
+        return CL_SUCCESS;
+    fetch->copy = hold->copy;
+    fetch->has_unlocked = false;
+    FY_TRY(fy_fetch(buffer, fetch));
+    return fetch->has_unlocked ? FY_AGAIN : CL_SUCCESS;
 }
 
-/* Fetches the range and orders the hold after earlier uses. Whatever is waited for on this thread
- * may fail, so then everything is looked at again. */
+/* Fetches the range and orders the hold after earlier uses. */
 static cl_int prepare(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fetch *fetch)
 {
     ferry_link *link = hold->link;
     bool host_has_waited = false;
-    for (;;) {
-        FY_TRY(fy_outcomes_settle(buffer, !link));
-        FY_TRY(fy_outcomes_report_loss(buffer));
-        uint64_t serial = buffer->serial;
-        if (hold->access != FERRY_ACCESS_OVERWRITE)
-            FY_TRY(fy_fetch(buffer, fetch));
-        if (!link && buffer->serial != serial)
+    cl_int status;
+    do {
+        status = fetch_for(buffer, hold, fetch);
+        if (status != CL_SUCCESS)
             continue;
-
         struct fy_events first = {0};
         /* The hold keeps new uses of the shared copy off its bytes, but their merged spans could
          * keep it waiting for ever. */
         struct fy_intent intent = {hold->span, fy_hold_writes(hold)};
-        cl_int status =
-            host_has_waited
-                ? fy_uses_collect(buffer->cl, &hold->copy->uses, &intent, &first)
-                : fy_collect_uses(buffer, hold->copy, intent.span, intent.writes, link, &first);
-        if (status == CL_SUCCESS && first.count > 0) {
-            if (!link || (!link->config.gating && has_foreign_or_user_event(link, &first))) {
-                fy_wait_unlocked(buffer, &first);
-                host_has_waited = !link;
-                continue;
-            }
-            status = fy_hold_back(buffer, fetch, &first);
+        status = host_has_waited ? fy_uses_collect(buffer->cl, &hold->copy->uses, &intent, &first)
+                                 : fy_collect_uses(buffer, hold->copy, intent.span, intent.writes,
+                                                   link, &first);
+        if (status == CL_SUCCESS && link) {
+            status = fy_order_after(buffer, &fetch->ordering, link, &first);
+        } else if (status == CL_SUCCESS && first.count > 0) {
+            fy_wait_unlocking(buffer, &first);
+            host_has_waited = true;
+            status = FY_AGAIN;
         }
         if (first.items)
             fy_events_release(buffer->cl, &first);
-        hold->ordered_at = buffer->serial + 1;
-        return status;
-    }
+    } while (status == FY_AGAIN);
+    hold->ordered_at = buffer->serial + 1;
+    return status;
 }
 
 /* The usual case, a loop on one link: nothing to learn, fetch, wait for or make stale. */
@@ -94,34 +91,24 @@ static bool is_ready(const ferry_buffer *buffer, const struct fy_hold *hold)
                                 : !fy_coherence_suppliers(coherence, copy->index, hold->span);
 }
 
-static cl_int promise_room(struct fy_hold *hold)
-{
-    FY_TRY(fy_uses_reserve(&hold->copy->uses));
-    hold->copy->uses.promised++;
-    hold->has_room = true;
-    return CL_SUCCESS;
-}
-
 static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *ready)
 {
-    if (hold->link) {
+    if (hold->link)
         FY_TRY(fy_copy_assign(buffer, hold));
-        FY_TRY(promise_room(hold));
-    } else {
+    else
         hold->copy = &buffer->host_copy;
-    }
     if (!ready && is_ready(buffer, hold)) {
         hold->ordered_at = buffer->serial + 1;
         return CL_SUCCESS;
     }
-    struct fy_fetch fetch = {hold->copy, hold->span, hold, hold->link, .blocking = !hold->link};
+    struct fy_fetch fetch = {hold->copy, hold->span, hold, {hold->link}, .blocking = !hold->link};
     cl_int status = prepare(buffer, hold, &fetch);
-    if (status == CL_SUCCESS && ready && !fetch.last)
-        status = fy_enqueue_ready_marker(hold->link, FY_NO_WAITS, &fetch.last);
+    if (status == CL_SUCCESS && ready && !fetch.ordering.last)
+        status = fy_enqueue_ready_marker(hold->link, FY_NO_WAITS, &fetch.ordering.last);
     if (status == CL_SUCCESS && fy_hold_writes(hold))
         status = fy_outcomes_expect_write(buffer, hold);
-    if (fetch.last)
-        fy_event_hand_over(buffer->cl, fetch.last, status == CL_SUCCESS ? ready : NULL);
+    if (fetch.ordering.last)
+        fy_event_hand_over(buffer->cl, fetch.ordering.last, status == CL_SUCCESS ? ready : NULL);
     return status;
 }
 
@@ -138,8 +125,10 @@ cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access access, s
     struct fy_hold *hold = NULL;
     pthread_mutex_lock(&buffer->lock);
     cl_int status = fy_hold_open(buffer, link, access, span, &hold);
-    if (status == CL_SUCCESS)
+    if (status == CL_SUCCESS) {
+        hold->is_launch = wants_event != NULL;
         status = take_hold(buffer, hold, ready);
+    }
     if (status == CL_SUCCESS) {
         *out = (ferry_hold){link ? NULL : buffer->host + offset, hold->copy->mem, buffer, hold->id};
         hold->is_granted = true;
@@ -178,14 +167,15 @@ static void record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_even
         return;
     }
     if (queue != link->queue && queue)
-        fy_queue_flush(link->cl, queue);
+        fy_queue_flush(link->cl, &link->quirks, queue);
     struct fy_use use = {
         .span = hold->span,
         .writes = fy_hold_writes(hold),
         .is_callers = true,
         .event = done,
         .link = queue == link->queue ? link : NULL,
-        .holds_queue = link->in_order,
+        .orders_queue = link->in_order,
+        .must_poll = link->quirks.waiting_locks_queue,
         .serial = ++buffer->serial,
     };
     fy_uses_supersede(buffer->cl, &hold->copy->uses, use, hold->ordered_at);
@@ -197,7 +187,8 @@ static void end_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event done,
     if (was_used && hold->link)
         record_use(buffer, hold, done, queue);
     if (hold->outcome && was_used)
-        fy_outcomes_attach(buffer, hold->outcome, done);
+        fy_outcomes_attach(buffer, hold->outcome, done,
+                           done && hold->link->quirks.waiting_locks_queue);
     else if (hold->outcome)
         fy_outcomes_cancel(buffer, hold->outcome);
     fy_hold_close(buffer, hold);
@@ -211,7 +202,9 @@ void fy_release(const ferry_hold *held, cl_event done, bool was_used)
     pthread_mutex_unlock(&held->buffer->lock);
 }
 
-static cl_int check_and_end(ferry_buffer *buffer, uint64_t id, cl_event done, bool was_used)
+/* Sets `closing` to the link, if its destruction waits for this hold. */
+static cl_int check_and_end(ferry_buffer *buffer, uint64_t id, cl_event done, bool was_used,
+                            ferry_link **closing)
 {
     struct fy_hold *hold = fy_hold_find(buffer, id);
     if (!hold)
@@ -229,6 +222,7 @@ static cl_int check_and_end(ferry_buffer *buffer, uint64_t id, cl_event done, bo
     if (done)
         FY_TRY(FY_CALL(link->cl, clGetEventInfo, done, CL_EVENT_COMMAND_QUEUE,
                        sizeof(cl_command_queue), &queue, NULL));
+    *closing = hold->closes_link ? link : NULL;
     end_hold(buffer, hold, done, queue, was_used);
     return CL_SUCCESS;
 }
@@ -237,9 +231,12 @@ static cl_int lock_and_end(const ferry_hold *hold, cl_event done, bool was_used)
 {
     if (!hold || !hold->buffer)
         return FY_FAIL(CL_INVALID_VALUE, "the hold is NULL or was never acquired");
+    ferry_link *closing = NULL;
     pthread_mutex_lock(&hold->buffer->lock);
-    cl_int status = check_and_end(hold->buffer, hold->id, done, was_used);
+    cl_int status = check_and_end(hold->buffer, hold->id, done, was_used, &closing);
     pthread_mutex_unlock(&hold->buffer->lock);
+    if (closing)
+        fy_link_destroy_if_last(closing);
     return status;
 }
 
@@ -256,10 +253,14 @@ cl_int ferry_buffer_cancel(const ferry_hold *hold)
 static cl_int start_prefetch(ferry_buffer *buffer, struct fy_hold *hold)
 {
     hold->copy = hold->link ? NULL : &buffer->host_copy;
-    if (hold->link)
-        FY_TRY(fy_copy_assign(buffer, hold));
-    FY_TRY(fy_outcomes_settle(buffer, false));
-    return fy_fetch(buffer, &(struct fy_fetch){hold->copy, hold->span, hold});
+    cl_int status;
+    do {
+        if (hold->link)
+            FY_TRY(fy_copy_assign(buffer, hold));
+        FY_TRY(fy_outcomes_settle(buffer, false));
+        status = fy_fetch(buffer, &(struct fy_fetch){hold->copy, hold->span, hold});
+    } while (status == FY_AGAIN);
+    return status;
 }
 
 cl_int ferry_buffer_prefetch(ferry_buffer *buffer, ferry_link *link, size_t offset, size_t size)

@@ -6,8 +6,7 @@
 
 size_t fy_budget_bytes(const ferry_link *link);
 
-/* Evicts copies to make room, so no buffer may be locked. Commands that use the memory must wait
- * for `touched`. */
+/* Commands that use the memory must wait for `touched`. */
 cl_int fy_budget_allocate(ferry_link *link, size_t bytes, cl_mem *mem, cl_event *touched);
 void fy_budget_free(ferry_link *link, cl_mem mem, size_t bytes);
 

@@ -2,7 +2,6 @@
 #include "lib/buffer/buffer.h"
 
 #include "base/sized_struct.h"
-#include "lib/buffer/copies.h"
 #include "lib/buffer/holds.h"
 #include "lib/buffer/move.h"
 #include "lib/buffer/outcomes.h"
@@ -100,6 +99,45 @@ cl_int ferry_buffer_adopt(void *memory, size_t size, const ferry_buffer_params *
     return make_buffer(memory, size, params, out);
 }
 
+static bool copy_is_valid(const ferry_buffer *buffer, const struct fy_copy *copy)
+{
+    size_t holds = 0;
+    bool valid = buffer->copies[copy->index] == copy && (copy->index == FY_HOST) == !copy->link &&
+                 !copy->link == !copy->mem && fy_uses_are_valid(&copy->uses, buffer->serial);
+    const struct fy_hold *hold;
+    LIST_FOREACH (hold, &buffer->holds, entry)
+        holds += hold->link && hold->copy == copy;
+    return valid && holds == copy->uses.promised;
+}
+
+static bool hold_is_valid(const ferry_buffer *buffer, const struct fy_hold *hold)
+{
+    bool valid =
+        fy_span_holds(buffer->coherence.whole, hold->span) && (hold->copy || !hold->is_granted);
+    for (const struct fy_hold *other = hold; (other = LIST_NEXT(other, entry));) {
+        bool on_two_queues = hold->link && hold->copy && hold->copy == other->copy &&
+                             hold->link->queue != other->link->queue;
+        if (fy_hold_writes(hold) || fy_hold_writes(other))
+            valid &= !fy_spans_meet(hold->span, other->span) && !on_two_queues;
+    }
+    return valid;
+}
+
+bool fy_buffer_is_valid(ferry_buffer *buffer)
+{
+    pthread_mutex_lock(&buffer->lock);
+    bool valid = fy_coherence_is_valid(&buffer->coherence, buffer->present) &&
+                 (!buffer->shared || buffer->present & fy_only(buffer->shared->index));
+    fy_copy_set rest = buffer->present;
+    for (const struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));)
+        valid &= copy_is_valid(buffer, copy);
+    const struct fy_hold *hold;
+    LIST_FOREACH (hold, &buffer->holds, entry)
+        valid &= hold_is_valid(buffer, hold);
+    pthread_mutex_unlock(&buffer->lock);
+    return valid;
+}
+
 /* Leaves the buffer with no copy but the host's, and nothing under way. */
 static cl_int wind_down(ferry_buffer *buffer)
 {
@@ -118,7 +156,7 @@ static cl_int wind_down(ferry_buffer *buffer)
         for (struct fy_copy *copy; status == CL_SUCCESS && (copy = fy_next_copy(buffer, &rest));)
             status = fy_collect_uses(buffer, copy, buffer->coherence.whole, true, NULL, &pending);
         bool idle = pending.count == 0;
-        fy_wait_unlocked(buffer, &pending);
+        fy_wait_unlocking(buffer, &pending);
         FY_TRY(status);
         if (idle)
             break;

@@ -12,11 +12,15 @@
  * OpenCL prescribes, cost nothing where memory is shared, and need no mapping, which would shut
  * kernels out of the whole object.
  *
+ * Each file calls only those before it: coherence, uses, holds, outcomes, traffic, budget, order,
+ * move_job, move, residency, copies, and then acquire, buffer and stream.
+ *
  * Lock order: the list of buffers (residency.c), a buffer, then the transfer engine's locks.
  * Nothing waits for a command while it holds one of the first two. */
 #ifndef FY_BUFFER_H
 #define FY_BUFFER_H
 
+#include "base/system.h"
 #include "lib/buffer/coherence.h"
 #include "lib/buffer/uses.h"
 #include "lib/transfer/link.h"
@@ -51,18 +55,19 @@ struct fy_outcome {
     struct fy_change change; /* first, so that a change leads to its outcome */
     bool is_scheduled;       /* not yet, while the write's hold is open */
     cl_event event;
+    bool must_poll; /* as in fy_event_wait */
 };
 
 struct fy_hold {
-    uint64_t id; /* a serial */
-    struct fy_copy *copy;
+    uint64_t id;          /* a serial */
+    struct fy_copy *copy; /* a link's has room promised among the copy's uses */
     ferry_link *link;
     ferry_access access;
     struct fy_span span;
     pthread_t thread;
     bool is_granted, is_awaited;
-    bool has_room;   /* among its copy's promised uses */
-    bool stays_open; /* a wait for its release has run out */
+    bool is_launch;   /* of ferry_launch, which enqueues only once it has all its holds */
+    bool closes_link; /* ferry_link_destroy waits for it */
     uint64_t ordered_at;
     struct fy_outcome *outcome; /* if the write made other copies stale */
     LIST_ENTRY(fy_hold) entry;
@@ -93,6 +98,9 @@ struct ferry_buffer {
     ferry_buffer_stats stats;
     struct fy_traffic *traffic;
 };
+
+/* Whether the buffer's records agree with each other. Takes its lock. */
+bool fy_buffer_is_valid(ferry_buffer *buffer);
 
 /* Takes the next copy off a set. NULL once it is empty. */
 static inline struct fy_copy *fy_next_copy(const ferry_buffer *buffer, fy_copy_set *set)

@@ -15,6 +15,19 @@ void fy_coherence_finish(struct fy_coherence *coherence)
     fy_range_map_finish(&coherence->valid);
 }
 
+bool fy_coherence_is_valid(const struct fy_coherence *coherence, fy_copy_set present)
+{
+    bool valid = fy_range_map_is_valid(&coherence->valid, coherence->whole);
+    struct fy_span rest = coherence->whole;
+    for (struct fy_run run; valid && fy_range_map_next(&coherence->valid, &rest, &run);)
+        valid = run.value != 0 && !(run.value & ~present);
+    const struct fy_change *change;
+    TAILQ_FOREACH (change, &coherence->changes, entry)
+        valid &= fy_span_holds(coherence->whole, change->span) &&
+                 fy_range_map_is_valid(&change->before, change->span);
+    return valid;
+}
+
 static bool is_needed(fy_copy_set valid, const struct fy_need *need)
 {
     if (need->only_sole)

@@ -40,6 +40,9 @@ struct fy_coherence {
 cl_int fy_coherence_init(struct fy_coherence *coherence, size_t size);
 void fy_coherence_finish(struct fy_coherence *coherence);
 
+/* Every byte is valid in at least one of the `present` copies, and in no other. */
+bool fy_coherence_is_valid(const struct fy_coherence *coherence, fy_copy_set present);
+
 /* Which bytes a move is for. */
 struct fy_need {
     struct fy_span span;

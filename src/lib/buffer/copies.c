@@ -2,11 +2,25 @@
 
 #include "lib/buffer/budget.h"
 #include "lib/buffer/holds.h"
+#include "lib/buffer/residency.h"
 
 #include <stdlib.h>
 
 /* Orders copies by their latest use. A lost increment only blurs that order. */
 static _Atomic uint64_t use_clock;
+
+/* Whether a move may come that no one queue could keep apart from the copy's holders: a move in,
+ * or one from the shared copy to the host, which excludes readers too. */
+static bool has_unorderable_move(const ferry_buffer *buffer, const struct fy_copy *copy,
+                                 const struct fy_hold *wanted)
+{
+    const struct fy_coherence *coherence = &buffer->coherence;
+    if (copy == buffer->shared &&
+        fy_coherence_suppliers(coherence, FY_HOST, coherence->whole) & fy_only(copy->index))
+        return true;
+    return fy_holders_of(buffer, copy, wanted, false).on_several_queues &&
+           fy_coherence_suppliers(coherence, copy->index, wanted->span);
+}
 
 /* Holds that are open at once on different queues cannot be ordered, so they may share an object
  * only to read it. */
@@ -15,13 +29,16 @@ static bool can_serve(const ferry_buffer *buffer, const struct fy_copy *copy,
 {
     if (!fy_same_place(fy_place_of(copy->link), fy_place_of(wanted->link)))
         return false;
+    bool is_read_elsewhere = false;
     const struct fy_hold *hold;
     LIST_FOREACH (hold, &buffer->holds, entry) {
-        if (hold->copy == copy && hold->link->queue != wanted->link->queue &&
-            (fy_hold_writes(hold) || fy_hold_writes(wanted)))
+        if (hold->copy != copy || hold->link->queue == wanted->link->queue)
+            continue;
+        if (fy_hold_writes(hold) || fy_hold_writes(wanted))
             return false;
+        is_read_elsewhere |= hold->is_granted;
     }
-    return true;
+    return !is_read_elsewhere || !has_unorderable_move(buffer, copy, wanted);
 }
 
 static struct fy_copy *find_copy(const ferry_buffer *buffer, const struct fy_hold *hold)
@@ -85,7 +102,7 @@ static cl_int add_copy(ferry_buffer *buffer, const struct fy_hold *hold, struct 
     }
     cl_event touched;
     pthread_mutex_unlock(&buffer->lock);
-    cl_int status = fy_budget_allocate(link, buffer->size, &copy->mem, &touched);
+    cl_int status = fy_allocate_evicting(link, buffer->size, &copy->mem, &touched);
     pthread_mutex_lock(&buffer->lock);
     if (status != CL_SUCCESS)
         return find_copy(buffer, hold) ? CL_SUCCESS : status;
@@ -123,27 +140,20 @@ static cl_int make_copy(ferry_buffer *buffer, const struct fy_hold *hold)
 
 cl_int fy_copy_assign(ferry_buffer *buffer, struct fy_hold *hold)
 {
+    FY_ASSERT_LOCKED(&buffer->lock);
+    if (hold->copy && can_serve(buffer, hold->copy, hold))
+        return CL_SUCCESS;
+    if (hold->copy)
+        hold->copy->uses.promised--;
+    hold->copy = NULL;
     struct fy_copy *copy;
     while (!(copy = find_copy(buffer, hold)))
         FY_TRY(make_copy(buffer, hold));
+    FY_TRY(fy_uses_reserve(&copy->uses));
+    copy->uses.promised++;
     hold->copy = copy;
     copy->link = hold->link;
     copy->last_used = atomic_load_explicit(&use_clock, memory_order_relaxed) + 1;
     atomic_store_explicit(&use_clock, copy->last_used, memory_order_relaxed);
     return CL_SUCCESS;
-}
-
-void fy_copy_drop(ferry_buffer *buffer, struct fy_copy *copy)
-{
-    fy_coherence_drop(&buffer->coherence, copy->index);
-    buffer->present &= ~fy_only(copy->index);
-    if (copy == buffer->shared) {
-        copy->link->cl->clReleaseMemObject(copy->mem);
-        fy_claims_remove(&fy_backing_memory, &buffer->backing);
-        buffer->shared = NULL;
-    } else {
-        fy_budget_free(copy->link, copy->mem, buffer->size);
-    }
-    fy_uses_finish(buffer->cl, &copy->uses);
-    free(copy);
 }

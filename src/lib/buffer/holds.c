@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define LONGEST_WAIT_NS (50 * FY_NS_PER_MS)
+#define LONGEST_WAIT_NS (10 * FY_NS_PER_S)
 
 static const char *purpose_of(ferry_access access)
 {
@@ -35,6 +35,7 @@ static cl_int refuse_conflict(const ferry_buffer *buffer, ferry_access access, s
 cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
                     struct fy_span span, struct fy_hold **out)
 {
+    FY_ASSERT_LOCKED(&buffer->lock);
     struct fy_hold *hold;
     LIST_FOREACH (hold, &buffer->holds, entry) {
         if ((access != FERRY_ACCESS_READ || fy_hold_writes(hold)) &&
@@ -62,7 +63,8 @@ cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
 
 void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold)
 {
-    if (hold->has_room)
+    FY_ASSERT_LOCKED(&buffer->lock);
+    if (hold->link && hold->copy)
         hold->copy->uses.promised--;
     LIST_REMOVE(hold, entry);
     LIST_INSERT_HEAD(&buffer->spare_holds, hold, entry);
@@ -70,7 +72,27 @@ void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold)
         pthread_cond_broadcast(&buffer->hold_closed);
 }
 
-void fy_hold_await(ferry_buffer *buffer, struct fy_hold *hold)
+struct fy_holders fy_holders_of(const ferry_buffer *buffer, const struct fy_copy *copy,
+                                const struct fy_hold *wanted, bool writers_only)
+{
+    struct fy_holders holders = {0};
+    struct fy_hold *hold;
+    LIST_FOREACH (hold, &buffer->holds, entry) {
+        if (hold->copy != copy || !hold->link || !hold->is_granted ||
+            (writers_only && !fy_hold_writes(hold)))
+            continue;
+        bool is_ours = pthread_equal(hold->thread, pthread_self());
+        if (is_ours && hold->is_launch && wanted && wanted->is_launch)
+            continue;
+        holders.on_several_queues |= holders.any && holders.any->link->queue != hold->link->queue;
+        holders.any = hold;
+        if (!is_ours && !hold->link->in_order)
+            holders.unordered = hold;
+    }
+    return holders;
+}
+
+cl_int fy_hold_await_unlocking(ferry_buffer *buffer, struct fy_hold *hold)
 {
     uint64_t id = hold->id;
     uint64_t end = fy_now_ns() + LONGEST_WAIT_NS;
@@ -81,8 +103,11 @@ void fy_hold_await(ferry_buffer *buffer, struct fy_hold *hold)
         status =
             pthread_cond_clockwait(&buffer->hold_closed, &buffer->lock, CLOCK_MONOTONIC, &deadline);
     hold = fy_hold_find(buffer, id);
-    if (hold)
-        hold->stays_open = true;
+    return hold ? fy_hold_refuse(buffer,
+                                 "cannot move bytes beside the commands of a hold that has "
+                                 "stayed open for 10 s",
+                                 hold)
+                : CL_SUCCESS;
 }
 
 struct fy_hold *fy_hold_find(const ferry_buffer *buffer, uint64_t id)
@@ -96,6 +121,7 @@ struct fy_hold *fy_hold_find(const ferry_buffer *buffer, uint64_t id)
 cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_span span, bool writes,
                        const ferry_link *link, struct fy_events *events)
 {
+    FY_ASSERT_LOCKED(&buffer->lock);
     struct fy_intent intent = {span, writes, .whole_object = copy->link != NULL, .link = link};
     FY_TRY(fy_uses_collect(buffer->cl, &copy->uses, &intent, events));
     struct fy_copy *twin = copy == buffer->shared ? &buffer->host_copy : NULL;
@@ -105,13 +131,15 @@ cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_spa
     return twin ? fy_uses_collect(buffer->cl, &twin->uses, &intent, events) : CL_SUCCESS;
 }
 
-void fy_wait_unlocked(ferry_buffer *buffer, struct fy_events *events)
+cl_int fy_wait_unlocking(ferry_buffer *buffer, struct fy_events *events)
 {
     const struct fy_driver *cl = buffer->cl;
+    cl_int status = CL_SUCCESS;
     if (events->count > 0) {
         pthread_mutex_unlock(&buffer->lock);
-        fy_events_wait(cl, events);
+        status = fy_events_wait(cl, events);
         pthread_mutex_lock(&buffer->lock);
     }
     fy_events_release(cl, events);
+    return status;
 }

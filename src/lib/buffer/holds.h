@@ -9,8 +9,20 @@ cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
                     struct fy_span span, struct fy_hold **out);
 void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold);
 
-/* Waits a short while for its release. Unlocks meanwhile. */
-void fy_hold_await(ferry_buffer *buffer, struct fy_hold *hold);
+/* The granted holds on a copy, whose commands may come at any time. */
+struct fy_holders {
+    struct fy_hold *any;
+    bool on_several_queues;
+    /* One of another thread on an out-of-order queue, between whose commands nothing can be put. */
+    struct fy_hold *unordered;
+};
+
+/* Leaves out the holds of the launch that `wanted` belongs to, which may be NULL. */
+struct fy_holders fy_holders_of(const ferry_buffer *buffer, const struct fy_copy *copy,
+                                const struct fy_hold *wanted, bool writers_only);
+
+/* Waits for its release. Fails if that takes so long that its thread may be waiting for ours. */
+cl_int fy_hold_await_unlocking(ferry_buffer *buffer, struct fy_hold *hold);
 
 /* NULL if no hold with that id is open. */
 struct fy_hold *fy_hold_find(const ferry_buffer *buffer, uint64_t id);
@@ -27,7 +39,7 @@ static inline bool fy_hold_writes(const struct fy_hold *hold)
 cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_span span, bool writes,
                        const ferry_link *link, struct fy_events *events);
 
-/* Waits for the events, whether or not they succeed, and releases them. Unlocks meanwhile. */
-void fy_wait_unlocked(ferry_buffer *buffer, struct fy_events *events);
+/* Waits for all the events, and releases them. */
+cl_int fy_wait_unlocking(ferry_buffer *buffer, struct fy_events *events);
 
 #endif

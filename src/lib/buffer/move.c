@@ -1,52 +1,56 @@
 #include "lib/buffer/move.h"
 
-#include "lib/buffer/carry.h"
 #include "lib/buffer/holds.h"
 #include "lib/buffer/outcomes.h"
 #include "lib/buffer/traffic.h"
+#include "lib/transfer/patience.h"
 #include "lib/transfer/route.h"
 #include "lib/transfer/scheduler.h"
 
-#include <stdlib.h>
-
 /* A driver may copy ordinary memory inside the call, as NVIDIA 580 does on an idle queue. */
-#define LARGEST_DIRECT_BYTES (64 * FY_KIB)
+#define LARGEST_SMALL_BYTES (64 * FY_KIB)
 
 struct move {
     ferry_buffer *buffer;
     struct fy_fetch *fetch;
-    struct fy_need need;
     struct fy_copy *from, *to;
-    struct fy_carry *carry;
+    bool only_sole;
+
+    struct fy_move_job *job; /* has the spans, even of a direct move; NULL once it is handed on */
     struct fy_span hull;
     size_t bytes;
-    bool blocking;
+    struct fy_outcome *outcome;
 };
+
+static struct fy_need need_of(const struct move *move)
+{
+    return (struct fy_need){move->fetch->span, move->from->index, move->to->index, move->only_sole};
+}
 
 static cl_int list_spans(struct move *move)
 {
     const struct fy_coherence *coherence = &move->buffer->coherence;
+    struct fy_need need = need_of(move);
     struct fy_span span;
     size_t count = 0;
-    for (struct fy_span rest = move->need.span;
-         fy_coherence_next_needed(coherence, &move->need, &rest, &span);)
+    for (struct fy_span rest = need.span; fy_coherence_next_needed(coherence, &need, &rest, &span);)
         count++;
-    move->carry =
-        fy_carry_new(move->buffer->cl, (struct fy_carry_end){move->from->link, move->from->mem},
-                     (struct fy_carry_end){move->to->link, move->to->mem}, count);
-    if (!move->carry)
+    move->job =
+        fy_move_job_new(move->buffer->cl, (struct fy_move_end){move->from->link, move->from->mem},
+                        (struct fy_move_end){move->to->link, move->to->mem}, count);
+    if (!move->job)
         return FY_OUT_OF_MEMORY();
 
-    struct fy_span *spans = move->carry->spans;
-    struct fy_span rest = move->need.span;
+    struct fy_span *spans = move->job->spans;
+    struct fy_span rest = need.span;
     for (size_t i = 0; i < count; i++) {
-        fy_coherence_next_needed(coherence, &move->need, &rest, &spans[i]);
+        fy_coherence_next_needed(coherence, &need, &rest, &spans[i]);
         move->bytes += fy_span_bytes(spans[i]);
     }
     move->hull = (struct fy_span){spans[0].begin, spans[count - 1].end};
-    move->carry->host = move->buffer->host;
-    move->carry->same_memory = fy_share_memory(move->buffer, move->from, move->to);
-    move->carry->is_rescue = move->carry->job.is_awaited = move->need.only_sole;
+    move->job->host = move->buffer->host;
+    move->job->same_memory = fy_share_memory(move->buffer, move->from, move->to);
+    move->job->is_rescue = move->only_sole;
     return CL_SUCCESS;
 }
 
@@ -56,18 +60,29 @@ static bool excludes_source(const struct move *move)
     return move->from->link && fy_share_memory(move->buffer, move->from, move->to);
 }
 
-/* An open hold on one of the move's objects, whose commands may not run beside it. */
-static bool is_in_the_way(const struct move *move, const struct fy_hold *hold)
+/* Adds the uses that the move must come after, if it is on the queue of `link`, which may be NULL.
+ */
+static cl_int collect_conflicts(const struct move *move, const ferry_link *link,
+                                struct fy_events *events)
 {
-    if (hold == move->fetch->hold || !hold->link)
-        return false;
-    return hold->copy == move->to ||
-           (hold->copy == move->from && (excludes_source(move) || fy_hold_writes(hold)));
+    FY_TRY(
+        fy_collect_uses(move->buffer, move->from, move->hull, excludes_source(move), link, events));
+    return fy_collect_uses(move->buffer, move->to, move->hull, true, link, events);
 }
 
-static void record_use(struct move *move, struct fy_copy *copy, struct fy_use use)
+/* After this the move's uses can be recorded without failing. */
+static cl_int expect(struct move *move)
+{
+    struct fy_need need = need_of(move);
+    FY_TRY(fy_uses_reserve(&move->from->uses));
+    FY_TRY(fy_uses_reserve(&move->to->uses));
+    return fy_outcomes_expect_move(move->buffer, &need, &move->outcome);
+}
+
+static void record_use(const struct move *move, struct fy_copy *copy, struct fy_use use)
 {
     use.span = move->hull;
+    use.writes = copy == move->to || excludes_source(move);
     use.serial = ++move->buffer->serial;
     if (copy->link)
         fy_uses_supersede(move->buffer->cl, &copy->uses, use, use.serial);
@@ -75,89 +90,112 @@ static void record_use(struct move *move, struct fy_copy *copy, struct fy_use us
         fy_uses_add(move->buffer->cl, &copy->uses, use);
 }
 
-static void set_last(const struct fy_driver *cl, struct fy_fetch *fetch, cl_event event)
+static void record_start(struct move *move, cl_event arrived, bool must_poll)
 {
-    if (fetch->last)
-        cl->clReleaseEvent(fetch->last);
-    cl->clRetainEvent(event);
-    fetch->last = event;
+    fy_outcomes_attach(move->buffer, move->outcome, arrived, must_poll);
+    move->outcome = NULL;
+    fy_traffic_count(move->buffer, move->from, move->to, move->bytes);
 }
 
-/* The common small upload needs no thread and no user event. */
-static bool can_be_direct(const struct move *move, ferry_path *path)
+static cl_int name_buffer(const struct move *move, cl_int status)
 {
-    const ferry_link *link = move->fetch->link;
-    if (!link || move->from->link || move->carry->span_count > 1)
-        return false;
-    const struct fy_hold *hold;
-    LIST_FOREACH (hold, &move->buffer->holds, entry) {
-        if (is_in_the_way(move, hold) && !(hold->link == link && link->in_order))
-            return false;
+    return status < 0 ? FY_FAIL(status, "%s: %s", move->buffer->label, ferry_last_error()) : status;
+}
+
+/* Replaces `last`, the previous span's event or NULL. Each waits for that, and so fails with it. */
+static cl_int enqueue_span(const struct move *move, ferry_link *link, struct fy_span span,
+                           cl_event *last)
+{
+    struct fy_waits waits = {*last != NULL, *last ? last : NULL};
+    cl_event event;
+    FY_TRY(fy_check_unfailed(link->cl, waits));
+    if (move->from->link && move->to->link) {
+        FY_TRY(FY_CALL(link->cl, clEnqueueCopyBuffer, link->queue, move->from->mem, move->to->mem,
+                       span.begin, span.begin, fy_span_bytes(span), waits.count, waits.events,
+                       &event));
+    } else {
+        struct fy_request request = fy_move_job_request(move->job, span);
+        request.link = link;
+        ferry_path path = fy_route(&request, false);
+        FY_TRY(fy_request_enqueue(&request, link->queue, CL_FALSE, waits, &event));
+        fy_link_count_transfer(link, fy_path_is_direct(path) ? path : FERRY_PATH_PLAIN,
+                               fy_span_bytes(span));
     }
-    struct fy_request request = fy_carry_request(move->carry, move->hull);
-    *path = fy_route(&request, false);
-    return fy_path_is_direct(*path) &&
-           (*path != FERRY_PATH_PLAIN || move->bytes <= LARGEST_DIRECT_BYTES);
+    if (*last)
+        link->cl->clReleaseEvent(*last);
+    *last = event;
+    return CL_SUCCESS;
 }
 
-/* Returns FY_UNAVAILABLE if anything but the link's own queue must come first. */
-static cl_int start_direct(struct move *move, ferry_path path, struct fy_outcome *outcome)
+static cl_int wait_for_direct(const struct move *move, const ferry_link *link, cl_event last)
 {
-    ferry_buffer *buffer = move->buffer;
-    ferry_link *link = move->fetch->link;
-    struct fy_events first = {0};
-    cl_int status = fy_collect_uses(buffer, move->from, move->hull, false, link, &first);
-    if (status == CL_SUCCESS)
-        status = fy_collect_uses(buffer, move->to, move->hull, true, link, &first);
-    bool must_wait = first.count > 0;
-    fy_events_release(buffer->cl, &first);
-    if (status != CL_SUCCESS || must_wait)
-        return status != CL_SUCCESS ? status : FY_UNAVAILABLE;
+    move->fetch->has_unlocked = true;
+    fy_link_flush(link);
+    /* The holder may destroy its link meanwhile. */
+    const struct fy_driver *cl = link->cl;
+    bool must_poll = link->quirks.waiting_locks_queue;
+    pthread_mutex_unlock(&move->buffer->lock);
+    cl_int status = fy_event_wait(cl, last, must_poll);
+    pthread_mutex_lock(&move->buffer->lock);
+    return name_buffer(move, status);
+}
 
-    cl_event written;
-    struct fy_request request = fy_carry_request(move->carry, move->hull);
-    FY_TRY(fy_request_enqueue(&request, link->queue, CL_FALSE, FY_NO_WAITS, &written));
-    fy_link_count_transfer(link, path, move->bytes);
-    struct fy_use use = {.event = written, .link = link, .holds_queue = link->in_order};
+/* With `fenced`, barriers keep the move apart from all other commands of the queue. */
+static cl_int enqueue_direct(struct move *move, ferry_link *link, bool fenced)
+{
+    FY_TRY(expect(move));
+    cl_event last = NULL;
+    cl_int status = fenced ? fy_enqueue_barrier(link, FY_NO_WAITS, NULL) : CL_SUCCESS;
+    for (size_t i = 0; i < move->job->span_count && status == CL_SUCCESS; i++)
+        status = enqueue_span(move, link, move->job->spans[i], &last);
+    if (fenced && status == CL_SUCCESS)
+        status = fy_enqueue_barrier(link, FY_NO_WAITS, NULL);
+    if (!last)
+        return status;
+
+    struct fy_use use = {.event = last,
+                         .link = link,
+                         .orders_queue = link->in_order,
+                         .must_poll = link->quirks.waiting_locks_queue};
     record_use(move, move->from, use);
-    use.writes = true;
     record_use(move, move->to, use);
-    fy_outcomes_attach(buffer, outcome, written);
-    set_last(buffer->cl, move->fetch, written);
-    buffer->cl->clReleaseEvent(written);
-    return CL_SUCCESS;
+    if (status == CL_SUCCESS) {
+        record_start(move, last, use.must_poll);
+        fy_ordering_note(&move->fetch->ordering, link, last);
+        if (move->fetch->blocking)
+            status = wait_for_direct(move, link, last);
+    }
+    move->buffer->cl->clReleaseEvent(last);
+    return status;
 }
 
-/* The heads: earlier uses, and what the holders in the way have enqueued so far. */
-static cl_int await_conflicts(struct move *move)
+/* FY_UNAVAILABLE if the fetch's link would need a gate for it. */
+static cl_int start_direct(struct move *move)
 {
-    struct fy_job *job = &move->carry->job;
-    struct fy_events *first = &job->prerequisites;
-    FY_TRY(
-        fy_collect_uses(move->buffer, move->from, move->hull, excludes_source(move), NULL, first));
-    FY_TRY(fy_collect_uses(move->buffer, move->to, move->hull, true, NULL, first));
-    const struct fy_hold *hold;
-    LIST_FOREACH (hold, &move->buffer->holds, entry) {
-        if (is_in_the_way(move, hold)) {
-            FY_TRY(fy_events_add_marker(job->cl, first, hold->link->queue));
-            move->blocking |= !hold->link->config.gating;
-        }
-    }
-    return move->blocking ? CL_SUCCESS : fy_scheduler_start();
+    struct fy_ordering *ordering = &move->fetch->ordering;
+    struct fy_events first = {0};
+    cl_int status = collect_conflicts(move, ordering->link, &first);
+    if (status == CL_SUCCESS)
+        status = fy_needs_gate(ordering->link, &first)
+                     ? FY_UNAVAILABLE
+                     : fy_order_after(move->buffer, ordering, ordering->link, &first);
+    fy_events_release(move->buffer->cl, &first);
+    FY_TRY(status);
+    return enqueue_direct(move, ordering->link, false);
 }
 
-static cl_int pause_holders(struct move *move)
+static cl_int start_on_holders_queue(struct move *move, ferry_link *link)
 {
-    struct fy_job *job = &move->carry->job;
-    const struct fy_hold *hold;
-    LIST_FOREACH (hold, &move->buffer->holds, entry) {
-        cl_event gate;
-        if (is_in_the_way(move, hold) && hold->link->config.gating) {
-            FY_TRY(fy_job_add_gate(job, hold->link->context, FY_GATE_PAUSE, &gate));
-            FY_TRY(fy_job_add_tail(job, hold->link, gate, true, NULL));
-        }
-    }
-    return CL_SUCCESS;
+    struct fy_ordering *ordering = &move->fetch->ordering;
+    struct fy_events first = {0};
+    cl_int status = collect_conflicts(move, link, &first);
+    if (status == CL_SUCCESS)
+        status = fy_order_after(move->buffer, ordering, link, &first);
+    fy_events_release(move->buffer->cl, &first);
+    if (status == FY_AGAIN && ordering->waited != CL_SUCCESS)
+        return name_buffer(move, ordering->waited);
+    FY_TRY(status);
+    return enqueue_direct(move, link, !link->in_order);
 }
 
 static void flag_destination(struct fy_job *job, cl_int status)
@@ -166,84 +204,153 @@ static void flag_destination(struct fy_job *job, cl_int status)
         job->links[0]->input_failed = true;
 }
 
-static cl_int place_job(struct move *move, struct fy_outcome *outcome)
+static cl_int gate_queue(struct fy_job *job, struct fy_ordering *ordering)
 {
-    struct fy_job *job = &move->carry->job;
+    cl_event tail;
+    FY_TRY(fy_job_add_barrier(job, ordering->link, job->gates[FY_GATE_RESULT].items[0], &tail));
+    fy_ordering_note(ordering, ordering->link, tail);
+    job->cl->clReleaseEvent(tail);
+    return CL_SUCCESS;
+}
+
+/* The job has its prerequisites. Afterwards it must run. */
+static cl_int place_job(struct move *move, bool gates)
+{
+    struct fy_job *job = &move->job->job;
     cl_event source_free;
     cl_event arrived;
-    cl_event tail = NULL;
-    FY_TRY(await_conflicts(move));
-    /* Each end gets a gate in its own context, where a queue can wait for it. */
+    FY_TRY(expect(move));
+    /* Each end gets a gate in its own context, where a queue could wait for it. */
     const ferry_link *source = move->from->link ? move->from->link : move->to->link;
     FY_TRY(fy_job_add_gate(job, source->context, FY_GATE_PAUSE, &source_free));
     FY_TRY(fy_job_add_gate(job, job->links[0]->context, FY_GATE_RESULT, &arrived));
-    FY_TRY(pause_holders(move));
-    ferry_link *waiting = move->blocking ? NULL : move->fetch->link;
-    if (waiting) {
-        FY_TRY(fy_job_add_tail(job, waiting, arrived, true, &tail));
-        set_last(job->cl, move->fetch, tail);
-    }
-    if (move->to->link && !move->blocking)
-        job->ended = flag_destination;
-
-    record_use(move, move->from,
-               (struct fy_use){.writes = excludes_source(move), .event = source_free});
+    if (gates)
+        FY_TRY(gate_queue(job, &move->fetch->ordering));
+    record_use(move, move->from, (struct fy_use){.event = source_free});
     record_use(move, move->to,
-               (struct fy_use){.writes = true,
-                               .event = arrived,
-                               .link = waiting,
-                               .holds_queue = true,
+               (struct fy_use){.event = arrived,
+                               .link = gates ? move->fetch->ordering.link : NULL,
+                               .orders_queue = true,
                                .flushed = true});
-    fy_outcomes_attach(move->buffer, outcome, arrived);
+    record_start(move, arrived, false);
     return CL_SUCCESS;
 }
 
-static cl_int run_job(ferry_buffer *buffer, struct fy_job *job, bool blocking)
+static void submit(struct fy_move_job *job)
 {
-    if (!blocking) {
-        fy_scheduler_submit(job);
+    if (job->to.link)
+        job->job.ended = flag_destination;
+    fy_scheduler_submit(&job->job);
+}
+
+/* Does the job inside the call, unless the link's patience runs out first. The buffer is unlocked.
+ */
+static cl_int see_through(struct fy_move_job *job, struct fy_ordering *ordering)
+{
+    const ferry_link *link = ordering->link;
+    cl_int status = CL_SUCCESS;
+    if (link && fy_job_may_run_in_background(&job->job))
+        status = fy_await_or_gate(link->cl, link->config.gating,
+                                  fy_events_as_waits(&job->job.prerequisites));
+    if (status == CL_SUCCESS || fy_scheduler_start() != CL_SUCCESS)
+        return fy_job_complete_here(&job->job);
+    ordering->is_stuck |= status == FY_MUST_GATE;
+    /* A move to the host is only the first half, and the second will make the queue wait. */
+    if (status == FY_MUST_GATE)
+        status = job->to.link ? gate_queue(&job->job, ordering) : CL_SUCCESS;
+    submit(job);
+    return status;
+}
+
+static cl_int start_job(struct move *move)
+{
+    struct fy_fetch *fetch = move->fetch;
+    ferry_link *link = fetch->ordering.link;
+    struct fy_move_job *job = move->job;
+    FY_TRY(collect_conflicts(move, NULL, &job->job.prerequisites));
+    bool in_background =
+        !fetch->blocking && fy_job_may_run_in_background(&job->job) &&
+        (!link || fy_gates_at_once(move->buffer, &fetch->ordering, link, &job->job.prerequisites));
+    if (in_background)
+        FY_TRY(fy_scheduler_start());
+    FY_TRY(place_job(move, in_background && link && job->to.link));
+    move->job = NULL;
+    if (in_background) {
+        submit(job);
         return CL_SUCCESS;
     }
-    pthread_mutex_unlock(&buffer->lock);
-    cl_int status = fy_job_complete_here(job);
-    pthread_mutex_lock(&buffer->lock);
-    if (status != CL_SUCCESS)
-        return FY_FAIL(status, "%s: %s", buffer->label, ferry_last_error());
-    return CL_SUCCESS;
+    fetch->has_unlocked = true;
+    pthread_mutex_unlock(&move->buffer->lock);
+    cl_int status = see_through(job, &fetch->ordering);
+    pthread_mutex_lock(&move->buffer->lock);
+    return name_buffer(move, status);
 }
 
-static cl_int start_move(struct move *move, struct fy_events *moves)
+static bool is_at_one_place(const struct move *move)
 {
-    ferry_buffer *buffer = move->buffer;
-    struct fy_outcome *outcome = NULL;
-    FY_TRY(fy_uses_reserve(&move->from->uses));
-    FY_TRY(fy_uses_reserve(&move->to->uses));
-    FY_TRY(list_spans(move));
-    struct fy_job *job = &move->carry->job;
-    cl_int status = fy_outcomes_expect_move(buffer, &move->need, &outcome);
+    return fy_same_place(fy_place_of(move->from->link), fy_place_of(move->to->link));
+}
 
-    ferry_path path;
-    if (status == CL_SUCCESS)
-        status = can_be_direct(move, &path) ? start_direct(move, path, outcome) : FY_UNAVAILABLE;
-    bool needs_job = status == FY_UNAVAILABLE;
-    if (needs_job) {
-        fy_turns_lock();
-        status = place_job(move, outcome);
-        fy_turns_unlock();
+/* The common small upload needs no thread and no user event. */
+static bool is_small_upload(const struct move *move)
+{
+    if (move->from->link || move->job->span_count > 1)
+        return false;
+    struct fy_request request = fy_move_job_request(move->job, move->hull);
+    ferry_path path = fy_route(&request, false);
+    return fy_path_is_direct(path) &&
+           (path != FERRY_PATH_PLAIN || move->bytes <= LARGEST_SMALL_BYTES);
+}
+
+static bool link_can_do_it(const struct move *move)
+{
+    if (!move->fetch->ordering.link || !move->to->link)
+        return false;
+    if (move->from->link)
+        return is_at_one_place(move);
+    struct fy_request request = fy_move_job_request(move->job, move->hull);
+    return !fy_request_host_is_foreign(&request);
+}
+
+/* Whether a job could start now. If not, it waits a little once, and returns FY_AGAIN. */
+static cl_int ask_if_due(const struct move *move, bool *is_due)
+{
+    struct fy_fetch *fetch = move->fetch;
+    struct fy_events first = {0};
+    cl_int status = collect_conflicts(move, NULL, &first);
+    *is_due = fy_events_ended(move->buffer->cl, &first);
+    if (status == CL_SUCCESS && !*is_due && !fetch->has_lingered) {
+        fetch->has_lingered = true;
+        pthread_mutex_unlock(&move->buffer->lock);
+        fy_ends_soon(fetch->ordering.link, fy_events_as_waits(&first), move->bytes);
+        pthread_mutex_lock(&move->buffer->lock);
+        status = FY_AGAIN;
     }
-    if (status != CL_SUCCESS || !needs_job)
-        fy_job_abandon(job);
-    if (status != CL_SUCCESS) {
-        if (outcome)
-            fy_outcomes_cancel(buffer, outcome);
-        return status;
+    fy_events_release(move->buffer->cl, &first);
+    return status;
+}
+
+static cl_int start_unhindered(struct move *move)
+{
+    bool is_direct = link_can_do_it(move);
+    if (is_direct && !is_small_upload(move)) {
+        bool is_due = true;
+        if (move->fetch->ordering.link->config.gating != FY_GATING_ALLOWED)
+            FY_TRY(ask_if_due(move, &is_due));
+        is_direct = !is_due;
     }
-    fy_traffic_count(buffer, move->from, move->to, move->bytes);
-    if (moves) {
-        buffer->cl->clRetainEvent(outcome->event);
-        fy_events_push(moves, outcome->event);
-    }
-    return needs_job ? run_job(buffer, job, move->blocking) : CL_SUCCESS;
+    cl_int status = is_direct ? start_direct(move) : FY_UNAVAILABLE;
+    return status == FY_UNAVAILABLE ? start_job(move) : status;
+}
+
+/* Lets go of what a move that was not started has gathered. */
+static cl_int conclude(struct move *move, cl_int status)
+{
+    if (move->job)
+        fy_job_abandon(&move->job->job);
+    if (move->outcome)
+        fy_outcomes_cancel(move->buffer, move->outcome);
+    return status;
 }
 
 /* The same memory, then the same device, then the host. */
@@ -261,96 +368,79 @@ static struct fy_copy *cheapest_source(ferry_buffer *buffer, const struct fy_cop
     return best;
 }
 
-/* Pausing a queue takes a marker and a barrier, and another thread could enqueue between them. */
-static struct fy_hold *busy_hold_in_the_way(const struct move *move)
+static struct fy_holders holders_at(const struct move *move, const struct fy_copy *copy)
 {
-    struct fy_hold *hold;
-    LIST_FOREACH (hold, &move->buffer->holds, entry) {
-        if (hold->is_granted && !hold->stays_open && is_in_the_way(move, hold) &&
-            !pthread_equal(hold->thread, pthread_self()))
-            break;
+    return fy_holders_of(move->buffer, copy, move->fetch->hold,
+                         copy == move->from && !excludes_source(move));
+}
+
+/* One queue cannot move bytes between two places, or keep them from the holders of another queue.
+ * Then they go by way of the host, and this move becomes the half that is due. */
+static void divert_around_holders(struct move *move)
+{
+    const struct fy_hold *at_source = holders_at(move, move->from).any;
+    const struct fy_hold *at_destination = holders_at(move, move->to).any;
+    if (!move->from->link || !move->to->link || !(at_source || at_destination))
+        return;
+    if (is_at_one_place(move) &&
+        (!at_source || !at_destination || at_source->link->queue == at_destination->link->queue))
+        return;
+    ferry_buffer *buffer = move->buffer;
+    if (fy_coherence_suppliers(&buffer->coherence, FY_HOST, move->fetch->span) &
+        fy_only(move->from->index))
+        move->to = &buffer->host_copy;
+    else
+        move->from = &buffer->host_copy;
+}
+
+static cl_int start_move(struct move *move)
+{
+    divert_around_holders(move);
+    struct fy_holders at_source = holders_at(move, move->from);
+    struct fy_holders holders = at_source.any ? at_source : holders_at(move, move->to);
+    struct fy_hold *obstacle = holders.on_several_queues ? holders.any : holders.unordered;
+    if (!obstacle)
+        obstacle = holders_at(move, move->to).unordered;
+    if (obstacle) {
+        FY_TRY(fy_hold_await_unlocking(move->buffer, obstacle));
+        return FY_AGAIN;
     }
-    return hold;
+    FY_TRY(list_spans(move));
+    return conclude(move, holders.any ? start_on_holders_queue(move, holders.any->link)
+                                      : start_unhindered(move));
 }
 
 cl_int fy_fetch(ferry_buffer *buffer, struct fy_fetch *fetch)
 {
+    FY_ASSERT_LOCKED(&buffer->lock);
     struct fy_copy *to = fetch->copy;
     for (fy_copy_set suppliers;
          (suppliers = fy_coherence_suppliers(&buffer->coherence, to->index, fetch->span));) {
-        struct fy_copy *from = cheapest_source(buffer, to, suppliers);
-        struct move move = {
-            .buffer = buffer,
-            .fetch = fetch,
-            .need = {fetch->span, from->index, to->index},
-            .from = from,
-            .to = to,
-            .blocking = fetch->blocking || (fetch->link && !fetch->link->config.gating),
-        };
-        struct fy_hold *busy = busy_hold_in_the_way(&move);
-        if (busy)
-            fy_hold_await(buffer, busy);
-        else
-            FY_TRY(start_move(&move, NULL));
+        if (fy_holders_of(buffer, to, fetch->hold, false).on_several_queues)
+            return FY_AGAIN;
+        cl_int status =
+            start_move(&(struct move){buffer, fetch, cheapest_source(buffer, to, suppliers), to});
+        if (status == FY_AGAIN) {
+            fetch->has_unlocked = true;
+            status = fy_outcomes_settle(buffer, false);
+        }
+        FY_TRY(status);
     }
     return CL_SUCCESS;
 }
 
-cl_int fy_rescue(ferry_buffer *buffer, struct fy_copy *copy, struct fy_events *moves)
+cl_int fy_rescue(ferry_buffer *buffer, struct fy_copy *copy, struct fy_move_job **job)
 {
-    struct move move = {
-        .buffer = buffer,
-        .fetch = &(struct fy_fetch){0},
-        .need = {buffer->coherence.whole, copy->index, FY_HOST, .only_sole = true},
-        .from = copy,
-        .to = &buffer->host_copy,
-    };
-    FY_TRY(fy_events_reserve(moves));
-    return start_move(&move, moves);
-}
-
-static cl_int do_nothing(struct fy_job *job)
-{
-    (void)job;
-    return CL_SUCCESS;
-}
-
-/* A queue cannot wait for another context's event, so a job does it. */
-static cl_int bridge(struct fy_fetch *fetch, struct fy_events *events)
-{
-    ferry_link *link = fetch->link;
-    FY_TRY(fy_scheduler_start());
-    struct fy_job *job = malloc(sizeof *job);
-    if (!job)
-        return FY_OUT_OF_MEMORY();
-    *job = (struct fy_job){
-        .cl = link->cl, .run = do_nothing, .links = {link}, .prerequisites = *events};
-    *events = (struct fy_events){0};
-    cl_event gate;
-    cl_event tail;
-    cl_int status = fy_job_add_gate(job, link->context, FY_GATE_PAUSE, &gate);
+    FY_ASSERT_LOCKED(&buffer->lock);
+    struct fy_fetch fetch = {&buffer->host_copy, buffer->coherence.whole};
+    struct move move = {buffer, &fetch, copy, fetch.copy, .only_sole = true};
+    FY_TRY(list_spans(&move));
+    cl_int status = collect_conflicts(&move, NULL, &move.job->job.prerequisites);
     if (status == CL_SUCCESS)
-        status = fy_job_add_tail(job, link, gate, true, &tail);
-    if (status != CL_SUCCESS) {
-        fy_job_abandon(job);
-        return status;
+        status = place_job(&move, false);
+    if (status == CL_SUCCESS) {
+        *job = move.job;
+        move.job = NULL;
     }
-    set_last(link->cl, fetch, tail);
-    fy_scheduler_submit(job);
-    return CL_SUCCESS;
-}
-
-cl_int fy_hold_back(ferry_buffer *buffer, struct fy_fetch *fetch, struct fy_events *events)
-{
-    const struct fy_driver *cl = buffer->cl;
-    for (cl_uint i = 0; i < events->count; i++) {
-        if (fy_event_context(cl, events->items[i]) != fetch->link->context)
-            return bridge(fetch, events);
-    }
-    FY_TRY(fy_check_unfailed(cl, fy_events_as_waits(events)));
-    cl_event barrier;
-    FY_TRY(fy_enqueue_barrier(fetch->link, fy_events_as_waits(events), &barrier));
-    set_last(cl, fetch, barrier);
-    cl->clReleaseEvent(barrier);
-    return CL_SUCCESS;
+    return conclude(&move, status);
 }

@@ -42,11 +42,13 @@ static cl_int status_of(const ferry_buffer *buffer, const struct fy_outcome *out
     if (outcome->change.doomed)
         return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     cl_int status = fy_event_status(buffer->cl, outcome->event);
-    return status > CL_COMPLETE ? status : fy_event_wait(buffer->cl, outcome->event);
+    return status > CL_COMPLETE ? status
+                                : fy_event_wait(buffer->cl, outcome->event, outcome->must_poll);
 }
 
 cl_int fy_outcomes_settle(ferry_buffer *buffer, bool thorough)
 {
+    FY_ASSERT_LOCKED(&buffer->lock);
     /* Uses come first, so that one is never forgotten as failed while its change still stands. */
     fy_copy_set rest = buffer->present;
     for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));) {
@@ -118,8 +120,10 @@ cl_int fy_outcomes_expect_write(ferry_buffer *buffer, struct fy_hold *hold)
                 &hold->outcome);
 }
 
-void fy_outcomes_attach(ferry_buffer *buffer, struct fy_outcome *outcome, cl_event event)
+void fy_outcomes_attach(ferry_buffer *buffer, struct fy_outcome *outcome, cl_event event,
+                        bool must_poll)
 {
+    outcome->must_poll = must_poll;
     outcome->is_scheduled = true;
     outcome->event = event;
     if (event)

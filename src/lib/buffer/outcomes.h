@@ -20,7 +20,8 @@ cl_int fy_outcomes_expect_move(ferry_buffer *buffer, const struct fy_need *need,
 cl_int fy_outcomes_expect_write(ferry_buffer *buffer, struct fy_hold *hold);
 
 /* Retains the event. With none, nothing will ever tell, and the change is taken as done. */
-void fy_outcomes_attach(ferry_buffer *buffer, struct fy_outcome *outcome, cl_event event);
+void fy_outcomes_attach(ferry_buffer *buffer, struct fy_outcome *outcome, cl_event event,
+                        bool must_poll);
 
 /* For a change that was never started. */
 void fy_outcomes_cancel(ferry_buffer *buffer, struct fy_outcome *outcome);

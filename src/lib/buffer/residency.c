@@ -1,6 +1,6 @@
 #include "lib/buffer/residency.h"
 
-#include "lib/buffer/copies.h"
+#include "lib/buffer/budget.h"
 #include "lib/buffer/holds.h"
 #include "lib/buffer/move.h"
 #include "lib/buffer/outcomes.h"
@@ -32,30 +32,57 @@ void fy_residency_delist(ferry_buffer *buffer)
     pthread_mutex_unlock(&lists_lock);
 }
 
+void fy_copy_drop(ferry_buffer *buffer, struct fy_copy *copy)
+{
+    FY_ASSERT_LOCKED(&buffer->lock);
+    fy_coherence_drop(&buffer->coherence, copy->index);
+    buffer->present &= ~fy_only(copy->index);
+    if (copy == buffer->shared) {
+        copy->link->cl->clReleaseMemObject(copy->mem);
+        fy_claims_remove(&fy_backing_memory, &buffer->backing);
+        buffer->shared = NULL;
+    } else {
+        fy_budget_free(copy->link, copy->mem, buffer->size);
+    }
+    fy_uses_finish(buffer->cl, &copy->uses);
+    free(copy);
+}
+
 /* What must end before a copy can go. Waited for with no lock held, after which everything is
  * looked at afresh. */
 struct obstacles {
     const struct fy_driver *cl;
     struct fy_events uses;
-    struct fy_events rescues;
+    struct fy_move_job *rescues; /* newest first */
 };
 
 static bool has_obstacles(const struct obstacles *obstacles)
 {
-    return obstacles->uses.count + obstacles->rescues.count > 0;
+    return obstacles->uses.count > 0 || obstacles->rescues;
 }
 
+/* The rescues run whatever `status` is, since they are on record. Oldest first, since a later one
+ * may wait for an earlier. */
 static cl_int clear_obstacles(struct obstacles *obstacles, cl_int status)
 {
-    if (status == CL_SUCCESS) {
-        fy_events_wait(obstacles->cl, &obstacles->uses);
-        status = fy_events_wait(obstacles->cl, &obstacles->rescues);
-        if (status != CL_SUCCESS)
-            fy_error_set("a buffer could not be saved to the host: %s", ferry_last_error());
+    struct fy_failure failure = {CL_SUCCESS};
+    fy_failure_keep(&failure, status);
+    struct fy_move_job *oldest = NULL;
+    for (struct fy_move_job *job; (job = obstacles->rescues); oldest = job) {
+        obstacles->rescues = job->next_rescue;
+        job->next_rescue = oldest;
     }
+    for (struct fy_move_job *job; (job = oldest);) {
+        oldest = job->next_rescue;
+        if (fy_job_complete_here(&job->job) != CL_SUCCESS)
+            fy_failure_keep(&failure, FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                                              "a buffer could not be saved to the host: %s",
+                                              ferry_last_error()));
+    }
+    if (failure.status == CL_SUCCESS)
+        fy_events_wait(obstacles->cl, &obstacles->uses);
     fy_events_release(obstacles->cl, &obstacles->uses);
-    fy_events_release(obstacles->cl, &obstacles->rescues);
-    return status;
+    return fy_failure_report(&failure);
 }
 
 /* Drops a copy that has no holds, or else starts on what keeps it. */
@@ -64,8 +91,13 @@ static cl_int try_to_drop(ferry_buffer *buffer, struct fy_copy *copy, struct obs
 {
     *dropped = false;
     FY_TRY(fy_outcomes_settle(buffer, true));
-    if (fy_coherence_is_dirty(&buffer->coherence, copy->index))
-        return fy_rescue(buffer, copy, &obstacles->rescues);
+    if (fy_coherence_is_dirty(&buffer->coherence, copy->index)) {
+        struct fy_move_job *job;
+        FY_TRY(fy_rescue(buffer, copy, &job));
+        job->next_rescue = obstacles->rescues;
+        obstacles->rescues = job;
+        return CL_SUCCESS;
+    }
     cl_uint count = obstacles->uses.count;
     FY_TRY(fy_collect_uses(buffer, copy, buffer->coherence.whole, true, NULL, &obstacles->uses));
     *dropped = obstacles->uses.count == count;
@@ -103,6 +135,7 @@ static bool can_evict(const ferry_buffer *buffer, unsigned index, const struct f
 /* Clean copies go first, and among equals the one longest unused. */
 static struct victim choose_victim(const struct fy_device *device)
 {
+    FY_ASSERT_LOCKED(&lists_lock);
     struct victim best = {NULL, 0, true, UINT64_MAX};
     ferry_buffer *buffer;
     LIST_FOREACH (buffer, &buffers, entry) {
@@ -120,7 +153,8 @@ static struct victim choose_victim(const struct fy_device *device)
     return best;
 }
 
-cl_int fy_evict_step(ferry_link *link)
+/* One step towards evicting a copy from the link's device. FY_UNAVAILABLE if all are held. */
+static cl_int evict_step(ferry_link *link)
 {
     struct obstacles obstacles = {link->cl};
     cl_int status = FY_UNAVAILABLE;
@@ -138,6 +172,28 @@ cl_int fy_evict_step(ferry_link *link)
     }
     pthread_mutex_unlock(&lists_lock);
     return clear_obstacles(&obstacles, status);
+}
+
+cl_int fy_allocate_evicting(ferry_link *link, size_t bytes, cl_mem *mem, cl_event *touched)
+{
+    size_t largest = fy_min(link->device->max_buffer_bytes, fy_budget_bytes(link));
+    if (bytes > largest)
+        return FY_FAIL(CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                       "%zu bytes are more than %s and its budget allow in one buffer, %zu", bytes,
+                       link->label, largest);
+    for (;;) {
+        cl_int status = fy_budget_allocate(link, bytes, mem, touched);
+        if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE && status != CL_OUT_OF_RESOURCES)
+            return status;
+        status = evict_step(link);
+        if (status == FY_UNAVAILABLE) {
+            /* The last chances: idle pooled buffers, and room that another thread has just made. */
+            fy_scratch_pool_trim(link);
+            fy_mem_pool_trim(link);
+            return fy_budget_allocate(link, bytes, mem, touched);
+        }
+        FY_TRY(status);
+    }
 }
 
 /* A member at the link's place: the link itself if `same`, else another. */
@@ -213,20 +269,40 @@ static cl_int leave_buffers(ferry_link *link)
     return CL_SUCCESS;
 }
 
+static void await_holds(ferry_link *link)
+{
+    pthread_mutex_lock(&lists_lock);
+    ferry_buffer *buffer;
+    LIST_FOREACH (buffer, &buffers, entry) {
+        pthread_mutex_lock(&buffer->lock);
+        struct fy_hold *hold;
+        LIST_FOREACH (hold, &buffer->holds, entry) {
+            if (hold->link == link && !hold->closes_link) {
+                hold->closes_link = true;
+                link->awaited_holds++;
+            }
+        }
+        pthread_mutex_unlock(&buffer->lock);
+    }
+    pthread_mutex_unlock(&lists_lock);
+}
+
+static const struct fy_link_tenant tenant = {await_holds, leave_buffers};
+
 cl_int fy_residency_join(ferry_link *link)
 {
-    if (atomic_load_explicit(&link->before_close, memory_order_acquire))
+    if (atomic_load_explicit(&link->tenant, memory_order_acquire))
         return CL_SUCCESS;
     struct member *member = malloc(sizeof *member);
     if (!member)
         return FY_OUT_OF_MEMORY();
     member->link = link;
     pthread_mutex_lock(&lists_lock);
-    if (link->before_close)
+    if (link->tenant)
         free(member);
     else
         LIST_INSERT_HEAD(&members, member, entry);
-    link->before_close = leave_buffers;
+    link->tenant = &tenant;
     pthread_mutex_unlock(&lists_lock);
     return CL_SUCCESS;
 }

@@ -11,8 +11,10 @@ void fy_residency_delist(ferry_buffer *buffer);
 /* Arranges for the link's copies to be saved when it closes. */
 cl_int fy_residency_join(ferry_link *link);
 
-/* One step towards evicting a copy from the link's device; may block. FY_UNAVAILABLE if every copy
- * there is held. */
-cl_int fy_evict_step(ferry_link *link);
+/* fy_budget_allocate, after evicting copies if need be. May block. */
+cl_int fy_allocate_evicting(ferry_link *link, size_t bytes, cl_mem *mem, cl_event *touched);
+
+/* The one function here that takes its buffer locked. The copy has no holds and no uses. */
+void fy_copy_drop(ferry_buffer *buffer, struct fy_copy *copy);
 
 #endif

@@ -3,7 +3,7 @@
  * Kernels are enqueued only once their input has arrived, so no queue is ever gated. */
 #include "base/sized_struct.h"
 #include "lib/buffer/budget.h"
-#include "lib/transfer/link.h"
+#include "lib/buffer/residency.h"
 #include "lib/transfer/route.h"
 #include "lib/transfer/scheduler.h"
 
@@ -88,13 +88,18 @@ static cl_int start_leg(struct stream *stream, struct slot *slot, enum fy_direct
     };
     leg->request.may_map = true;
     if (direction == FY_READ) {
-        cl_int status = fy_events_add_marker(link->cl, &leg->job.prerequisites, link->queue);
+        cl_int status =
+            fy_events_add_marker(link->cl, &link->quirks, &leg->job.prerequisites, link->queue);
         if (status != CL_SUCCESS) {
             fy_job_abandon(&leg->job);
             return status;
         }
     }
-    fy_scheduler_submit(&leg->job);
+    /* Either way end_leg keeps a failure. */
+    if (fy_job_may_run_in_background(&leg->job))
+        fy_scheduler_submit(&leg->job);
+    else
+        fy_job_complete_here(&leg->job);
     return CL_SUCCESS;
 }
 
@@ -175,7 +180,7 @@ static cl_int fill_slots(struct stream *stream)
             cl_event touched;
             if (bytes == 0)
                 continue;
-            FY_TRY(fy_budget_allocate(link, bytes, &mem, &touched));
+            FY_TRY(fy_allocate_evicting(link, bytes, &mem, &touched));
             *mem_of(slot, direction) = mem;
             FY_TRY(fy_event_finish(link->cl, touched));
         }

@@ -17,7 +17,7 @@ static cl_int make_waitable(const struct fy_driver *cl, struct fy_use *use)
         use->event = marker;
     }
     if (use->link && !use->flushed)
-        fy_queue_flush(cl, use->link->queue);
+        fy_link_flush(use->link);
     use->flushed = true;
     return CL_SUCCESS;
 }
@@ -29,9 +29,9 @@ cl_int fy_uses_collect(const struct fy_driver *cl, struct fy_uses *uses,
         struct fy_use *use = &uses->items[i];
         bool conflicts = (use->writes || intent->writes) &&
                          (intent->whole_object || fy_spans_meet(use->span, intent->span));
-        if (conflicts && !(use->holds_queue && on_queue_of(use, intent->link))) {
+        if (conflicts && !(use->orders_queue && on_queue_of(use, intent->link))) {
             FY_TRY(make_waitable(cl, use));
-            FY_TRY(fy_events_retain(cl, events, use->event));
+            FY_TRY(fy_events_retain(cl, events, use->event, use->must_poll));
         }
     }
     return CL_SUCCESS;
@@ -73,7 +73,7 @@ void fy_uses_supersede(const struct fy_driver *cl, struct fy_uses *uses, struct 
         const struct fy_use *old = &uses->items[i];
         bool same_queue = on_queue_of(old, use.link);
         bool came_first =
-            old->serial < ordered_at && (waited_for_all || (same_queue && old->holds_queue));
+            old->serial < ordered_at && (waited_for_all || (same_queue && old->orders_queue));
         if (!came_first && !(same_queue && !use.event))
             continue;
         use.span = fy_spans_hull(use.span, old->span);
@@ -90,7 +90,7 @@ bool fy_uses_prune(const struct fy_driver *cl, struct fy_uses *uses, struct fy_s
         const struct fy_use *use = &uses->items[i];
         if (!use->event || fy_event_status(cl, use->event) > CL_COMPLETE)
             continue;
-        if (fy_event_wait(cl, use->event) != CL_SUCCESS) {
+        if (fy_event_wait(cl, use->event, use->must_poll) != CL_SUCCESS) {
             any_failed = true;
             if (use->is_callers && use->writes)
                 *failed_write = use->span;
@@ -109,6 +109,17 @@ cl_int fy_uses_detach(const struct fy_driver *cl, struct fy_uses *uses, const fe
         }
     }
     return CL_SUCCESS;
+}
+
+bool fy_uses_are_valid(const struct fy_uses *uses, uint64_t latest_serial)
+{
+    bool valid = uses->count + uses->promised <= uses->capacity;
+    for (size_t i = 0; i < uses->count && valid; i++) {
+        const struct fy_use *use = &uses->items[i];
+        valid = (use->event || use->link) && !fy_span_is_empty(use->span) &&
+                use->serial <= latest_serial;
+    }
+    return valid;
 }
 
 void fy_uses_finish(const struct fy_driver *cl, struct fy_uses *uses)

@@ -5,7 +5,7 @@
 #ifndef FY_USES_H
 #define FY_USES_H
 
-#include "base/range_map.h"
+#include "base/span.h"
 #include "lib/transfer/events.h"
 
 #include <clferry/link.h>
@@ -17,9 +17,10 @@ struct fy_use {
 
     /* NULL: whatever is on the link's queue. A marker is enqueued only when someone must wait. */
     cl_event event;
-    ferry_link *link; /* whose queue it is on, if any */
-    bool holds_queue; /* later commands of that queue come after it by themselves */
+    ferry_link *link;  /* whose queue it is on, if any */
+    bool orders_queue; /* later commands of that queue come after it by themselves */
     bool flushed;
+    bool must_poll; /* as in fy_event_wait */
 
     uint64_t serial; /* when it was recorded */
 };
@@ -34,7 +35,7 @@ struct fy_uses {
 static inline struct fy_use *fy_uses_sole_on(const struct fy_uses *uses, const ferry_link *link)
 {
     struct fy_use *use = uses->items;
-    return uses->count == 1 && use->link == link && use->holds_queue && !use->event ? use : NULL;
+    return uses->count == 1 && use->link == link && use->orders_queue && !use->event ? use : NULL;
 }
 
 /* A use that is about to be scheduled. */
@@ -65,6 +66,8 @@ bool fy_uses_prune(const struct fy_driver *cl, struct fy_uses *uses, struct fy_s
 
 /* Makes the uses independent of a link that is about to close. */
 cl_int fy_uses_detach(const struct fy_driver *cl, struct fy_uses *uses, const ferry_link *link);
+
+bool fy_uses_are_valid(const struct fy_uses *uses, uint64_t latest_serial);
 
 void fy_uses_finish(const struct fy_driver *cl, struct fy_uses *uses);
 

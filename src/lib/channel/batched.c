@@ -95,7 +95,8 @@ static cl_int tend(ferry_channel *channel, uint64_t now_ns)
 static cl_int await_marker(ferry_channel *channel, uint64_t limit_ns, bool *ended)
 {
     struct fy_events marker = {0};
-    cl_int status = fy_events_add_marker(channel->cl, &marker, channel->way.queue);
+    cl_int status =
+        fy_events_add_marker(channel->cl, &channel->link->quirks, &marker, channel->way.queue);
     if (status == CL_SUCCESS)
         status = fy_channel_await(channel, marker.items[0], limit_ns);
     *ended = marker.count > 0 && fy_events_ended(channel->cl, &marker);

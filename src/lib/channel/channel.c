@@ -83,7 +83,7 @@ static cl_int take_data(ferry_channel *channel, cl_mem data)
     if (context != link->context)
         return FY_FAIL(CL_INVALID_CONTEXT, "the data buffer is not of the context of %s",
                        link->label);
-    FY_TRY(fy_queue_finish(link->cl, link->queue));
+    FY_TRY(fy_queue_finish(link->cl, &link->quirks, link->queue));
     FY_TRY(FY_CALL(link->cl, clRetainMemObject, data));
     channel->data = data;
     return CL_SUCCESS;

@@ -106,6 +106,7 @@ cl_int ferry_arena_create(ferry_link *link, const ferry_arena_params *params, fe
     if (!arena)
         return FY_OUT_OF_MEMORY();
     arena->cl = link->cl;
+    arena->quirks = link->quirks;
     arena->context = link->context;
     pthread_mutex_init(&arena->lock, NULL);
     cl_int status = set_up(arena, link, params);

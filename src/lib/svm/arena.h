@@ -52,6 +52,7 @@ struct fy_fence {
 
 struct ferry_arena {
     const struct fy_driver *cl;
+    struct fy_quirks quirks;
     cl_context context;
     cl_command_queue map_queue; /* also keeps the context alive; never waits for a user event */
     ferry_arena_kind kind;

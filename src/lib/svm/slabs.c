@@ -48,7 +48,10 @@ static char *obtain(ferry_arena *arena, size_t bytes)
         return map_pages(bytes, PROT_READ | PROT_WRITE);
     if (arena->kind == FERRY_ARENA_OFFSETS) {
         char *end = arena->base + FY_PAGE_BYTES + arena->heap.slab_bytes;
-        return mprotect(end, bytes, PROT_READ | PROT_WRITE) == 0 ? end : NULL;
+        /* Slabs are whole pages of the heap, and the system's may be larger. */
+        size_t into_page = (uintptr_t)end % fy_page_bytes();
+        return mprotect(end - into_page, into_page + bytes, PROT_READ | PROT_WRITE) == 0 ? end
+                                                                                         : NULL;
     }
     /* A driver may refuse to align to a page, so there is a page to spare. */
     cl_svm_mem_flags grain = arena->kind == FERRY_ARENA_FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;

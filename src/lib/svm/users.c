@@ -38,7 +38,7 @@ cl_int fy_users_add(ferry_arena *arena, cl_command_queue queue, bool lasting)
 static void drop_user(ferry_arena *arena, struct fy_arena_user *user)
 {
     LIST_REMOVE(user, entry);
-    fy_queue_release(arena->cl, user->queue);
+    fy_queue_release(arena->cl, &arena->quirks, user->queue);
     free(user);
 }
 
@@ -47,7 +47,8 @@ static cl_int raise_fence(ferry_arena *arena, struct fy_fence *fence)
     *fence = (struct fy_fence){.serial = arena->serial, .frees = arena->frees};
     struct fy_arena_user *user;
     LIST_FOREACH (user, &arena->users, entry) {
-        cl_int status = fy_events_add_marker(arena->cl, &fence->markers, user->queue);
+        cl_int status =
+            fy_events_add_marker(arena->cl, &arena->quirks, &fence->markers, user->queue);
         if (status != CL_SUCCESS) {
             fy_events_release(arena->cl, &fence->markers);
             return status;

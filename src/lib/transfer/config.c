@@ -11,7 +11,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define KNOWN_FLAGS (FERRY_LINK_NO_GATING | FERRY_LINK_NO_CACHE | FERRY_LINK_ALLOW_IN_PLACE)
+#define KNOWN_FLAGS                                                                                \
+    (FERRY_LINK_NO_GATING | FERRY_LINK_NO_CACHE | FERRY_LINK_ALLOW_IN_PLACE |                      \
+     FERRY_LINK_ALLOW_GATING)
 
 const char *ferry_path_name(ferry_path path)
 {
@@ -42,6 +44,23 @@ static cl_int load_path(ferry_path given, ferry_path *path)
     }
     return fy_setting_reject(FY_SETTING_PATH,
                              "auto, plain, map, zero-copy, pinned, in-place or staged");
+}
+
+static cl_int load_gating(uint64_t flags, enum fy_gating *gating)
+{
+    bool on = flags & FERRY_LINK_ALLOW_GATING;
+    if (on && flags & FERRY_LINK_NO_GATING)
+        return FY_FAIL(CL_INVALID_VALUE,
+                       "flags have both FERRY_LINK_ALLOW_GATING and FERRY_LINK_NO_GATING");
+    if (!on && !(flags & FERRY_LINK_NO_GATING)) {
+        *gating = FY_GATING_LAST_RESORT;
+        if (fy_setting_is(FY_SETTING_GATING, "auto"))
+            return CL_SUCCESS;
+        if (fy_setting_switch(FY_SETTING_GATING, &on) != CL_SUCCESS)
+            return fy_setting_reject(FY_SETTING_GATING, "auto, on or off");
+    }
+    *gating = on ? FY_GATING_ALLOWED : FY_GATING_NEVER;
+    return CL_SUCCESS;
 }
 
 static cl_int load_budget(size_t given, enum fy_setting setting, size_t *bytes)
@@ -83,9 +102,7 @@ cl_int fy_config_load(const ferry_link_params *params, struct fy_config *config)
         return FY_FAIL(CL_INVALID_VALUE, "flags 0x%" PRIx64 " include one that is not FERRY_LINK_*",
                        given.flags);
     config->allow_in_place = given.flags & FERRY_LINK_ALLOW_IN_PLACE;
-    config->gating = false;
-    if (!(given.flags & FERRY_LINK_NO_GATING))
-        FY_TRY(fy_setting_switch(FY_SETTING_GATING, &config->gating));
+    FY_TRY(load_gating(given.flags, &config->gating));
     if (given.max_threads == 0)
         FY_TRY(fy_setting_count(FY_SETTING_THREADS, &given.max_threads));
     config->threads = fy_min(given.max_threads, fy_usable_cores());

@@ -8,10 +8,18 @@
 
 enum { FY_NAME_BYTES = 64 };
 
+/* What becomes of a call that must not wait, when its work needs the host and is not yet due. */
+enum fy_gating {
+    FY_GATING_NEVER,       /* it waits */
+    FY_GATING_REFUSED,     /* it waits, but fails rather than deadlock: the driver ignores gates */
+    FY_GATING_LAST_RESORT, /* it waits, but sets a gate rather than deadlock */
+    FY_GATING_ALLOWED,     /* it sets a gate */
+};
+
 struct fy_config {
     ferry_path path;
     unsigned threads;
-    bool gating;
+    enum fy_gating gating;
     bool allow_in_place;
     size_t staging_budget_bytes;
     size_t pinned_budget_bytes;

@@ -14,12 +14,12 @@ static LIST_HEAD(, fy_device) devices;
     FY_CALL((device)->cl, clGetDeviceInfo, (device)->id, name, sizeof(__typeof__(value)),          \
             &(value), NULL)
 
-/* A driver that does not know the name leaves the value as it was. */
+/* For a name that some versions of OpenCL lack. Such a driver leaves the value as it was. */
 static cl_int query_optional(const struct fy_device *device, cl_device_info name, size_t bytes,
                              void *value)
 {
     cl_int status = device->cl->clGetDeviceInfo(device->id, name, bytes, value, NULL);
-    return fy_is_shortage(status) ? fy_check(status, "clGetDeviceInfo") : CL_SUCCESS;
+    return status == CL_INVALID_VALUE ? CL_SUCCESS : fy_check(status, "clGetDeviceInfo");
 }
 
 static cl_int describe(struct fy_device *device)
@@ -44,18 +44,11 @@ static cl_int describe(struct fy_device *device)
         FY_TRY(
             query_optional(device, CL_DEVICE_SVM_CAPABILITIES, sizeof device->svm, &device->svm));
 
-    /* Deprecated since OpenCL 2.0, so a refusal just means no. PoCL 7.1's remote devices repeat
-     * their server's answer, though their memory is on another machine. */
+    FY_TRY(fy_check(fy_quirks_read(device->cl->clGetDeviceInfo, device->cl->clGetPlatformInfo,
+                                   device->id, &device->quirks),
+                    "asking which driver this is"));
     FY_TRY(query_optional(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified, &unified));
-    device->shares_host_memory = unified && !strstr(device->version, "pocl-remote");
-
-    /* These run commands on the threads that call them. On PoCL's basic device, later named
-     * cpu-minimal, a user event deadlocks (3.1) or blocking calls return without waiting for it
-     * (7.1). Oclgrind 21.10 does not return from a flush while one is unset. */
-    static const char *const ungateable[] = {"basic-", "cpu-minimal-", "Oclgrind"};
-    device->can_be_gated = true;
-    for (size_t i = 0; i < FY_COUNT(ungateable); i++)
-        device->can_be_gated &= strncmp(device->name, ungateable[i], strlen(ungateable[i])) != 0;
+    device->shares_host_memory = unified && !device->quirks.misreports_unified_memory;
     return CL_SUCCESS;
 }
 

@@ -2,6 +2,7 @@
 #ifndef FY_DEVICE_H
 #define FY_DEVICE_H
 
+#include "base/quirks.h"
 #include "lib/transfer/costs.h"
 #include "lib/transfer/driver.h"
 #include "lib/transfer/staging.h"
@@ -23,7 +24,7 @@ struct fy_device {
     cl_device_type type;
     cl_device_svm_capabilities svm;
     bool shares_host_memory;
-    bool can_be_gated;
+    struct fy_quirks quirks;
 
     _Atomic size_t resident_bytes; /* counted against the device budget */
 

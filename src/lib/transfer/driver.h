@@ -15,6 +15,7 @@
     X(clCreateUserEvent)                                                                           \
     X(clEnqueueBarrierWithWaitList)                                                                \
     X(clEnqueueCopyBuffer)                                                                         \
+    X(clEnqueueCopyBufferRect)                                                                     \
     X(clEnqueueMapBuffer)                                                                          \
     X(clEnqueueMarkerWithWaitList)                                                                 \
     X(clEnqueueNDRangeKernel)                                                                      \

@@ -9,30 +9,39 @@ cl_int fy_events_reserve(struct fy_events *events)
     if (events->count < events->capacity)
         return CL_SUCCESS;
     cl_uint capacity = events->capacity ? 2 * events->capacity : 4;
-    cl_event *items = reallocarray(events->items, capacity, sizeof(cl_event));
+    /* One block has both arrays. */
+    cl_event *items = calloc(capacity, sizeof(cl_event) + sizeof(bool));
     if (!items)
         return FY_OUT_OF_MEMORY();
+    bool *must_poll = (bool *)(items + capacity);
+    for (cl_uint i = 0; i < events->count; i++) {
+        items[i] = events->items[i];
+        must_poll[i] = events->must_poll[i];
+    }
+    free(events->items);
     events->items = items;
+    events->must_poll = must_poll;
     events->capacity = capacity;
     return CL_SUCCESS;
 }
 
-cl_int fy_events_retain(const struct fy_driver *cl, struct fy_events *events, cl_event event)
+cl_int fy_events_retain(const struct fy_driver *cl, struct fy_events *events, cl_event event,
+                        bool must_poll)
 {
     FY_TRY(fy_events_reserve(events));
     FY_TRY(FY_CALL(cl, clRetainEvent, event));
-    fy_events_push(events, event);
+    fy_events_push(events, event, must_poll);
     return CL_SUCCESS;
 }
 
-cl_int fy_events_add_marker(const struct fy_driver *cl, struct fy_events *events,
-                            cl_command_queue queue)
+cl_int fy_events_add_marker(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                            struct fy_events *events, cl_command_queue queue)
 {
     cl_event marker;
     FY_TRY(fy_events_reserve(events));
     FY_TRY(FY_CALL(cl, clEnqueueMarkerWithWaitList, queue, 0, NULL, &marker));
-    fy_events_push(events, marker);
-    fy_queue_flush(cl, queue);
+    fy_events_push(events, marker, quirks->waiting_locks_queue);
+    fy_queue_flush(cl, quirks, queue);
     return CL_SUCCESS;
 }
 
@@ -40,7 +49,7 @@ cl_int fy_events_wait(const struct fy_driver *cl, const struct fy_events *events
 {
     cl_int result = CL_SUCCESS;
     for (cl_uint i = 0; i < events->count; i++) {
-        cl_int status = fy_event_wait(cl, events->items[i]);
+        cl_int status = fy_event_wait(cl, events->items[i], events->must_poll[i]);
         if (status != CL_SUCCESS)
             result = status;
     }
@@ -66,6 +75,13 @@ cl_int fy_check_unfailed(const struct fy_driver *cl, struct fy_waits waits)
                            fy_status_name(status), status);
     }
     return CL_SUCCESS;
+}
+
+bool fy_is_unset_user_event(const struct fy_driver *cl, cl_event event)
+{
+    cl_command_type type = CL_COMMAND_USER;
+    cl->clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+    return type == CL_COMMAND_USER && fy_event_status(cl, event) > CL_COMPLETE;
 }
 
 void fy_events_release(const struct fy_driver *cl, struct fy_events *events)

@@ -16,6 +16,7 @@ struct fy_waits {
 
 struct fy_events {
     cl_event *items;
+    bool *must_poll; /* for each, as in fy_event_wait */
     cl_uint count, capacity;
 };
 
@@ -28,17 +29,19 @@ static inline struct fy_waits fy_events_as_waits(const struct fy_events *events)
 cl_int fy_events_reserve(struct fy_events *events);
 
 /* Takes over the caller's reference. Room is reserved. */
-static inline void fy_events_push(struct fy_events *events, cl_event event)
+static inline void fy_events_push(struct fy_events *events, cl_event event, bool must_poll)
 {
+    events->must_poll[events->count] = must_poll;
     events->items[events->count++] = event;
 }
 
 /* Adds a new reference. */
-cl_int fy_events_retain(const struct fy_driver *cl, struct fy_events *events, cl_event event);
+cl_int fy_events_retain(const struct fy_driver *cl, struct fy_events *events, cl_event event,
+                        bool must_poll);
 
 /* Enqueues and flushes a marker for all that is on the queue, and adds its event. */
-cl_int fy_events_add_marker(const struct fy_driver *cl, struct fy_events *events,
-                            cl_command_queue queue);
+cl_int fy_events_add_marker(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                            struct fy_events *events, cl_command_queue queue);
 
 /* Waits for every event, even after one has failed. */
 cl_int fy_events_wait(const struct fy_driver *cl, const struct fy_events *events);
@@ -48,6 +51,9 @@ bool fy_events_ended(const struct fy_driver *cl, const struct fy_events *events)
 
 /* PoCL 3.1 never starts or fails a command whose wait list has already failed. */
 cl_int fy_check_unfailed(const struct fy_driver *cl, struct fy_waits waits);
+
+/* Whether the event is a user event that is not yet set. */
+bool fy_is_unset_user_event(const struct fy_driver *cl, cl_event event);
 
 /* Leaves an empty list. */
 void fy_events_release(const struct fy_driver *cl, struct fy_events *events);

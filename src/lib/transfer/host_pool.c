@@ -1,5 +1,6 @@
 #include "lib/transfer/host_pool.h"
 
+#include "base/system.h"
 #include "lib/transfer/link.h"
 
 #include <clferry/memory.h>
@@ -69,18 +70,44 @@ void fy_host_pool_finish(ferry_link *link)
     pthread_mutex_destroy(&link->host_pool.lock);
 }
 
-void fy_host_pool_stats(struct fy_host_pool *pool, ferry_link_stats *stats)
+void fy_host_pool_stats(ferry_link *link, ferry_link_stats *stats)
 {
+    struct fy_host_pool *pool = &link->host_pool;
     pthread_mutex_lock(&pool->lock);
-    stats->pinned_bytes = pool->pinned_bytes;
-    stats->pinned_idle_bytes = pool->idle_bytes;
+    if (!link->quirks.cannot_pin) {
+        stats->pinned_bytes = pool->pinned_bytes;
+        stats->pinned_idle_bytes = pool->idle_bytes;
+    }
     stats->pin_failures = pool->pin_failures;
     pthread_mutex_unlock(&pool->lock);
+}
+
+bool fy_host_pool_is_valid(struct fy_host_pool *pool)
+{
+    size_t in_use = 0;
+    size_t idle = 0;
+    bool valid = true;
+    const struct fy_host_block *block;
+    pthread_mutex_lock(&pool->lock);
+    LIST_FOREACH (block, &pool->in_use, entry) {
+        valid &= !block->idle;
+        in_use += block->pinned.size;
+    }
+    for (size_t i = 0; i < FY_SIZE_CLASSES; i++) {
+        LIST_FOREACH (block, &pool->idle[i], entry) {
+            valid &= block->idle && fy_size_class_of(block->claim.size).index == i;
+            idle += block->pinned.size;
+        }
+    }
+    valid &= idle == pool->idle_bytes && in_use + idle == pool->pinned_bytes;
+    pthread_mutex_unlock(&pool->lock);
+    return valid;
 }
 
 static cl_int pin_within_budget(ferry_link *link, void *memory, size_t size, struct fy_pinned *out)
 {
     struct fy_host_pool *pool = &link->host_pool;
+    FY_ASSERT_LOCKED(&pool->lock);
     size_t budget = link->config.pinned_budget_bytes;
     cl_int status;
     if (!fy_fits(pool->pinned_bytes - pool->idle_bytes, size, budget)) {
@@ -94,8 +121,7 @@ static cl_int pin_within_budget(ferry_link *link, void *memory, size_t size, str
     }
     if (status == CL_SUCCESS)
         pool->pinned_bytes += size;
-    else
-        pool->pin_failures++;
+    pool->pin_failures += status != CL_SUCCESS || link->quirks.cannot_pin;
     return status;
 }
 
@@ -108,10 +134,11 @@ static cl_int new_block(ferry_link *link, size_t size, struct fy_host_block **ou
         (struct fy_claim){.size = size, .owner = link, .purpose = "from ferry_host_alloc"};
     if (pin_within_budget(link, NULL, size, &block->pinned) == CL_SUCCESS) {
         block->claim.begin = block->pinned.bytes;
-        block->claim.tag = link->device->platform;
+        block->claim.tag = fy_pinning_scope(link);
+        block->claim.context = link->context;
     } else {
         block->kind = ORDINARY;
-        block->claim.begin = aligned_alloc(FY_PAGE_BYTES, fy_round_up(size, FY_PAGE_BYTES));
+        block->claim.begin = aligned_alloc(fy_page_bytes(), fy_round_up(size, fy_page_bytes()));
     }
     cl_int status = block->claim.begin
                         ? fy_claims_add(&fy_backing_memory, &block->claim)
@@ -195,7 +222,8 @@ cl_int ferry_host_register(ferry_link *link, void *ptr, size_t size)
     if (!block)
         return FY_OUT_OF_MEMORY();
     block->kind = REGISTERED;
-    block->claim = (struct fy_claim){ptr, size, link, link->device->platform, "registered"};
+    block->claim =
+        (struct fy_claim){ptr, size, link, fy_pinning_scope(link), "registered", link->context};
 
     struct fy_host_pool *pool = &link->host_pool;
     pthread_mutex_lock(&pool->lock);

@@ -22,6 +22,7 @@ struct fy_host_pool {
 void fy_host_pool_init(struct fy_host_pool *pool);
 void fy_host_pool_finish(ferry_link *link);
 void fy_host_pool_trim(ferry_link *link);
-void fy_host_pool_stats(struct fy_host_pool *pool, ferry_link_stats *stats);
+void fy_host_pool_stats(ferry_link *link, ferry_link_stats *stats);
+bool fy_host_pool_is_valid(struct fy_host_pool *pool);
 
 #endif

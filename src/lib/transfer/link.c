@@ -24,17 +24,25 @@ static cl_int join_queue(ferry_link *link, cl_command_queue queue)
                    &device_count, NULL));
     link->in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     link->context_has_one_device = device_count == 1;
-    link->returns_early = fy_is_rusticl(cl, link->context);
 
+    FY_TRY(fy_device_acquire(cl, device, &link->device));
+    link->quirks = link->device->quirks;
     FY_TRY(FY_CALL(cl, clRetainCommandQueue, queue));
     link->queue = queue;
-    FY_TRY(fy_device_acquire(cl, device, &link->device));
     for (size_t i = 0; i < FY_DIRECTIONS; i++) {
         cl_int status;
         link->side_queues[i] = cl->clCreateCommandQueue(link->context, device, 0, &status);
         FY_TRY(fy_check(status, "clCreateCommandQueue"));
     }
     return CL_SUCCESS;
+}
+
+static void respect_quirks(ferry_link *link)
+{
+    if (link->quirks.ignores_gates && link->config.gating != FY_GATING_NEVER)
+        link->config.gating = FY_GATING_REFUSED;
+    if (link->quirks.runs_commands_on_callers)
+        link->config.gating = FY_GATING_NEVER;
 }
 
 static void make_label(ferry_link *link)
@@ -60,12 +68,13 @@ static void free_link(ferry_link *link)
 {
     release_failed_events(link->cl, &link->failed_events);
     if (link->empty_svm) {
-        fy_queue_finish(link->cl, link->queue);
+        fy_queue_finish(link->cl, &link->quirks, link->queue);
         link->cl->clSVMFree(link->context, link->empty_svm);
     }
+    fy_scratch_pool_finish(link);
     fy_mem_pool_finish(link);
     fy_host_pool_finish(link);
-    fy_unpin(link, &link->scratch);
+    fy_unpin(link, &link->head_bytes);
     if (link->device) {
         fy_staging_drop(link, true);
         fy_device_release(link->device);
@@ -75,7 +84,7 @@ static void free_link(ferry_link *link)
             link->cl->clReleaseCommandQueue(link->side_queues[i]);
     }
     if (link->queue)
-        fy_queue_release(link->cl, link->queue);
+        fy_queue_release(link->cl, &link->quirks, link->queue);
     pthread_mutex_destroy(&link->lock);
     free(link);
 }
@@ -94,6 +103,7 @@ cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
     pthread_mutex_init(&link->lock, NULL);
     fy_host_pool_init(&link->host_pool);
     fy_mem_pool_init(&link->mem_pool);
+    fy_scratch_pool_init(&link->scratch_pool);
 
     cl_int status = fy_config_load(params, &link->config);
     if (status == CL_SUCCESS)
@@ -103,9 +113,9 @@ cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
         return status;
     }
     make_label(link);
-    link->config.gating &= link->device->can_be_gated;
+    respect_quirks(link);
     link->forced_path = link->config.path;
-    fy_pin(link, NULL, FY_PAGE_BYTES, &link->scratch);
+    fy_pin(link, NULL, FY_PAGE_BYTES, &link->head_bytes);
     fy_tuner_recall(link);
     *out = link;
     return CL_SUCCESS;
@@ -115,24 +125,44 @@ cl_int ferry_link_try_destroy(ferry_link *link)
 {
     if (!link)
         return CL_SUCCESS;
-    cl_int (*before_close)(ferry_link *) = link->before_close;
-    if (before_close)
-        FY_TRY(before_close(link));
+    const struct fy_link_tenant *tenant = link->tenant;
+    if (tenant)
+        FY_TRY(tenant->leave(link));
     fy_scheduler_drain(link);
     free_link(link);
     return CL_SUCCESS;
 }
 
-void ferry_link_destroy(ferry_link *link)
+void fy_link_destroy_if_last(ferry_link *link)
 {
+    if (--link->awaited_holds > 0)
+        return;
     cl_int status = ferry_link_try_destroy(link);
     (void)status; /* ferry_last_error has the cause */
+}
+
+void ferry_link_destroy(ferry_link *link)
+{
+    if (!link)
+        return;
+    link->awaited_holds++;
+    const struct fy_link_tenant *tenant = link->tenant;
+    if (tenant)
+        tenant->await_holds(link);
+    fy_link_destroy_if_last(link);
+}
+
+bool fy_link_is_valid(ferry_link *link)
+{
+    return fy_host_pool_is_valid(&link->host_pool) && fy_mem_pool_is_valid(&link->mem_pool) &&
+           fy_scratch_pool_is_valid(&link->scratch_pool) &&
+           fy_staging_is_valid(&link->device->staging) && fy_scheduler_is_valid();
 }
 
 cl_int ferry_link_finish(ferry_link *link)
 {
     FY_TRY(fy_check_link(link));
-    cl_int status = fy_queue_finish(link->cl, link->queue);
+    cl_int status = fy_queue_finish(link->cl, &link->quirks, link->queue);
     fy_scheduler_drain(link);
 
     pthread_mutex_lock(&link->lock);
@@ -161,7 +191,7 @@ void fy_link_keep_events(ferry_link *link, const struct fy_events *events)
     for (cl_uint i = 0; i < events->count; i++) {
         cl_event event = events->items[i];
         if (kept->spare_count == FY_COUNT(kept->spare))
-            fy_events_retain(link->cl, &kept->list, event);
+            fy_events_retain(link->cl, &kept->list, event, false);
         else if (link->cl->clRetainEvent(event) == CL_SUCCESS)
             kept->spare[kept->spare_count++] = event;
     }
@@ -184,6 +214,7 @@ ferry_path ferry_link_last_path(const ferry_link *link)
 cl_int ferry_link_trim(ferry_link *link)
 {
     FY_TRY(fy_check_link(link));
+    fy_scratch_pool_trim(link);
     fy_mem_pool_trim(link);
     fy_host_pool_trim(link);
     fy_staging_drop(link, false);
@@ -214,7 +245,7 @@ cl_int ferry_link_get_stats(ferry_link *link, ferry_link_stats *stats)
         ours.transfers[path] = counters->transfers[path];
         ours.bytes[path] = counters->bytes[path];
     }
-    fy_host_pool_stats(&link->host_pool, &ours);
+    fy_host_pool_stats(link, &ours);
     fy_mem_pool_stats(&link->mem_pool, &ours);
     return fy_struct_export(&ours, sizeof ours, FY_SIZE_THROUGH(ferry_link_stats, resident_bytes),
                             stats);

@@ -13,6 +13,7 @@
 #include "lib/transfer/mem_pool.h"
 #include "lib/transfer/path.h"
 #include "lib/transfer/pinning.h"
+#include "lib/transfer/scratch.h"
 
 #include <stdatomic.h>
 
@@ -31,6 +32,14 @@ struct fy_failed_events {
     size_t spare_count;
 };
 
+struct fy_link_tenant {
+    /* Counts each open hold in `awaited_holds`, and has its release call fy_link_destroy_if_last.
+     */
+    void (*await_holds)(ferry_link *link);
+    /* Failing keeps the link open. */
+    cl_int (*leave)(ferry_link *link);
+};
+
 struct ferry_link {
     const struct fy_driver *cl;
     cl_command_queue queue;
@@ -38,14 +47,15 @@ struct ferry_link {
     struct fy_device *device;
     bool in_order;
     bool context_has_one_device;
-    bool returns_early; /* from blocking calls, at times; see waiting.c */
+    struct fy_quirks quirks; /* the device's */
     struct fy_config config;
     char label[FY_LABEL_BYTES]; /* such as: link "left" (H100) */
     cl_command_queue side_queues[FY_DIRECTIONS];
 
-    /* Where the one-byte reads of fy_job_await_turn land. Absent if pinning failed. */
-    struct fy_pinned scratch;
-    _Atomic size_t scratch_uses;
+    /* Where one-byte reads land whose value nobody needs. Absent if pinning failed. */
+    struct fy_pinned head_bytes;
+    _Atomic size_t heads;
+    atomic_uint closed_gates; /* that commands of the queue wait for */
 
     _Atomic ferry_path forced_path;
     _Atomic ferry_path last_path;
@@ -53,15 +63,18 @@ struct ferry_link {
 
     struct fy_host_pool host_pool;
     struct fy_mem_pool mem_pool;
+    struct fy_scratch_pool scratch_pool;
 
-    /* Set by the layer above once it keeps something here. Failing keeps the link open. */
-    cl_int (*_Atomic before_close)(ferry_link *link);
+    /* Set by the layer above once it keeps something here. */
+    const struct fy_link_tenant *_Atomic tenant;
+    atomic_size_t awaited_holds; /* that put off ferry_link_destroy, which itself counts as one */
     /* A move to this link failed, so its kernels may have used bad data. Cleared by
      * ferry_link_finish, which reports the failure. */
     atomic_bool input_failed;
 
     pthread_mutex_t lock; /* innermost; guards the fields below */
     bool tuned;
+    struct fy_doubts doubts;
     struct fy_costs costs;
     struct fy_failure background_failure;
     struct fy_failed_events failed_events;
@@ -76,15 +89,27 @@ static inline cl_int fy_check_link(const ferry_link *link)
     return link ? CL_SUCCESS : FY_FAIL(CL_INVALID_COMMAND_QUEUE, "the link is NULL");
 }
 
-/* Whether a transfer of the caller's buffers may hold the caller's queue on a user event.
- *
- * A held transfer runs after commands that were enqueued before its body was. PoCL (3.1 to 7.1,
- * pocl_create_migration_commands) decides at enqueue time which device of a context has a buffer's
- * newest bytes, so with several devices the body could wait for a command that waits for it. */
-static inline bool fy_link_may_gate(const ferry_link *link)
+/* Takes one off `awaited_holds`. */
+void fy_link_destroy_if_last(ferry_link *link);
+
+static inline char *fy_link_spare_byte(ferry_link *link)
 {
-    return link->config.gating && link->context_has_one_device;
+    return link->head_bytes.bytes + link->heads++ % link->head_bytes.size;
 }
+
+static inline void fy_link_flush(const ferry_link *link)
+{
+    fy_queue_flush(link->cl, &link->quirks, link->queue);
+}
+
+/* For an event of the link's context. */
+static inline cl_int fy_link_wait(const ferry_link *link, cl_event event)
+{
+    return fy_event_wait(link->cl, event, link->quirks.waiting_locks_queue);
+}
+
+/* Whether the link's pools and lists agree with their counts. */
+bool fy_link_is_valid(ferry_link *link);
 
 void fy_link_count_transfer(ferry_link *link, ferry_path path, size_t bytes);
 

@@ -1,5 +1,6 @@
 #include "lib/transfer/mem_pool.h"
 
+#include "base/system.h"
 #include "lib/transfer/events.h"
 #include "lib/transfer/link.h"
 
@@ -80,6 +81,28 @@ void fy_mem_pool_stats(struct fy_mem_pool *pool, ferry_link_stats *stats)
     pthread_mutex_unlock(&pool->lock);
 }
 
+static void add_size(const void *node, VISIT when, void *sum)
+{
+    if (when == postorder || when == leaf)
+        *(size_t *)sum += (*(struct fy_pooled_mem *const *)node)->size;
+}
+
+bool fy_mem_pool_is_valid(struct fy_mem_pool *pool)
+{
+    size_t in_use = 0;
+    size_t idle = 0;
+    pthread_mutex_lock(&pool->lock);
+    twalk_r(pool->by_handle, add_size, &in_use);
+    for (size_t i = 0; i < FY_SIZE_CLASSES; i++) {
+        const struct fy_pooled_mem *mem;
+        TAILQ_FOREACH (mem, &pool->idle[i], entry)
+            idle += mem->size;
+    }
+    bool valid = idle == pool->idle_bytes && in_use + idle == pool->bytes;
+    pthread_mutex_unlock(&pool->lock);
+    return valid;
+}
+
 static struct fy_pooled_mem *take_unused(ferry_link *link, struct fy_pooled_list *idle)
 {
     size_t polled = 0;
@@ -110,7 +133,7 @@ static cl_int create_mem(ferry_link *link, size_t size, struct fy_pooled_mem **o
         return FY_OUT_OF_MEMORY();
     cl_int status;
     mem->buffer = link->cl->clCreateBuffer(link->context, CL_MEM_READ_WRITE, size, NULL, &status);
-    if (status != CL_SUCCESS && pool->idle_bytes > 0) {
+    if (status != CL_SUCCESS && (fy_scratch_pool_trim(link) || pool->idle_bytes > 0)) {
         destroy_idle(pool);
         mem->buffer =
             link->cl->clCreateBuffer(link->context, CL_MEM_READ_WRITE, size, NULL, &status);
@@ -129,6 +152,7 @@ static cl_int create_mem(ferry_link *link, size_t size, struct fy_pooled_mem **o
 static cl_int allocate(ferry_link *link, size_t size, cl_mem *out)
 {
     struct fy_mem_pool *pool = &link->mem_pool;
+    FY_ASSERT_LOCKED(&pool->lock);
     struct fy_size_class class = fy_size_class_of(size);
     struct fy_pooled_mem *mem = take_unused(link, &pool->idle[class.index]);
     if (mem) {
@@ -164,9 +188,9 @@ cl_int ferry_mem_alloc(ferry_link *link, size_t size, cl_mem *out)
 static cl_int mark_last_uses(ferry_link *link, struct fy_events *uses, cl_uint queue_count,
                              const cl_command_queue *queues)
 {
-    FY_TRY(fy_events_add_marker(link->cl, uses, link->queue));
+    FY_TRY(fy_events_add_marker(link->cl, &link->quirks, uses, link->queue));
     for (cl_uint i = 0; i < queue_count; i++)
-        FY_TRY(fy_events_add_marker(link->cl, uses, queues[i]));
+        FY_TRY(fy_events_add_marker(link->cl, &link->quirks, uses, queues[i]));
     return CL_SUCCESS;
 }
 

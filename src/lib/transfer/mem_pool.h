@@ -24,5 +24,6 @@ void fy_mem_pool_init(struct fy_mem_pool *pool);
 void fy_mem_pool_finish(ferry_link *link);
 void fy_mem_pool_trim(ferry_link *link);
 void fy_mem_pool_stats(struct fy_mem_pool *pool, ferry_link_stats *stats);
+bool fy_mem_pool_is_valid(struct fy_mem_pool *pool);
 
 #endif

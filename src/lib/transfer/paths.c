@@ -4,6 +4,8 @@
 #include "lib/transfer/staged.h"
 #include "lib/transfer/workers.h"
 
+#include <stdlib.h>
+
 unsigned fy_paths_of_link(const ferry_link *link)
 {
     return fy_path_bit(FERRY_PATH_MAP) |
@@ -35,6 +37,25 @@ static cl_int run_plain(const struct fy_request *request)
     cl_event done;
     FY_TRY(fy_request_enqueue(request, side_queue(request), CL_TRUE, FY_NO_WAITS, &done));
     return fy_event_finish(request->link->cl, done);
+}
+
+static cl_int run_through_ordinary_memory(const struct fy_request *request)
+{
+    size_t bytes = fy_request_bytes(request);
+    struct fy_cursor theirs = {request->host, request->host_region, 0};
+    struct fy_cursor ours = {malloc(bytes), fy_region_linear(0, bytes), 0};
+    if (!ours.base)
+        return FY_OUT_OF_MEMORY();
+    struct fy_request packed = fy_request_part(request, &request->buffer_region, NULL);
+    packed.host = ours.base;
+    unsigned threads = request->link->config.threads;
+    if (request->direction == FY_WRITE)
+        fy_workers_copy(threads, ours, theirs, bytes);
+    cl_int status = run_plain(&packed);
+    if (request->direction == FY_READ && status == CL_SUCCESS)
+        fy_workers_copy(threads, theirs, ours, bytes);
+    free(ours.base);
+    return status;
 }
 
 static cl_int run_map(const struct fy_request *request)
@@ -107,6 +128,11 @@ cl_int fy_path_run(const struct fy_request *request, ferry_path path)
     case FERRY_PATH_STAGED:
         return fy_staged_run(request);
     default:
-        return run_plain(request);
+        break;
     }
+    cl_int status = run_plain(request);
+    if (status != CL_OUT_OF_RESOURCES || !fy_request_host_is_foreign(request))
+        return status;
+    request->link->counters.fallbacks++;
+    return run_through_ordinary_memory(request);
 }

@@ -11,7 +11,7 @@ cl_int fy_path_run(const struct fy_request *request, ferry_path path);
 /* The paths that the link lets the tuner weigh against the plain call, as fy_path_bit. */
 unsigned fy_paths_of_link(const ferry_link *link);
 
-/* The paths that need the host's help and can carry the request. */
+/* The paths that need the host's help and can serve the request. */
 unsigned fy_paths_able(const struct fy_request *request);
 
 #endif

@@ -5,15 +5,28 @@
 
 struct fy_claims fy_backing_memory = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 
+const void *fy_pinning_scope(const ferry_link *link)
+{
+    if (link->quirks.cannot_pin)
+        return NULL;
+    return link->quirks.pins_for_one_context ? (void *)link->context
+                                             : (void *)link->device->platform;
+}
+
 cl_int fy_map(ferry_link *link, cl_command_queue queue, cl_mem buffer, cl_map_flags flags,
               size_t offset, size_t size, char **out)
 {
     cl_int status;
-    cl_event mapped;
-    *out = link->cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, NULL,
-                                        link->returns_early ? &mapped : NULL, &status);
+    cl_event mapped = NULL;
+    *out =
+        link->cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, NULL,
+                                     link->quirks.flush_hides_commands ? &mapped : NULL, &status);
     FY_TRY(fy_check(status, "clEnqueueMapBuffer"));
-    return link->returns_early ? fy_event_finish(link->cl, mapped) : CL_SUCCESS;
+    if (mapped) {
+        fy_event_confirm(link->cl, mapped);
+        link->cl->clReleaseEvent(mapped);
+    }
+    return CL_SUCCESS;
 }
 
 cl_int fy_unmap(ferry_link *link, cl_command_queue queue, cl_mem buffer, void *mapped)

@@ -14,8 +14,11 @@ struct fy_pinned {
 };
 
 /* Host memory that backs a buffer of the library's. OpenCL forbids a second buffer over it
- * (hostptr-overlap). The tag is the platform if the memory is pinned for it. */
+ * (hostptr-overlap). The tag is fy_pinning_scope if the memory is pinned. */
 extern struct fy_claims fy_backing_memory;
+
+/* The platform or context for whose links the link's pinned memory counts as pinned; or NULL. */
+const void *fy_pinning_scope(const ferry_link *link);
 
 /* Pins `size` bytes at `memory`, or new ones if that is NULL. Blocks. */
 cl_int fy_pin(ferry_link *link, void *memory, size_t size, struct fy_pinned *out);

@@ -18,6 +18,7 @@ struct relay {
     char *memory;
     size_t chunk_bytes;
     cl_event in_flight[SLOTS];
+    bool was_refused;
 };
 
 static cl_int settle(struct relay *relay, size_t chunk)
@@ -37,7 +38,9 @@ static cl_int move_chunk(struct relay *relay, enum fy_direction direction, size_
                           fy_min(relay->chunk_bytes, relay->bytes - position),
                           relay->memory + chunk % SLOTS * relay->chunk_bytes);
     cl_event event;
-    FY_TRY(fy_request_enqueue(&request, queue, CL_FALSE, FY_NO_WAITS, &event));
+    cl_int status = fy_request_enqueue(&request, queue, CL_FALSE, FY_NO_WAITS, &event);
+    relay->was_refused = status == CL_OUT_OF_RESOURCES;
+    FY_TRY(status);
     relay->in_flight[chunk % SLOTS] = event;
     return FY_CALL(end->link->cl, clFlush, queue);
 }
@@ -76,8 +79,10 @@ static cl_int relay_through(struct relay *relay, char *memory, size_t memory_byt
     for (size_t slot = 0; slot < SLOTS; slot++)
         fy_failure_keep(&failure, settle(relay, slot));
     /* After a failure a device may still be using the memory. */
-    for (size_t i = 0; i < FY_DIRECTIONS && failure.status != CL_SUCCESS; i++)
-        fy_queue_finish(relay->ends[i]->link->cl, relay->ends[i]->link->side_queues[i]);
+    for (size_t i = 0; i < FY_DIRECTIONS && failure.status != CL_SUCCESS; i++) {
+        const ferry_link *link = relay->ends[i]->link;
+        fy_queue_finish(link->cl, &link->quirks, link->side_queues[i]);
+    }
     return fy_failure_report(&failure);
 }
 
@@ -88,12 +93,15 @@ static cl_int relay_in_chunks(struct relay *relay)
     if (lender->device->shares_host_memory)
         lender = relay->ends[FY_WRITE]->link;
     struct fy_ring *ring = NULL;
-    if (lender->forced_path != FERRY_PATH_PLAIN)
+    if (lender->forced_path != FERRY_PATH_PLAIN && !lender->quirks.pins_for_one_context)
         ring = fy_staging_borrow(lender);
     if (ring) {
         cl_int status = relay_through(relay, ring->memory.bytes, ring->memory.size);
         fy_staging_return(lender, ring);
-        return status;
+        /* One of the two contexts did not pin the ring, and may refuse it. */
+        if (!relay->was_refused)
+            return status;
+        lender->counters.fallbacks++;
     }
     char *memory = malloc(UNPINNED_BYTES);
     if (!memory)
@@ -128,7 +136,7 @@ static cl_int relay_by_map(const struct relay *relay, enum fy_direction mapped_f
     struct fy_request request =
         fy_request_linear(other->link, direction, other->buffer, other->offset, relay->bytes, host);
     request.may_map = other->may_map;
-    request.host_backs_buffer = true;
+    request.host_backs_buffer = request.host_is_foreign_mapping = true;
     struct fy_failure failure = {CL_SUCCESS};
     fy_failure_keep(&failure, fy_route_run(&request, fy_route(&request, true)));
     fy_failure_keep(&failure, fy_unmap(mapped->link, queue, mapped->buffer, host));

@@ -166,17 +166,41 @@ static cl_int call_driver(const struct fy_request *request, cl_command_queue que
     return request->is_rect ? RECT_CALL(clEnqueueReadBufferRect) : LINEAR_CALL(clEnqueueReadBuffer);
 }
 
+/* Where a transfer without a wait list may overtake what waits for a user event, it gets one. Such
+ * a driver calls a flushed command queued only while it is held up in that way. */
+static cl_int enqueue_in_turn(const struct fy_request *request, cl_bool blocking, cl_event *event)
+{
+    const ferry_link *link = request->link;
+    cl_event marker;
+    FY_TRY(FY_CALL(link->cl, clEnqueueMarkerWithWaitList, link->queue, 0, NULL, &marker));
+    fy_link_flush(link);
+    bool is_held = fy_event_status(link->cl, marker) == CL_QUEUED;
+    cl_int status = call_driver(request, link->queue, blocking,
+                                is_held ? (struct fy_waits){1, &marker} : FY_NO_WAITS, event);
+    link->cl->clReleaseEvent(marker);
+    return status;
+}
+
 cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
                           cl_bool blocking, struct fy_waits waits, cl_event *event)
 {
     const ferry_link *link = request->link;
-    if (!blocking || !link->returns_early)
+    if (link->quirks.ignores_gates && queue == link->queue && link->in_order && waits.count == 0)
+        return enqueue_in_turn(request, blocking, event);
+    if (!blocking || !link->quirks.flush_hides_commands)
         return call_driver(request, queue, blocking, waits, event);
     cl_event done;
     FY_TRY(call_driver(request, queue, CL_TRUE, waits, &done));
     fy_event_confirm(link->cl, done);
     fy_event_hand_over(link->cl, done, event);
     return CL_SUCCESS;
+}
+
+bool fy_request_host_is_foreign(const struct fy_request *request)
+{
+    const char *first = request->host + request->host_region.offset;
+    cl_context pinner = fy_claims_covering(&fy_backing_memory, first, 1).context;
+    return request->host_is_foreign_mapping || (pinner && pinner != request->link->context);
 }
 
 /* Makes a linear request a rectangular one. */

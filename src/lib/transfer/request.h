@@ -27,6 +27,10 @@ struct fy_request {
     bool host_is_storage;
     /* The host memory belongs to some other buffer, so none may be laid over it. */
     bool host_backs_buffer;
+    /* The host memory is a mapping of another context's buffer. */
+    bool host_is_foreign_mapping;
+    /* It is the caller's, and so a path that needs the host's help needs a scratch buffer too. */
+    bool must_be_whole;
     /* Only the driver can say what the arguments mean, or whether they are valid. */
     bool plain_only;
 
@@ -68,9 +72,12 @@ cl_int fy_check_host_access(const struct fy_mem_info *info, enum fy_direction di
 cl_int fy_check_waits(const struct fy_driver *cl, struct fy_waits waits, cl_context context,
                       cl_context other_context);
 
-/* The driver's own call. */
+/* The driver's own call, on the link's queue or on one of its side queues. */
 cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
                           cl_bool blocking, struct fy_waits waits, cl_event *event);
+
+/* Whether another context has pinned the host memory, which some drivers refuse. */
+bool fy_request_host_is_foreign(const struct fy_request *request);
 
 /* The call that moves a box of the request's `buffer_region` to or from packed host bytes. */
 struct fy_request fy_request_part(const struct fy_request *whole, const struct fy_region *box,

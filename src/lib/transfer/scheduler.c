@@ -11,6 +11,7 @@
 #include "base/system.h"
 #include "lib/transfer/link.h"
 
+#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
@@ -65,6 +66,7 @@ static void announce(void)
 
 static void fill_role(void)
 {
+    FY_ASSERT_LOCKED(&state.lock);
     if (state.has_poller || state.unstarted == 0)
         return;
     if (state.idle_runners > 0)
@@ -127,15 +129,13 @@ static struct fy_job *poll_for_job(void)
     return job;
 }
 
-/* Drops the lock meanwhile. */
-static void run_job(struct fy_job *job)
+static void run_job_unlocking(struct fy_job *job)
 {
     pthread_mutex_unlock(&state.lock);
     cl_int status = fy_job_perform(job);
     if (!job->is_awaited)
         fy_link_keep_failure(job->links[0], status);
-    fy_job_open_gates(job, status);
-    fy_job_release_objects(job);
+    fy_job_end(job, status);
     pthread_mutex_lock(&state.lock);
 
     TAILQ_REMOVE(&state.unfinished, job, unfinished_entry);
@@ -151,7 +151,7 @@ static void *serve(void *unused)
     pthread_mutex_lock(&state.lock);
     while (!state.stopping) {
         if (!state.has_poller && state.unstarted > 0) {
-            run_job(poll_for_job());
+            run_job_unlocking(poll_for_job());
         } else {
             state.idle_runners++;
             pthread_cond_wait(&state.role_vacant, &state.lock);
@@ -184,6 +184,95 @@ void fy_scheduler_submit(struct fy_job *job)
     announce();
     fill_role();
     pthread_mutex_unlock(&state.lock);
+}
+
+static cl_int do_nothing(struct fy_job *job)
+{
+    (void)job;
+    return CL_SUCCESS;
+}
+
+cl_int fy_scheduler_bridge(ferry_link *link, struct fy_events *events, bool barrier, cl_event *tail)
+{
+    FY_TRY(fy_scheduler_start());
+    struct fy_job *job = malloc(sizeof *job);
+    if (!job)
+        return FY_OUT_OF_MEMORY();
+    *job = (struct fy_job){link->cl, do_nothing, .links = {link}, .prerequisites = *events};
+    *events = (struct fy_events){0};
+    cl_event gate;
+    cl_int status = fy_job_add_gate(job, link->context, FY_GATE_PAUSE, &gate);
+    if (status == CL_SUCCESS)
+        status = barrier
+                     ? fy_enqueue_barrier(link, (struct fy_waits){1, &gate}, tail)
+                     : FY_CALL(link->cl, clEnqueueMarkerWithWaitList, link->queue, 1, &gate, tail);
+    if (status != CL_SUCCESS) {
+        fy_job_abandon(job);
+        return status;
+    }
+    fy_job_add_tail(job, link, *tail);
+    fy_scheduler_submit(job);
+    return CL_SUCCESS;
+}
+
+struct errand {
+    cl_int (*work)(void *);
+    void *argument;
+    struct fy_failure failure;
+    sem_t done;
+};
+
+struct errand_job {
+    struct fy_job job;
+    struct errand *errand;
+};
+
+static cl_int run_errand(struct fy_job *job)
+{
+    struct errand *errand = ((struct errand_job *)job)->errand;
+    fy_failure_keep(&errand->failure, errand->work(errand->argument));
+    sem_post(&errand->done);
+    return CL_SUCCESS;
+}
+
+cl_int fy_scheduler_call(ferry_link *link, ferry_link *other_link, cl_int (*work)(void *),
+                         void *argument)
+{
+    struct errand errand = {work, argument};
+    struct errand_job wanted = {{link->cl, run_errand, .links = {link, other_link}}, &errand};
+    struct errand_job *job = NULL;
+    if (fy_job_may_run_in_background(&wanted.job) && fy_scheduler_start() == CL_SUCCESS)
+        job = malloc(sizeof *job);
+    if (!job)
+        return work(argument);
+    *job = wanted;
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    sem_init(&errand.done, 0, 0);
+    fy_scheduler_submit(&job->job);
+    while (sem_wait(&errand.done) != 0)
+        continue; /* a signal came */
+    sem_destroy(&errand.done);
+    pthread_setcancelstate(cancel_state, NULL);
+    return fy_failure_report(&errand.failure);
+}
+
+bool fy_scheduler_is_valid(void)
+{
+    size_t count = 0;
+    uint64_t serial = 0;
+    bool valid = true;
+    const struct fy_job *job;
+    pthread_mutex_lock(&state.lock);
+    TAILQ_FOREACH (job, &state.unfinished, unfinished_entry) {
+        valid &= job->serial > serial;
+        serial = job->serial;
+        count++;
+    }
+    valid &= count == state.submitted - state.ended && state.unstarted <= count &&
+             count - state.unstarted <= state.runner_count - state.idle_runners;
+    pthread_mutex_unlock(&state.lock);
+    return valid;
 }
 
 static bool has_unfinished(const ferry_link *link, uint64_t last_serial)

@@ -48,6 +48,7 @@ struct pipeline {
     struct batch batches[MOST_BATCHES];
     size_t batches_sent, batches_landed;
     bool sending, watching; /* a thread is doing so, outside the lock */
+    bool was_refused;
     struct fy_failure failure;
 };
 
@@ -107,6 +108,7 @@ static void send_batch(struct pipeline *pipeline, size_t most_bytes)
     pthread_mutex_lock(&pipeline->lock);
     pipeline->sending = false;
 
+    pipeline->was_refused |= status == CL_OUT_OF_RESOURCES;
     fy_failure_keep(&pipeline->failure, status);
     if (status != CL_SUCCESS)
         return;
@@ -207,7 +209,9 @@ cl_int fy_staged_run(const struct fy_request *request)
     ferry_link *link = request->link;
     size_t bytes = fy_request_bytes(request);
     bool writing = request->direction == FY_WRITE;
-    unsigned threads = fy_workers_for(bytes, link->config.threads);
+    /* The threads call the driver, which such a one cannot take from several at once. */
+    unsigned threads =
+        link->quirks.runs_commands_on_callers ? 1 : fy_workers_for(bytes, link->config.threads);
     struct pipeline pipeline = {
         .request = request,
         .queue = link->side_queues[request->direction],
@@ -225,12 +229,13 @@ cl_int fy_staged_run(const struct fy_request *request)
 
     /* After a failure the device may still be using the ring. */
     if (pipeline.failure.status != CL_SUCCESS)
-        fy_queue_finish(link->cl, pipeline.queue);
+        fy_queue_finish(link->cl, &link->quirks, pipeline.queue);
     while (pipeline.batches_landed < pipeline.batches_sent)
         link->cl->clReleaseEvent(pipeline.batches[pipeline.batches_landed++ % MOST_BATCHES].event);
     pipeline.ring->start = ring_offset(&pipeline, fy_round_up(bytes, FY_PIECE_BYTES));
+    bool ring_was_refused = pipeline.was_refused && pipeline.ring->maker->context != link->context;
     fy_staging_return(link, pipeline.ring);
     pthread_cond_destroy(&pipeline.progress);
     pthread_mutex_destroy(&pipeline.lock);
-    return fy_failure_report(&pipeline.failure);
+    return ring_was_refused ? FY_UNAVAILABLE : fy_failure_report(&pipeline.failure);
 }

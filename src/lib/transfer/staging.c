@@ -1,5 +1,6 @@
 #include "lib/transfer/staging.h"
 
+#include "base/system.h"
 #include "lib/transfer/link.h"
 
 #include <stdlib.h>
@@ -24,6 +25,23 @@ size_t fy_staging_bytes(struct fy_staging *staging)
     return bytes;
 }
 
+bool fy_staging_is_valid(struct fy_staging *staging)
+{
+    size_t bytes = 0;
+    bool valid = true;
+    const struct fy_ring *ring;
+    pthread_mutex_lock(&staging->lock);
+    LIST_FOREACH (ring, &staging->rings, entry) {
+        valid &= ring->memory.size % FY_PIECE_BYTES == 0 &&
+                 (ring->lent || ring->start < ring->memory.size);
+        bytes += ring->memory.size;
+    }
+    /* A ring counts while it is being pinned. */
+    valid &= bytes <= staging->bytes;
+    pthread_mutex_unlock(&staging->lock);
+    return valid;
+}
+
 size_t fy_staging_ring_bytes(const ferry_link *link)
 {
     size_t budget = fy_min(link->config.staging_budget_bytes, link->device->max_buffer_bytes);
@@ -42,9 +60,9 @@ static struct fy_ring *find_idle(struct fy_staging *staging, cl_context context)
     return NULL;
 }
 
-/* Drops the lock while it pins. */
-static struct fy_ring *make_ring(struct fy_staging *staging, ferry_link *link)
+static struct fy_ring *make_ring_unlocking(struct fy_staging *staging, ferry_link *link)
 {
+    FY_ASSERT_LOCKED(&staging->lock);
     size_t bytes = fy_staging_ring_bytes(link);
     if (bytes == 0 || !fy_fits(staging->bytes, bytes, link->config.staging_budget_bytes))
         return NULL;
@@ -72,8 +90,8 @@ struct fy_ring *fy_staging_borrow(ferry_link *link)
     /* Another context's ring comes last: not every driver will know that it is pinned. */
     struct fy_ring *ring = find_idle(staging, link->context);
     if (!ring)
-        ring = make_ring(staging, link);
-    if (!ring)
+        ring = make_ring_unlocking(staging, link);
+    if (!ring && !link->quirks.pins_for_one_context)
         ring = find_idle(staging, NULL);
     if (ring)
         ring->lent = true;

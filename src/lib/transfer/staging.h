@@ -33,6 +33,7 @@ struct fy_staging {
 void fy_staging_init(struct fy_staging *staging);
 void fy_staging_finish(struct fy_staging *staging);
 size_t fy_staging_bytes(struct fy_staging *staging);
+bool fy_staging_is_valid(struct fy_staging *staging);
 
 /* The size of the rings that the link makes; zero if its budget allows none. */
 size_t fy_staging_ring_bytes(const ferry_link *link);

@@ -1,109 +1,157 @@
-/* ferry_write, ferry_read and their rectangular forms.
- *
- * A path that needs the host's help becomes a job. Its tail is the caller's own call cut down to
- * one byte, so that the event has the command type and the queue that the caller expects. */
-#include "lib/transfer/link.h"
+/* ferry_write, ferry_read and their rectangular forms: when the host's part of a path is done. It
+ * is done inside the call once the transfer's turn has come, or else behind a gate or not at all.
+ */
+#include "lib/transfer/patience.h"
 #include "lib/transfer/route.h"
 #include "lib/transfer/scheduler.h"
+#include "lib/transfer/tuner.h"
+#include "lib/transfer/whole.h"
 
 #include <clferry/transfer.h>
-#include <stdlib.h>
 #include <string.h>
 
-struct transfer_job {
-    struct fy_job job;
-    struct fy_request request;
+struct call {
+    struct fy_request *request;
     ferry_path path;
+    cl_bool blocking;
+    struct fy_waits waits;
+    cl_event *event;
+    bool was_refused; /* by the driver, so that there is no plain call to fall back on */
+    cl_event turn;    /* ends when the transfer could start; or NULL */
 };
 
-static cl_int run_transfer(struct fy_job *job)
+static bool has_unset_user_event(const struct call *call)
 {
-    struct transfer_job *transfer = (struct transfer_job *)job;
-    return fy_route_run(&transfer->request, transfer->path);
+    for (cl_uint i = 0; i < call->waits.count; i++) {
+        if (fy_is_unset_user_event(call->request->link->cl, call->waits.events[i]))
+            return true;
+    }
+    return false;
 }
 
-static cl_int enqueue_tail(const struct fy_request *request, cl_bool blocking,
-                           struct fy_waits waits, cl_event *event)
+/* CL_SUCCESS if it is safe to wait for the turn. */
+static cl_int approach_turn(struct call *call)
 {
-    struct fy_request byte = fy_request_first_byte(request);
-    return fy_request_enqueue(&byte, request->link->queue, blocking, waits, event);
+    const struct fy_request *request = call->request;
+    ferry_link *link = request->link;
+    if (call->blocking) {
+        /* A read's own copy finds its turn, but the device should be idle for tuning. */
+        if (request->direction == FY_READ && call->path != FERRY_PATH_AUTO)
+            return CL_SUCCESS;
+        cl_int status = fy_enqueue_head(link, request->buffer, request->buffer_region.offset,
+                                        call->waits, &call->turn);
+        return status == CL_SUCCESS ? status : FY_UNAVAILABLE;
+    }
+    if ((!call->was_refused && has_unset_user_event(call)) ||
+        fy_enqueue_ready_marker(link, call->waits, &call->turn) != CL_SUCCESS)
+        return FY_UNAVAILABLE;
+    struct fy_waits turn = {1, &call->turn};
+    if (call->was_refused)
+        return fy_await_or_gate(link->cl, fy_gating_of_transfers(link), turn);
+    return fy_ends_soon(link, turn, fy_request_bytes(request)) ? CL_SUCCESS : FY_UNAVAILABLE;
 }
 
-/* `tail` receives a reference of its own. Nothing may fail after the tail is enqueued, since the
- * tail uses the caller's memory. */
-static cl_int gate_queue(struct transfer_job *transfer, cl_event *tail)
+static cl_int run_in_turn(void *argument)
 {
-    struct fy_job *job = &transfer->job;
-    ferry_link *link = transfer->request.link;
-    cl_event gate;
-    FY_TRY(fy_job_add_gate(job, link->context, FY_GATE_RESULT, &gate));
-    FY_TRY(enqueue_tail(&transfer->request, CL_FALSE, (struct fy_waits){1, &gate}, tail));
-    fy_events_push(&job->tails, *tail);
-    link->cl->clRetainEvent(*tail);
+    struct call *call = argument;
+    ferry_link *link = call->request->link;
+    if (call->turn)
+        FY_TRY(fy_link_wait(link, call->turn));
+    if (call->path == FERRY_PATH_AUTO) {
+        fy_tuner_ensure(link);
+        call->path = fy_route(call->request, call->blocking);
+        if (call->path == FERRY_PATH_AUTO || fy_path_is_direct(call->path))
+            return FY_UNAVAILABLE;
+    }
+    struct fy_whole whole = {call->request,  link->queue, call->path,
+                             call->blocking, call->waits, call->event};
+    FY_TRY(fy_whole_run(&whole));
+    fy_link_count_transfer(link, whole.path, fy_request_bytes(call->request));
     return CL_SUCCESS;
 }
 
-static cl_int take_turn(struct transfer_job *transfer, struct fy_waits waits, cl_event *tail)
+/* May return FY_UNAVAILABLE. */
+static cl_int run_with_help(struct call *call)
 {
-    const struct fy_request *request = &transfer->request;
-    FY_TRY(fy_job_keep(&transfer->job, request->buffer));
-    fy_turns_lock();
-    cl_int status = fy_job_await_turn(&transfer->job, request->link, request->buffer,
-                                      request->buffer_region.offset, waits);
-    if (status == CL_SUCCESS && fy_link_may_gate(request->link))
-        status = gate_queue(transfer, tail);
-    fy_turns_unlock();
+    ferry_link *link = call->request->link;
+    FY_TRY(fy_check_unfailed(link->cl, call->waits));
+    bool gates =
+        !call->blocking && link->config.gating == FY_GATING_ALLOWED && link->context_has_one_device;
+    cl_int status = gates ? FY_MUST_GATE : approach_turn(call);
+    if (status == FY_MUST_GATE)
+        status = fy_whole_submit(call->request, call->path, call->waits, call->event);
+    else if (status == CL_SUCCESS)
+        status =
+            call->blocking ? run_in_turn(call) : fy_scheduler_call(link, NULL, run_in_turn, call);
+    if (call->turn)
+        link->cl->clReleaseEvent(call->turn);
+    call->turn = NULL;
     return status;
 }
 
-static cl_int start_job(const struct fy_request *request, ferry_path path, cl_bool blocking,
-                        struct fy_waits waits, cl_event *event)
+/* A blocking call tests the tuner's figure for the plain path. Its time includes that of the
+ * commands before it, so once the figure is in doubt those are waited for first. */
+static cl_int run_plain_timed(const struct call *call)
 {
+    const struct fy_request *request = call->request;
     ferry_link *link = request->link;
-    if (!blocking && (!fy_link_may_gate(link) || fy_scheduler_start() != CL_SUCCESS))
-        return FY_UNAVAILABLE;
-    struct transfer_job *transfer = malloc(sizeof *transfer);
-    if (!transfer)
-        return FY_UNAVAILABLE;
-    *transfer = (struct transfer_job){
-        .job = {.cl = link->cl, .run = run_transfer, .links = {link}},
-        .request = *request,
-        .path = path,
-    };
-    cl_event tail = NULL;
-    cl_int status = take_turn(transfer, waits, &tail);
-    if (status != CL_SUCCESS) {
-        fy_job_abandon(&transfer->job);
-        return status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ? status : FY_UNAVAILABLE;
+    cl_event turn;
+    if (fy_tuner_has_doubts(link, request->direction) &&
+        fy_check_unfailed(link->cl, call->waits) == CL_SUCCESS &&
+        fy_enqueue_ready_marker(link, call->waits, &turn) == CL_SUCCESS) {
+        cl_int status = fy_link_wait(link, turn);
+        link->cl->clReleaseEvent(turn);
+        FY_TRY(status);
     }
-    if (blocking)
-        status = fy_job_complete_here(&transfer->job);
-    else
-        fy_scheduler_submit(&transfer->job);
+    uint64_t began_ns = link->cl->now_ns();
+    FY_TRY(fy_request_enqueue(request, link->queue, CL_TRUE, call->waits, call->event));
+    fy_tuner_observe(link, request->direction, FERRY_PATH_PLAIN, fy_request_bytes(request),
+                     link->cl->now_ns() - began_ns);
+    return CL_SUCCESS;
+}
 
-    if (tail)
-        fy_event_hand_over(link->cl, tail, status == CL_SUCCESS ? event : NULL);
-    else if (status == CL_SUCCESS && event)
-        status = enqueue_tail(request, CL_TRUE, FY_NO_WAITS, event);
-    return status;
+static cl_int run_directly(const struct call *call)
+{
+    const struct fy_request *request = call->request;
+    ferry_link *link = request->link;
+    if (call->path == FERRY_PATH_PLAIN && call->blocking && link->in_order &&
+        fy_route_is_tuned(request))
+        FY_TRY(run_plain_timed(call));
+    else
+        FY_TRY(fy_request_enqueue(request, link->queue, call->blocking, call->waits, call->event));
+    fy_link_count_transfer(link, call->path, fy_request_bytes(request));
+    return CL_SUCCESS;
 }
 
 static cl_int transfer(struct fy_request *request, cl_bool blocking, struct fy_waits waits,
                        cl_event *event)
 {
     FY_TRY(fy_request_check(request, waits));
-    ferry_link *link = request->link;
-    ferry_path path = fy_route(request, blocking);
-    if (!fy_path_is_direct(path)) {
-        cl_int status = start_job(request, path, blocking, waits, event);
+    request->must_be_whole = true;
+    struct call call = {request, fy_route(request, blocking), blocking, waits, event};
+    if (!fy_path_is_direct(call.path)) {
+        cl_int status = run_with_help(&call);
         if (status != FY_UNAVAILABLE)
             return status;
-        link->counters.fallbacks++;
-        path = FERRY_PATH_PLAIN;
+        request->link->counters.fallbacks += !fy_path_is_direct(call.path);
+        call.path = FERRY_PATH_PLAIN;
     }
-    FY_TRY(fy_request_enqueue(request, link->queue, blocking, waits, event));
-    fy_link_count_transfer(link, path, fy_request_bytes(request));
-    return CL_SUCCESS;
+    cl_int status = run_directly(&call);
+    if (status != CL_OUT_OF_RESOURCES || request->plain_only ||
+        !fy_request_host_is_foreign(request))
+        return status;
+
+    /* The driver will not take another context's pinned memory. */
+    request->link->counters.fallbacks++;
+    call.path = FERRY_PATH_STAGED;
+    call.was_refused = true;
+    status = run_with_help(&call);
+    if (status == FY_UNAVAILABLE)
+        return FY_FAIL(CL_OUT_OF_RESOURCES,
+                       "%s refuses memory that another context has pinned, and no other path was "
+                       "to be had",
+                       request->link->label);
+    return status;
 }
 
 cl_int ferry_write(ferry_link *link, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,

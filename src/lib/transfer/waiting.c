@@ -1,30 +1,18 @@
-/* rusticl 22.3 needs two workarounds. Its clFinish and blocking calls keep the queue locked while
- * they wait, and its clWaitForEvents takes that lock to flush. And they wait only for
- * commands that were not flushed before, which another thread may do in the middle of the call. */
 #include "lib/transfer/waiting.h"
 
 #include "base/error.h"
 #include "base/numbers.h"
 
-#include <string.h>
-
-enum { PAUSES_PER_WAIT = 32, MOST_CONTEXT_DEVICES = 64, MOST_TRIES = 3 };
-
-bool fy_is_rusticl(const struct fy_driver *cl, cl_context context)
-{
-    cl_device_id devices[MOST_CONTEXT_DEVICES];
-    cl_platform_id platform;
-    char name[256];
-    return cl->clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof devices, devices, NULL) == 0 &&
-           cl->clGetDeviceInfo(devices[0], CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
-                               NULL) == 0 &&
-           cl->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) == 0 &&
-           strcmp(name, "rusticl") == 0;
-}
+enum { PAUSES_PER_WAIT = 32, MOST_TRIES = 3 };
 
 uint64_t fy_poll_pause_ns(uint64_t waited_ns)
 {
     return fy_clamp(waited_ns / PAUSES_PER_WAIT, 10 * FY_NS_PER_US, 2 * FY_NS_PER_MS);
+}
+
+void fy_poll_pause(uint64_t began_ns)
+{
+    nanosleep(&(struct timespec){0, (long)fy_poll_pause_ns(fy_now_ns() - began_ns)}, NULL);
 }
 
 /* A query or a wait that the driver has no resources for says nothing about the command, yet a
@@ -71,22 +59,20 @@ cl_context fy_event_context(const struct fy_driver *cl, cl_event event)
     return context;
 }
 
-/* Also after a wait, since on PoCL's basic device (3.1 to 7.1) that returns while the command is
- * held up, or running on another thread. */
+/* Also after a wait, which may have returned early (runs_commands_on_callers). */
 static cl_int poll_to_end(const struct fy_driver *cl, cl_event event, cl_int waited)
 {
     cl_int status = fy_event_status(cl, event);
     for (uint64_t began = fy_now_ns(); status > CL_COMPLETE && waited == CL_SUCCESS;) {
-        nanosleep(&(struct timespec){0, (long)fy_poll_pause_ns(fy_now_ns() - began)}, NULL);
+        fy_poll_pause(began);
         status = fy_event_status(cl, event);
     }
     return status;
 }
 
-cl_int fy_event_wait(const struct fy_driver *cl, cl_event event)
+cl_int fy_event_wait(const struct fy_driver *cl, cl_event event, bool must_poll)
 {
-    bool may_block = !fy_is_rusticl(cl, fy_event_context(cl, event));
-    cl_int waited = may_block ? fy_event_block(cl, event) : CL_SUCCESS;
+    cl_int waited = must_poll ? CL_SUCCESS : fy_event_block(cl, event);
     cl_int status = poll_to_end(cl, event, waited);
     if (status < 0)
         return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
@@ -114,24 +100,26 @@ void fy_event_confirm(const struct fy_driver *cl, cl_event event)
         fy_event_block(cl, event);
 }
 
-static bool forgets_flushed_commands(const struct fy_driver *cl, cl_command_queue queue)
-{
-    cl_context context = NULL;
-    cl->clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    return context && fy_is_rusticl(cl, context);
-}
-
-void fy_queue_flush(const struct fy_driver *cl, cl_command_queue queue)
+/* Where a flush hides commands from clFinish, a marker stands for them. `marker` may be NULL. */
+static void flush_visibly(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                          cl_command_queue queue, cl_event *marker)
 {
     cl->clFlush(queue);
-    if (forgets_flushed_commands(cl, queue))
-        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+    if (quirks->flush_hides_commands)
+        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, marker);
 }
 
-void fy_queue_release(const struct fy_driver *cl, cl_command_queue queue)
+void fy_queue_flush(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                    cl_command_queue queue)
+{
+    flush_visibly(cl, quirks, queue, NULL);
+}
+
+void fy_queue_release(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                      cl_command_queue queue)
 {
     cl_uint references = 0;
-    if (forgets_flushed_commands(cl, queue))
+    if (quirks->flush_hides_commands)
         cl->clGetCommandQueueInfo(queue, CL_QUEUE_REFERENCE_COUNT, sizeof references, &references,
                                   NULL);
     /* rusticl's count includes events, which may end at any moment and take the queue with them. So
@@ -149,12 +137,11 @@ void fy_queue_release(const struct fy_driver *cl, cl_command_queue queue)
     cl->clReleaseEvent(keeper);
 }
 
-cl_int fy_queue_finish(const struct fy_driver *cl, cl_command_queue queue)
+cl_int fy_queue_finish(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                       cl_command_queue queue)
 {
     cl_event last = NULL;
-    cl->clFlush(queue);
-    if (forgets_flushed_commands(cl, queue))
-        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, &last);
+    flush_visibly(cl, quirks, queue, &last);
     cl_int status = cl->clFinish(queue);
     if (last) {
         fy_event_confirm(cl, last);

@@ -9,8 +9,7 @@ foreach(part plain-layer old-loader children mpirun python unchanged dump binari
 endforeach()
 
 # Our own library is held to the rules. A warning becomes an error, and so fails the test.
-set(strict ${tool} check --warnings-as-errors --notes none
-    --suppressions ${CMAKE_CURRENT_SOURCE_DIR}/library.supp --)
+set(strict ${tool} check --warnings-as-errors --notes none --)
 # The other tests of channels use the back end that is outside the specification.
 set(only_channel legal/*)
 list(REMOVE_ITEM suites channel_choice)
@@ -20,6 +19,11 @@ foreach(suite ${suites})
             ${strict} $<TARGET_FILE:test_${suite}> ${driver} pocl ${only_${suite}})
     endforeach()
 endforeach()
+if(TARGET test_clblast)
+    clferry_checked_test(check.library.clblast ${strict} $<TARGET_FILE:test_clblast> pocl pocl)
+else()
+    clferry_skipped_test(check.library.clblast libclblast-dev)
+endif()
 foreach(example ${examples})
     clferry_checked_test(check.example.${example} ${strict} $<TARGET_FILE:${example}>)
 endforeach()

@@ -1,32 +1,33 @@
-/* The body of a move: a job that carries spans of bytes from one copy to another. It keeps nothing
+/* The body of a move: a job that takes spans of bytes from one copy to another. It keeps nothing
  * of the buffer but handles, and takes none of its locks. */
-#ifndef FY_CARRY_H
-#define FY_CARRY_H
+#ifndef FY_MOVE_JOB_H
+#define FY_MOVE_JOB_H
 
 #include "base/range_map.h"
 #include "lib/transfer/job.h"
 #include "lib/transfer/request.h"
 
-struct fy_carry_end {
+struct fy_move_end {
     ferry_link *link; /* NULL for the host */
     cl_mem mem;
 };
 
-struct fy_carry {
+struct fy_move_job {
     struct fy_job job;
-    struct fy_carry_end from, to;
+    struct fy_move_end from, to;
     char *host;
     bool same_memory; /* the device's end is the shared copy */
     bool is_rescue;   /* the source is going away, so take it whatever its kernels were given */
+    struct fy_move_job *next_rescue;
     size_t span_count;
     struct fy_span spans[];
 };
 
 /* The caller fills in the rest. NULL if memory ran out. */
-struct fy_carry *fy_carry_new(const struct fy_driver *cl, struct fy_carry_end from,
-                              struct fy_carry_end to, size_t span_count);
+struct fy_move_job *fy_move_job_new(const struct fy_driver *cl, struct fy_move_end from,
+                                    struct fy_move_end to, size_t span_count);
 
 /* One span of a move to or from the host, as a transfer. */
-struct fy_request fy_carry_request(const struct fy_carry *carry, struct fy_span span);
+struct fy_request fy_move_job_request(const struct fy_move_job *move, struct fy_span span);
 
 #endif
