@@ -1,5 +1,4 @@
-# Makes the page `name`(1) from the rows of packaging/help.awk, and from rows of
-# "variable NAME DEFAULT MEANING".
+# Makes the page `name`(1) from the rows that src/cli/command.h describes.
 
 BEGIN { FS = "\t" }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes the manual pages: the tool's from its own help, and the library's from its headers.
+# Writes the manual pages: the tool's from its table of options, and the library's from its headers.
 # usage: generate.sh CLFERRY OUTPUT_DIRECTORY
 set -euo pipefail
 here=$(dirname "$0")
@@ -20,13 +20,9 @@ declare -A topics=(
     [transfer]='read, write and copy buffers on the fastest path'
 )
 
+# See src/cli/command.h.
 rows() {
-    "$clferry" "$@" --help | awk -f "$here/../packaging/help.awk"
-}
-
-variables() {
-    "$clferry" settings | awk -F ' *[|] *' -v OFS='\t' \
-        '$2 ~ /^`/ { gsub(/`/, "", $2); print "variable", $2, $(NF - 2), $(NF - 1) }'
+    "$clferry" --rows "$@"
 }
 
 # page GENERATOR NAME SECTION SUMMARY RELATED
@@ -40,7 +36,7 @@ mkdir -p "$output/man1" "$output/man3"
 
 commands=$(rows | grep '^command')
 related="clferry(1) $(cut -f 2 <<<"$commands" | sed 's/.*/clferry-&(1)/' | xargs) libclferry(3)"
-{ rows && variables; } |
+rows |
     page command clferry 1 'check, speed up and measure the memory use of OpenCL programs' "$related"
 while IFS=$'\t' read -r _ command summary; do
     rows "$command" | page command "clferry-$command" 1 "$summary" "$related"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes completion for bash, zsh and fish from the tool's own help.
+# Writes completion for bash, zsh and fish from the tool's table of options.
 # usage: completions.sh CLFERRY OUTPUT_DIRECTORY
 set -euo pipefail
 shopt -s inherit_errexit
@@ -7,9 +7,9 @@ here=$(dirname "$0")
 clferry=$1
 output=$2
 
-# rows KIND [COMMAND]: see help.awk.
+# rows KIND [COMMAND]: see src/cli/command.h.
 rows() {
-    "$clferry" "${@:2}" --help | awk -f "$here/help.awk" | sed -n "s/^$1\t//p"
+    "$clferry" --rows "${@:2}" | sed -n "s/^$1\t//p"
 }
 
 options() {
@@ -19,7 +19,7 @@ options() {
 
 # What follows a command's options: PROGRAM, RULE or nothing.
 operand() {
-    rows usage "$1" | grep -owE 'PROGRAM|RULE' | sort -u || true
+    rows operand "$1"
 }
 
 commands=$(rows command)

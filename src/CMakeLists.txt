@@ -11,6 +11,7 @@ clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/lib/channel/kernels.cl)
 add_library(clferry_objects OBJECT
     base/claims.c
     base/error.c
+    base/options.c
     base/quirks.c
     base/range_map.c
     base/region.c
@@ -128,6 +129,7 @@ add_executable(clferry_tool
     cli/check/outputs.c
     cli/check/sarif.c
     cli/check_command.c
+    cli/command.c
     cli/explain_command.c
     cli/launcher/attach.c
     cli/launcher/program.c

@@ -30,7 +30,7 @@ run 2 "$clferry" probe --device '%s no such'
 says err 'no device matches "%s no such"'
 says err '  0  '
 
-# The manual pages and the completions are made from the help, so it must hold all that is parsed.
+# The help has all that is parsed.
 run 0 "$clferry" --help
 says out 'examples:'
 for command in $(commands_of "$clferry"); do
@@ -42,18 +42,21 @@ for command in $(commands_of "$clferry"); do
     LC_ALL=C run 2 "$clferry" "$command" --=
     parsed=$(grep -oP "(?<=')--(?!help)[a-z-]+" "$scratch/err" | sort || true)
     described=$(flags_of "$clferry" "$command" | sed '/^--help$/d' | sort)
-    [[ $command = @(explain|settings) || $parsed = "$described" ]] ||
+    [ "$parsed" = "$described" ] ||
         fail "$command parses $parsed, but describes $described"
 done
 
 run 0 "$clferry" settings
-missing=$(grep -vxFf "$source_directory/docs/settings.md" "$scratch/out" || true)
-[ -z "$missing" ] || fail "docs/settings.md lacks: $missing"
+diff <(grep '^|' "$scratch/out") <(grep '^|' "$source_directory/docs/settings.md") >&2 ||
+    fail 'the tables of docs/settings.md differ from those of clferry settings'
+run 2 "$clferry" settings all
+run 2 "$clferry" explain --markdown svm-race
 
-run 0 "$clferry" check --help
-flags=$(grep -oE '^  --[a-z-]+' "$scratch/out")
-for flag in $flags; do
-    grep -qF -- "| \`$flag" "$source_directory/docs/reports.md" || fail "docs/reports.md lacks $flag"
+for pair in boost:boost check:reports probe:probe; do
+    for flag in $(flags_of "$clferry" "${pair%:*}"); do
+        grep -qE -- "\`${flag}[\` ]" "$source_directory/docs/${pair#*:}.md" ||
+            fail "docs/${pair#*:}.md lacks $flag"
+    done
 done
 
 run 0 "$clferry" explain --markdown

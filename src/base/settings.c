@@ -7,44 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-const struct fy_setting_row fy_settings[FY_SETTING_COUNT] = {
-    [FY_SETTING_PATH] = {"CLFERRY_PATH", "auto",
-                         "Force a path: plain, map, zero-copy, pinned, in-place or staged"},
-    [FY_SETTING_THREADS] = {"CLFERRY_THREADS", "16",
-                            "Threads that copy for one transfer, at most one per usable core"},
-    [FY_SETTING_GATING] =
-        {"CLFERRY_GATING", "auto",
-         "Hold the caller's queue on a user event: on, off, or auto (only to avoid a deadlock)"},
-    [FY_SETTING_CACHE] = {"CLFERRY_CACHE", "on",
-                          "The tuning cache: on (the user's cache directory), off, or a directory"},
-    [FY_SETTING_STAGING_BUDGET] = {"CLFERRY_STAGING_BUDGET", "128M",
-                                   "Pinned staging memory, per device"},
-    [FY_SETTING_PINNED_BUDGET] = {"CLFERRY_PINNED_BUDGET", "4G",
-                                  "Pooled plus registered host memory, per link"},
-    [FY_SETTING_POOL_BUDGET] = {"CLFERRY_POOL_BUDGET", "1G",
-                                "Idle device buffers kept for reuse, per link"},
-    [FY_SETTING_DEVICE_BUDGET] = {"CLFERRY_DEVICE_BUDGET", "all",
-                                  "Device memory for coherent buffers and streams, per device"},
-    [FY_SETTING_ARENA] = {"CLFERRY_ARENA", "auto",
-                          "The kind of arena: coarse, fine, system or offsets"},
-    [FY_SETTING_CHANNEL] =
-        {"CLFERRY_CHANNEL", "auto",
-         "The back end that channels try first: batched, svm-atomics or nvidia-host"},
-};
 
 static const char *skip_spaces(const char *text)
 {
     while (isspace((unsigned char)*text))
         text++;
     return text;
-}
-
-static bool is_word(const char *text, const char *word)
-{
-    text = skip_spaces(text);
-    return strncasecmp(text, word, strlen(word)) == 0 && !*skip_spaces(text + strlen(word));
 }
 
 /* Returns what follows the number, or NULL. */
@@ -72,7 +40,7 @@ bool fy_parse_bytes(const char *text, size_t *bytes)
         scale <<= 10 * (unit - units + 1);
         rest++;
     }
-    bool ends_well = is_word(rest, "") || is_word(rest, "B") || (unit && is_word(rest, "iB"));
+    bool ends_well = fy_word_position(rest, unit ? "|B|iB" : "|B") >= 0;
     return ends_well && !__builtin_mul_overflow(number, scale, bytes);
 }
 
@@ -84,7 +52,7 @@ const char *fy_setting_text(enum fy_setting setting)
 
 bool fy_setting_is(enum fy_setting setting, const char *word)
 {
-    return is_word(fy_setting_text(setting), word);
+    return fy_word_position(fy_setting_text(setting), word) >= 0;
 }
 
 cl_int fy_setting_reject(enum fy_setting setting, const char *expected)
@@ -95,14 +63,11 @@ cl_int fy_setting_reject(enum fy_setting setting, const char *expected)
 
 cl_int fy_setting_switch(enum fy_setting setting, bool *on)
 {
-    static const char *const words[] = {"off", "on", "0", "1", "no", "yes", "false", "true"};
-    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
-        if (fy_setting_is(setting, words[i])) {
-            *on = i % 2;
-            return CL_SUCCESS;
-        }
-    }
-    return fy_setting_reject(setting, "on or off");
+    int position = fy_word_position(fy_setting_text(setting), FY_SWITCH_WORDS);
+    if (position < 0)
+        return fy_setting_reject(setting, "on or off");
+    *on = position % 2;
+    return CL_SUCCESS;
 }
 
 cl_int fy_setting_choice(enum fy_setting setting, const char *const *words, size_t count,

@@ -1,31 +1,11 @@
-/* The environment variables. One table gives the defaults, `clferry settings` and the manual. */
+/* Reads the library's environment variables, which base/options.h lists. */
 #ifndef FY_SETTINGS_H
 #define FY_SETTINGS_H
 
+#include "base/options.h"
+
 #include <clferry/base.h>
 #include <stdbool.h>
-
-enum fy_setting {
-    FY_SETTING_PATH,
-    FY_SETTING_THREADS,
-    FY_SETTING_GATING,
-    FY_SETTING_CACHE,
-    FY_SETTING_STAGING_BUDGET,
-    FY_SETTING_PINNED_BUDGET,
-    FY_SETTING_POOL_BUDGET,
-    FY_SETTING_DEVICE_BUDGET,
-    FY_SETTING_ARENA,
-    FY_SETTING_CHANNEL,
-    FY_SETTING_COUNT
-};
-
-struct fy_setting_row {
-    const char *name;
-    const char *default_text;
-    const char *description;
-};
-
-extern const struct fy_setting_row fy_settings[FY_SETTING_COUNT];
 
 /* The variable's value, or the default if it is unset or empty. */
 const char *fy_setting_text(enum fy_setting setting);

@@ -1,6 +1,6 @@
 #include "base/numbers.h"
 #include "boost/tally.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "cli/launcher/launcher.h"
 #include "lib/transfer/config.h"
 
@@ -12,45 +12,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CONTINUE = -1 };
-
-static const char synopsis[] = "usage: clferry boost [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n";
-
-static const char help[] =
-    "\nRuns an unmodified OpenCL program, with its children, and sends its large reads and writes\n"
-    "by the fastest path. The exit status is the program's own.\n\n"
-    "  --summary      End with the bytes moved, the paths taken and the time saved\n"
-    "  --path auto|plain|map|staged\n"
-    "                 Force a path at every size, or with auto choose one\n"
-    "\nexamples:\n"
-    "  clferry boost ./app input.dat\n"
-    "  clferry boost --summary -- python3 train.py\n";
-
-/* Returns an exit code, or CONTINUE. */
-static int parse_options(int argc, char **argv, bool *summary)
+static bool take(enum fy_setting option, const char *value, void *summary)
 {
-    static const struct option known[] = {{"help", no_argument, NULL, 'h'},
-                                          {"summary", no_argument, NULL, 's'},
-                                          {"path", required_argument, NULL, 'p'},
-                                          {0}};
-    static char name[] = "clferry boost";
-    argv[0] = name;
-    for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
-        if (option == 'h') {
-            printf("%s%s", synopsis, help);
-            return EXIT_SUCCESS;
-        }
-        if (option == 's') {
-            *summary = true;
-        } else if (option != 'p' || setenv("CLFERRY_PATH", optarg, 1) != 0) {
-            fprintf(stderr, "%s`clferry boost --help` lists the options.\n", synopsis);
-            return EXIT_USAGE;
-        }
-    }
-    if (optind < argc)
-        return CONTINUE;
-    fprintf(stderr, "clferry: there is no program to boost\n%s", synopsis);
-    return EXIT_USAGE;
+    const char *variable = fy_settings[option].name;
+    *(bool *)summary |= option == FY_BOOST_SUMMARY;
+    return !variable || setenv(variable, value, 1) == 0 || cannot("set", variable);
 }
 
 static bool settings_are_valid(void)
@@ -136,12 +102,14 @@ static int boost(char **command, const char *directory, bool summary)
     return outcome;
 }
 
-int boost_command(int argc, char **argv)
+static int run(int argc, char **argv)
 {
     bool summary = false;
-    int status = parse_options(argc, argv, &summary);
+    int status = command_parse(&boost_command, argc, argv, take, &summary);
     if (status != CONTINUE)
         return status;
+    if (optind == argc)
+        return command_misused(&boost_command, "there is no program to boost");
     char directory[PATH_MAX];
     program_prepare();
     if (!settings_are_valid() || !directory_make(directory))
@@ -150,3 +118,17 @@ int boost_command(int argc, char **argv)
     directory_remove(directory);
     return program_end_with(outcome);
 }
+
+const struct command boost_command = {
+    .name = "boost",
+    .run = run,
+    .reader = FY_BOOST,
+    .operand = OPERAND_PROGRAM,
+    .summary = "run an OpenCL program with faster large transfers",
+    .usage = "clferry boost [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n",
+    .description = "Runs an unmodified OpenCL program, with its children, and sends its large "
+                   "reads and writes\n"
+                   "by the fastest path. The exit status is the program's own.\n",
+    .examples = "clferry boost ./app input.dat\n"
+                "clferry boost --summary -- python3 train.py\n",
+};

@@ -1,25 +1,14 @@
 #include "check/catalogue/catalogue.h"
 #include "check/report/text.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 enum { TERMINAL_COLUMNS = 80, MANUAL_COLUMNS = 100 };
-
-static const char usage[] =
-    "usage: clferry explain [RULE | --markdown]\n"
-    "\n"
-    "Explains a rule of `clferry check`: what it demands, why drivers differ, where the\n"
-    "specification says so, and a wrong and a right example. With no argument, lists the rules.\n"
-    "\n"
-    "  --markdown  print all the explanations as one page\n"
-    "\n"
-    "examples:\n"
-    "  clferry explain read-dest-in-flight\n"
-    "  clferry explain | grep svm\n";
 
 static void print_paragraph(const char *label, const char *text, size_t columns)
 {
@@ -107,19 +96,41 @@ static int explain(const char *id)
     return EXIT_USAGE;
 }
 
-int explain_command(int argc, char **argv)
+static bool take_markdown(enum fy_setting option, const char *value, void *markdown)
 {
-    if (argc == 1) {
-        list_rules(stdout, "");
-    } else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
-        fputs(usage, stdout);
-    } else if (argc == 2 && strcmp(argv[1], "--markdown") == 0) {
+    (void)option, (void)value;
+    *(bool *)markdown = true;
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    bool markdown = false;
+    int status = command_parse(&explain_command, argc, argv, take_markdown, &markdown);
+    if (status != CONTINUE)
+        return status;
+    if (argc - optind + markdown > 1)
+        return command_misused(&explain_command, NULL);
+    if (optind < argc)
+        return explain(argv[optind]);
+    if (markdown)
         print_manual();
-    } else if (argc == 2 && *argv[1] != '-') {
-        return explain(argv[1]);
-    } else {
-        fputs(usage, stderr);
-        return EXIT_USAGE;
-    }
+    else
+        list_rules(stdout, "");
     return EXIT_SUCCESS;
 }
+
+const struct command explain_command = {
+    .name = "explain",
+    .run = run,
+    .reader = FY_EXPLAIN,
+    .operand = OPERAND_RULE,
+    .summary = "explain a rule of the checker, or list them",
+    .usage = "clferry explain [RULE | --markdown]\n",
+    .description =
+        "Explains a rule of `clferry check`: what it demands, why drivers differ, where the\n"
+        "specification says so, and a wrong and a right example. With no argument, lists the "
+        "rules.\n",
+    .examples = "clferry explain read-dest-in-flight\n"
+                "clferry explain | grep svm\n",
+};

@@ -1,45 +1,35 @@
-#include "base/numbers.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 
 #include <clferry.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    const char *name;
-    int (*run)(int argc, char **argv);
-    const char *summary;
-} commands[] = {
-    {"boost", boost_command, "run an OpenCL program with faster large transfers"},
-    {"check", check_command, "run an OpenCL program and name the lines that misuse memory"},
-    {"explain", explain_command, "explain a rule of the checker, or list them"},
-    {"probe", probe_command, "measure every way of moving data on each OpenCL device"},
-    {"settings", settings_command, "list the environment variables that clferry reads"},
+static const struct command *const commands[] = {
+    &boost_command, &check_command, &explain_command, &probe_command, &settings_command, NULL};
+
+static const struct command tool = {
+    .reader = FY_NO_READER,
+    .usage = "clferry COMMAND [OPTIONS]\n"
+             "clferry --help | --version\n",
+    .description = "Tools for the memory that OpenCL programs share between the host and devices.\n"
+                   "`clferry COMMAND --help` describes a command.\n",
+    .examples = "clferry check ./app input.dat\n"
+                "clferry probe --device gpu\n",
 };
 
-static void print_usage(FILE *out)
+static const struct command *command_named(const char *name)
 {
-    fputs("usage: clferry COMMAND [OPTIONS]\n"
-          "       clferry --help | --version\n"
-          "\n"
-          "Tools for the memory that OpenCL programs share between the host and devices.\n"
-          "`clferry COMMAND --help` describes a command.\n"
-          "\n"
-          "commands:\n",
-          out);
-    for (size_t i = 0; i < FY_COUNT(commands); i++)
-        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
-    fputs("\nexamples:\n"
-          "  clferry check ./app input.dat\n"
-          "  clferry probe --device gpu\n",
-          out);
+    const struct command *const *at = commands;
+    while (*at && strcmp((*at)->name, name) != 0)
+        at++;
+    return *at;
 }
 
 static int dispatch(int argc, char **argv)
 {
     if (argc < 2) {
-        print_usage(stderr);
+        command_print_help(stderr, &tool, commands);
         return EXIT_USAGE;
     }
     static char help[] = "--help";
@@ -49,19 +39,23 @@ static int dispatch(int argc, char **argv)
     }
     const char *word = argv[1];
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
-        print_usage(stdout);
+        command_print_help(stdout, &tool, commands);
         return EXIT_SUCCESS;
     }
     if (strcmp(word, "--version") == 0) {
         printf("clferry %s\n", ferry_version());
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; i < FY_COUNT(commands); i++) {
-        if (strcmp(word, commands[i].name) == 0)
-            return commands[i].run(argc - 1, argv + 1);
+    /* For the build, and no part of the tool's interface. */
+    if (strcmp(word, "--rows") == 0) {
+        const struct command *command = argc > 2 ? command_named(argv[2]) : NULL;
+        command_print_rows(command ? command : &tool, command ? NULL : commands);
+        return EXIT_SUCCESS;
     }
+    if (command_named(word))
+        return command_named(word)->run(argc - 1, argv + 1);
     fprintf(stderr, "clferry: there is no command \"%s\"\n", word);
-    print_usage(stderr);
+    command_print_help(stderr, &tool, commands);
     return EXIT_USAGE;
 }
 

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "probe/behaviour/behaviour.h"
 #include "probe/behaviour/process.h"
 #include "probe/report.h"
@@ -8,38 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { CONTINUE = -1, DEFAULT_SECONDS = 10, DEFAULT_LIMIT_SECONDS = 30, MOST_SECONDS = 3600 };
-enum { OPTION_ONLY = 256, OPTION_OUTSIDE_SPEC, OPTION_TIME_LIMIT };
+enum { MOST_SECONDS = 3600 };
 
 struct options {
     const char *device;
     double seconds;
     bool json;
     bool no_transfers, no_behaviour;
-    struct behaviour_plan plan;
+    struct behaviour_choices choices;
 };
-
-static const char usage[] =
-    "usage: clferry probe [--device WHICH] [--json] [--seconds N] [--only PART]\n"
-    "                     [--outside-spec] [--experiment NAME]... [--time-limit N]\n"
-    "\n"
-    "Lists each OpenCL device, measures every way of moving data to and from it, and says which\n"
-    "to use. Also refreshes the library's tuning cache. Then it tries what the driver does\n"
-    "with host pointers, maps and SVM, and sets that beside what the specification promises.\n"
-    "\n"
-    "  -d, --device WHICH     an index, part of a device's or platform's name, gpu or cpu\n"
-    "  -j, --json             print JSON instead of tables\n"
-    "  -s, --seconds N        time to aim for on each device's transfers (default 10)\n"
-    "      --only transfers|behaviour\n"
-    "                         leave out the other part\n"
-    "      --outside-spec     also run the experiments that break the specification's rules\n"
-    "  -e, --experiment NAME  run just this experiment, even if it breaks them; may be repeated\n"
-    "      --time-limit N     seconds after which an experiment is killed (default 30)\n"
-    "\n"
-    "examples:\n"
-    "  clferry probe --device nvidia\n"
-    "  clferry probe --json > probe.json\n"
-    "  clferry probe --only behaviour --outside-spec\n";
 
 static const char how_to_get_a_driver[] =
     "clferry: no OpenCL device was found. Install a driver; on Debian and Ubuntu:\n"
@@ -49,14 +26,14 @@ static const char how_to_get_a_driver[] =
     "  AMD GPU     ROCm, or mesa-opencl-icd with RUSTICL_ENABLE=radeonsi\n"
     "If one is installed, check /etc/OpenCL/vendors and the variable OCL_ICD_VENDORS.\n";
 
-static bool parse_seconds(const char *flag, const char *text, double *seconds)
+static bool parse_seconds(enum fy_setting option, const char *text, double *seconds)
 {
     char *rest;
     *seconds = strtod(text, &rest);
     if (!*rest && *seconds > 0 && *seconds <= MOST_SECONDS)
         return true;
-    fprintf(stderr, "clferry: %s is \"%s\"; expected a number above 0, up to %d\n", flag, text,
-            MOST_SECONDS);
+    fprintf(stderr, "clferry: --%s is \"%s\"; expected a number above 0, up to %d\n",
+            fy_settings[option].flag, text, MOST_SECONDS);
     return false;
 }
 
@@ -70,11 +47,11 @@ static bool parse_part(const char *part, struct options *options)
     return false;
 }
 
-static bool parse_experiment(const char *name, struct behaviour_plan *plan)
+static bool parse_experiment(const char *name, struct behaviour_choices *choices)
 {
     const struct experiment *experiment = experiment_named(name);
     if (experiment) {
-        plan->named[experiment - experiments] = plan->only_named = true;
+        choices->named[experiment - experiments] = choices->only_named = true;
         return true;
     }
     fprintf(stderr, "clferry: there is no experiment \"%s\". The experiments are:\n", name);
@@ -83,28 +60,28 @@ static bool parse_experiment(const char *name, struct behaviour_plan *plan)
     return false;
 }
 
-static bool apply_option(int option, struct options *options)
+static bool take(enum fy_setting option, const char *value, void *context)
 {
+    struct options *options = context;
     switch (option) {
-    case 'd':
-        options->device = optarg;
+    case FY_PROBE_DEVICE:
+        options->device = value;
         return true;
-    case 'j':
+    case FY_PROBE_JSON:
         options->json = true;
         return true;
-    case 's':
-        return parse_seconds("--seconds", optarg, &options->seconds);
-    case 'e':
-        return parse_experiment(optarg, &options->plan);
-    case OPTION_ONLY:
-        return parse_part(optarg, options);
-    case OPTION_OUTSIDE_SPEC:
-        options->plan.outside_spec = true;
+    case FY_PROBE_SECONDS:
+        return parse_seconds(option, value, &options->seconds);
+    case FY_PROBE_EXPERIMENT:
+        return parse_experiment(value, &options->choices);
+    case FY_PROBE_ONLY:
+        return parse_part(value, options);
+    case FY_PROBE_OUTSIDE_SPEC:
+        options->choices.outside_spec = true;
         return true;
-    case OPTION_TIME_LIMIT:
-        return parse_seconds("--time-limit", optarg, &options->plan.limit_seconds);
+    case FY_PROBE_TIME_LIMIT:
+        return parse_seconds(option, value, &options->choices.limit_seconds);
     default:
-        fputs(usage, stderr);
         return false;
     }
 }
@@ -112,36 +89,22 @@ static bool apply_option(int option, struct options *options)
 /* Returns an exit code, or CONTINUE. */
 static int parse_options(int argc, char **argv, struct options *options)
 {
-    static const struct option known[] = {
-        {"device", required_argument, NULL, 'd'},
-        {"json", no_argument, NULL, 'j'},
-        {"seconds", required_argument, NULL, 's'},
-        {"only", required_argument, NULL, OPTION_ONLY},
-        {"outside-spec", no_argument, NULL, OPTION_OUTSIDE_SPEC},
-        {"experiment", required_argument, NULL, 'e'},
-        {"time-limit", required_argument, NULL, OPTION_TIME_LIMIT},
-        {"help", no_argument, NULL, 'h'},
-        {0},
-    };
-    static char name[] = "clferry probe";
-    argv[0] = name;
-    for (int option; (option = getopt_long(argc, argv, "d:e:js:h", known, NULL)) != -1;) {
-        if (option == 'h') {
-            fputs(usage, stdout);
-            return EXIT_SUCCESS;
-        }
-        if (!apply_option(option, options))
-            return EXIT_USAGE;
+    for (enum fy_setting option = 0; option < FY_ROW_COUNT; option++) {
+        if (fy_settings[option].reader == FY_PROBE && fy_settings[option].default_text)
+            take(option, fy_settings[option].default_text, options);
     }
-    if (options->no_behaviour && (options->plan.only_named || options->plan.outside_spec)) {
+    int status = command_parse(&probe_command, argc, argv, take, options);
+    if (status != CONTINUE)
+        return status;
+    if (options->no_behaviour && (options->choices.only_named || options->choices.outside_spec)) {
         fputs("clferry: --only transfers leaves out the experiments that are asked for\n", stderr);
         return EXIT_USAGE;
     }
-    options->no_transfers |= options->plan.only_named;
+    options->no_transfers |= options->choices.only_named;
     if (optind == argc)
         return CONTINUE;
-    fprintf(stderr, "clferry: unexpected argument \"%s\"\n%s", argv[optind], usage);
-    return EXIT_USAGE;
+    fprintf(stderr, "clferry: unexpected argument \"%s\"\n", argv[optind]);
+    return command_misused(&probe_command, NULL);
 }
 
 /* One line that rewrites itself on a terminal; a line for each quarter in a log. */
@@ -168,15 +131,15 @@ static void print_row(const json_t *row)
 /* What an experiment finds, a crash included, is no failure of the probe. */
 static bool probe_behaviour(const struct options *options, struct device_report *report)
 {
-    struct behaviour_plan plan = options->plan;
+    struct behaviour_choices choices = options->choices;
     if (options->json) {
-        plan.on_start = show_progress;
+        choices.on_start = show_progress;
     } else {
-        plan.on_row = print_row;
+        choices.on_row = print_row;
         puts("\n  Behaviour");
         fflush(stdout);
     }
-    report->behaviour = behaviour_run(&plan, report->device);
+    report->behaviour = behaviour_run(&choices, report->device);
     if (!report->behaviour) {
         fputs("clferry: out of memory\n", stderr);
         return false;
@@ -237,7 +200,7 @@ static int find_and_probe(struct options *options)
 {
     static struct device_list list;
     devices_find(&list);
-    options->plan.devices = &list;
+    options->choices.devices = &list;
     if (list.count == 0) {
         fputs(how_to_get_a_driver, stderr);
     } else if (options->device && !devices_pick(&list, options->device)) {
@@ -249,22 +212,37 @@ static int find_and_probe(struct options *options)
     return probe_devices(&list, options);
 }
 
-int probe_command(int argc, char **argv)
+static int run(int argc, char **argv)
 {
     if (argc == 3 && strcmp(argv[1], BEHAVIOUR_CHILD_FLAG) == 0)
         return behaviour_serve(argv[2]);
-    struct options options = {.seconds = DEFAULT_SECONDS,
-                              .plan.limit_seconds = DEFAULT_LIMIT_SECONDS};
+    struct options options = {0};
     int status = parse_options(argc, argv, &options);
     if (status != CONTINUE)
         return status;
 
-    options.plan.environment = environment_copy();
-    if (!options.plan.environment) {
+    options.choices.environment = environment_copy();
+    if (!options.choices.environment) {
         fputs("clferry: out of memory\n", stderr);
         return EXIT_FAILURE;
     }
     status = find_and_probe(&options);
-    environment_free(options.plan.environment);
+    environment_free(options.choices.environment);
     return status;
 }
+
+const struct command probe_command = {
+    .name = "probe",
+    .run = run,
+    .reader = FY_PROBE,
+    .summary = "measure every way of moving data on each OpenCL device",
+    .usage = "clferry probe [OPTIONS]\n",
+    .description =
+        "Lists each OpenCL device, measures every way of moving data to and from it, and says "
+        "which\n"
+        "to use. Also refreshes the library's tuning cache. Then it tries what the driver does\n"
+        "with host pointers, maps and SVM, and sets that beside what the specification promises.\n",
+    .examples = "clferry probe --device nvidia\n"
+                "clferry probe --json > probe.json\n"
+                "clferry probe --only behaviour --outside-spec\n",
+};

@@ -1,33 +1,42 @@
-#include "base/settings.h"
-#include "check/report/options.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 
-#include <stdio.h>
+#include <getopt.h>
 #include <stdlib.h>
-#include <string.h>
 
-int settings_command(int argc, char **argv)
+static void print_table(enum fy_reader reader)
 {
-    if (argc > 1) {
-        bool asked = strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0;
-        fputs("usage: clferry settings\n\n"
-              "Lists the environment variables of the library and the checker, as Markdown.\n"
-              "\nexamples:\n"
-              "  clferry settings | grep BUDGET\n",
-              asked ? stdout : stderr);
-        return asked ? EXIT_SUCCESS : EXIT_USAGE;
-    }
-    puts("| Variable | Default | Meaning |\n|---|---|---|");
-    for (size_t i = 0; i < FY_SETTING_COUNT; i++)
-        printf("| `%s` | `%s` | %s |\n", fy_settings[i].name, fy_settings[i].default_text,
-               fy_settings[i].description);
-    puts("\n| Variable | Flag of `clferry check` | Default | Meaning |\n|---|---|---|---|");
-    for (size_t i = 0; i < CK_OPTION_COUNT; i++) {
-        const struct ck_option_row *row = &ck_option_rows[i];
+    for (const struct fy_setting_row *row = fy_settings; row < fy_settings + FY_ROW_COUNT; row++) {
+        if (row->reader != reader || !row->name)
+            continue;
+        printf("| `%s` | ", row->name);
+        if (row->flag)
+            printf("`--%s` | ", row->flag);
         const char *quote = row->default_text ? "`" : "";
-        if (row->variable)
-            printf("| `%s` | `--%s` | %s%s%s | %s |\n", row->variable, row->flag, quote,
-                   row->default_text ? row->default_text : "none", quote, row->description);
+        printf("%s%s%s | %s |\n", quote, row->default_text ? row->default_text : "none", quote,
+               row->description);
     }
+}
+
+static int run(int argc, char **argv)
+{
+    int status = command_parse(&settings_command, argc, argv, NULL, NULL);
+    if (status != CONTINUE)
+        return status;
+    if (optind < argc)
+        return command_misused(&settings_command, NULL);
+    puts("| Variable | Default | Meaning |\n|---|---|---|");
+    print_table(FY_LIBRARY);
+    puts("\n| Variable | Flag of `clferry check` | Default | Meaning |\n|---|---|---|---|");
+    print_table(FY_CHECK);
     return EXIT_SUCCESS;
 }
+
+const struct command settings_command = {
+    .name = "settings",
+    .run = run,
+    .reader = FY_NO_READER,
+    .summary = "list the environment variables that clferry reads",
+    .usage = "clferry settings\n",
+    .description = "Lists the environment variables of the library and the checker, as Markdown.\n",
+    .examples = "clferry settings | grep BUDGET\n",
+};

@@ -8,7 +8,7 @@ struct search {
     struct fy_object *found;
 };
 
-static int visit(struct dl_phdr_info *info, size_t size, void *data)
+static int consider_object(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     struct search *search = data;
@@ -35,12 +35,13 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
 
 bool fy_object_number(size_t number, struct fy_object *object)
 {
-    return dl_iterate_phdr(visit, &(struct search){.to_skip = number, .found = object});
+    return dl_iterate_phdr(consider_object, &(struct search){.to_skip = number, .found = object});
 }
 
 bool fy_object_at(uintptr_t address, struct fy_object *object)
 {
-    return address && dl_iterate_phdr(visit, &(struct search){.address = address, .found = object});
+    return address &&
+           dl_iterate_phdr(consider_object, &(struct search){.address = address, .found = object});
 }
 
 void *fy_object_symbol(const struct fy_object *object, const char *name, fy_dlsym look_up)
@@ -58,7 +59,7 @@ void *fy_symbol_elsewhere(const char *name, fy_dlsym look_up)
     /* One at a time: dlopen inside dl_iterate_phdr would take the linker's locks out of order. */
     struct fy_object object;
     for (size_t i = 0; fy_object_number(i, &object); i++) {
-        if (fy_object_holds(&object, (uintptr_t)visit))
+        if (fy_object_holds(&object, (uintptr_t)consider_object))
             continue;
         void *symbol = fy_object_symbol(&object, name, look_up);
         if (symbol)

@@ -57,7 +57,7 @@ cl_int rig_set_up(struct rig *rig, const struct device *device, void *ordinary, 
         FY_TRY(ferry_host_alloc(link, size, &rig->host));
     if (rig->method->host == HOST_REGISTERED)
         FY_TRY(ferry_host_register(link, ordinary, size));
-    rig->holds_host = true;
+    rig->has_host = true;
     return create_buffer(rig, device, size);
 }
 
@@ -67,9 +67,9 @@ void rig_tear_down(struct rig *rig)
     cl_int status = CL_SUCCESS;
     if (rig->buffer)
         clReleaseMemObject(rig->buffer);
-    if (rig->holds_host && rig->method->host == HOST_POOLED)
+    if (rig->has_host && rig->method->host == HOST_POOLED)
         status = ferry_host_free(link, rig->host);
-    if (rig->holds_host && rig->method->host == HOST_REGISTERED)
+    if (rig->has_host && rig->method->host == HOST_REGISTERED)
         status = ferry_host_unregister(link, rig->host);
     (void)status; /* these fail only on a pointer that the link does not know */
 }

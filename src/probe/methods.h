@@ -40,7 +40,7 @@ struct rig {
     const struct connection *connection;
     cl_mem buffer;
     void *host;
-    bool holds_host;
+    bool has_host;
 };
 
 /* `ordinary` is page-aligned memory of that size. Failures are described by ferry_last_error.

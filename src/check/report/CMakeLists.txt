@@ -12,6 +12,7 @@ configure_file(${BACKTRACE_INCLUDE_DIR}/backtrace.h include/backtrace.h COPYONLY
 
 # What the layer shares with the tool.
 clferry_check_part(check_records
+    ../../base/options.c
     ../../layer/descriptors.c
     ../../layer/notices.c
     ../catalogue/catalogue.c

@@ -1,8 +1,8 @@
-/* The options of `clferry check`, as the layer gets them from the environment. One table gives
- * the flags, the variables, the help and the manual. */
+/* The options of `clferry check`, as the layer gets them from the environment. */
 #ifndef CK_OPTIONS_H
 #define CK_OPTIONS_H
 
+#include "base/options.h"
 #include "check/report/text.h"
 
 #include <stdbool.h>
@@ -28,35 +28,7 @@ struct ck_options {
 /* Valid after ck_report_open. */
 extern struct ck_options ck_options;
 
-enum ck_option {
-    CK_OPTION_JSON,
-    CK_OPTION_SARIF,
-    CK_OPTION_LOG_FILE,
-    CK_OPTION_NOTES,
-    CK_OPTION_COLOUR,
-    CK_OPTION_ON_ERROR,
-    CK_OPTION_WARNINGS_AS_ERRORS,
-    CK_OPTION_SUPPRESSIONS,
-    CK_OPTION_WRITE_SUPPRESSIONS,
-    CK_OPTION_WATCH,
-    CK_OPTION_SAMPLING,
-    CK_OPTION_WATCHPOINTS,
-    CK_OPTION_DUMP_KERNEL,
-    CK_OPTION_DUMP_DIRECTORY,
-    CK_OPTION_COUNT
-};
-
-struct ck_option_row {
-    const char *flag;
-    const char *argument;     /* "FILE", words such as "a|b", or NULL to flip a switch */
-    const char *variable;     /* NULL if only the launcher has the option */
-    const char *default_text; /* or NULL */
-    const char *description;
-};
-
-extern const struct ck_option_row ck_option_rows[CK_OPTION_COUNT];
-
-/* Sets ck_options from `flags`, which has a value or NULL for each option, and else from the
+/* Sets ck_options from `flags`, which has a value or NULL for each row, and else from the
  * variables. A bad value leaves its default, adds a line to `problems` and makes this false. */
 bool ck_options_load(const char *const *flags, struct ck_text *problems);
 

@@ -241,7 +241,7 @@ static bool place_matches(const struct ck_condition *condition, const struct ck_
     return path_matches(condition->pattern, condition->key == MODULE ? place->module : place->file);
 }
 
-static bool holds(const struct ck_condition *condition, const struct ck_record *record)
+static bool is_met(const struct ck_condition *condition, const struct ck_record *record)
 {
     if (condition->key == RULE)
         return rule_matches(condition->pattern, record->rule);
@@ -260,15 +260,15 @@ static bool holds(const struct ck_condition *condition, const struct ck_record *
 bool ck_suppressions_match(const struct ck_suppressions *suppressions,
                            const struct ck_record *record)
 {
-    bool block_holds = false;
+    bool block_matches = false;
     for (size_t i = 0; i < suppressions->count; i++) {
         const struct ck_condition *condition = &suppressions->conditions[i];
-        if (condition->key == RULE && block_holds)
+        if (condition->key == RULE && block_matches)
             return true;
-        if (condition->key == RULE || block_holds)
-            block_holds = holds(condition, record);
+        if (condition->key == RULE || block_matches)
+            block_matches = is_met(condition, record);
     }
-    return block_holds;
+    return block_matches;
 }
 
 static void add_condition(struct ck_text *block, enum key key, const char *name)

@@ -23,13 +23,13 @@ static bool set_options(const struct run *run)
     char suppressions[PATH_MAX];
     if (run->suppressions.text && !copy_suppressions(run, suppressions))
         return false;
-    const char *const resolved[CK_OPTION_COUNT] = {
-        [CK_OPTION_LOG_FILE] = ck_options.log_file,
-        [CK_OPTION_SUPPRESSIONS] = run->suppressions.text ? suppressions : NULL,
-        [CK_OPTION_DUMP_DIRECTORY] = ck_options.dump_kernel ? ck_options.dump_directory : NULL,
+    const char *const resolved[FY_ROW_COUNT] = {
+        [FY_CHECK_LOG_FILE] = ck_options.log_file,
+        [FY_CHECK_SUPPRESSIONS] = run->suppressions.text ? suppressions : NULL,
+        [FY_CHECK_DUMP_DIRECTORY] = ck_options.dump_kernel ? ck_options.dump_directory : NULL,
     };
-    for (size_t i = 0; i < CK_OPTION_COUNT; i++) {
-        const char *variable = ck_option_rows[i].variable;
+    for (size_t i = 0; i < FY_ROW_COUNT; i++) {
+        const char *variable = fy_settings[i].name;
         const char *value = resolved[i] ? resolved[i] : run->flags[i];
         if (variable && value && setenv(variable, value, 1) != 0)
             return cannot("set", variable);

@@ -10,12 +10,12 @@
 enum { JSON, SARIF, SUPPRESSIONS, LOG, OUTPUT_COUNT };
 
 static struct output {
-    enum ck_option option;
+    enum fy_setting option;
     bool created;
     FILE *file;
     char path[2 * PATH_MAX];
 } outputs[OUTPUT_COUNT] = {
-    {CK_OPTION_JSON}, {CK_OPTION_SARIF}, {CK_OPTION_WRITE_SUPPRESSIONS}, {CK_OPTION_LOG_FILE}};
+    {FY_CHECK_JSON}, {FY_CHECK_SARIF}, {FY_CHECK_WRITE_SUPPRESSIONS}, {FY_CHECK_LOG_FILE}};
 
 static char rendered[CK_RENDERED_BYTES];
 
@@ -58,7 +58,7 @@ static bool open_output(struct output *output, const char *pattern)
     for (const struct output *other = outputs; other < output; other++) {
         if (other->file && is_same_regular_file(fileno(other->file), fileno(output->file))) {
             fprintf(stderr, "clferry: --%s and --%s both name %s\n",
-                    ck_option_rows[other->option].flag, ck_option_rows[output->option].flag,
+                    fy_settings[other->option].flag, fy_settings[output->option].flag,
                     CK_HARMLESS(output->path));
             return false;
         }

@@ -22,7 +22,7 @@ struct journal_copy {
 };
 
 struct run {
-    const char *flags[CK_OPTION_COUNT]; /* NULL where not given */
+    const char *flags[FY_ROW_COUNT]; /* NULL where not given */
     char **command;
     struct ck_suppressions suppressions;
     char directory[PATH_MAX]; /* private, for the journals */

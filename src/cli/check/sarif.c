@@ -87,11 +87,11 @@ static json_t *literal(const char *plain)
 {
     static char escaped[2 * CK_RENDERED_BYTES];
     struct ck_text text = CK_TEXT_IN(escaped);
-    const char *link_characters = strstr(plain, "](") ? "\\[]" : "";
+    const char *brackets = strstr(plain, "](") ? "\\[]" : "";
     for (const char *next = plain; *next; next++) {
         if (strchr("{}", *next))
             ck_text_add(&text, next, 1);
-        ck_text_print(&text, "%s%c", strchr(link_characters, *next) ? "\\" : "", *next);
+        ck_text_print(&text, "%s%c", strchr(brackets, *next) ? "\\" : "", *next);
     }
     return json_string(escaped);
 }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 struct run {
-    const struct behaviour_plan *plan;
+    const struct behaviour_choices *choices;
     const struct device *device;
     json_t *rows;
     struct process child;
@@ -30,14 +30,15 @@ static json_t *without_answer(const char *status, json_t *detail)
                      "figures");
 }
 
-static bool is_listed(const struct behaviour_plan *plan, const struct experiment *experiment)
+static bool is_listed(const struct behaviour_choices *choices, const struct experiment *experiment)
 {
-    return !plan->only_named || plan->named[experiment - experiments];
+    return !choices->only_named || choices->named[experiment - experiments];
 }
 
-static bool is_requested(const struct behaviour_plan *plan, const struct experiment *experiment)
+static bool is_requested(const struct behaviour_choices *choices,
+                         const struct experiment *experiment)
 {
-    return experiment->within_spec || plan->outside_spec || plan->only_named;
+    return experiment->within_spec || choices->outside_spec || choices->only_named;
 }
 
 /* NULL if it lacks nothing. */
@@ -62,7 +63,7 @@ static bool start_child(struct run *run, const struct experiment *first, const s
     json_t *names = json_pack("[s]", first->name);
     for (const struct experiment *next = first + 1;
          first->within_spec && next < experiments + EXPERIMENT_COUNT && next->within_spec; next++) {
-        if (is_listed(run->plan, next) && !lack_of(run->device, next))
+        if (is_listed(run->choices, next) && !lack_of(run->device, next))
             json_array_append_new(names, json_string(next->name));
     }
     size_t count = json_array_size(names);
@@ -71,7 +72,7 @@ static bool start_child(struct run *run, const struct experiment *first, const s
     char *request = json_dumps(fields, JSON_COMPACT);
     json_decref(fields);
     char *arguments[] = {"clferry", "probe", BEHAVIOUR_CHILD_FLAG, request, NULL};
-    bool started = request && process_start(&run->child, arguments, run->plan->environment);
+    bool started = request && process_start(&run->child, arguments, run->choices->environment);
     run->results_owed = started ? count : 0;
     free(request);
     return started;
@@ -87,7 +88,7 @@ static json_t *end_child(struct run *run, const char *when)
                                                       WEXITSTATUS(status), when));
     if (run->child.timed_out && WTERMSIG(status) == SIGKILL)
         return without_answer("timed-out", json_sprintf("The process was killed after %g s %s.",
-                                                        run->plan->limit_seconds, when));
+                                                        run->choices->limit_seconds, when));
     return without_answer("crashed",
                           json_sprintf("The process died of signal %d (%s) %s.", WTERMSIG(status),
                                        strsignal(WTERMSIG(status)), when));
@@ -96,7 +97,7 @@ static json_t *end_child(struct run *run, const char *when)
 /* Lets the child shut its driver down. Trouble there is added to its last result. */
 static void dismiss_child(struct run *run, json_t *result)
 {
-    process_read_line(&run->child, run->plan->limit_seconds);
+    process_read_line(&run->child, run->choices->limit_seconds);
     int status = process_end(&run->child);
     run->results_owed = 0;
     if (!WIFSIGNALED(status))
@@ -119,7 +120,7 @@ static const char *open_child(struct run *run, const struct experiment *experime
                                       json_sprintf("Cannot start a process: %s.", strerror(errno)));
             return NULL;
         }
-        const char *line = process_read_line(&run->child, run->plan->limit_seconds);
+        const char *line = process_read_line(&run->child, run->choices->limit_seconds);
         if (line)
             return line;
         json_t *ending = end_child(run, "while it opened the device, before the experiment");
@@ -142,7 +143,7 @@ static json_t *result_from_child(struct run *run, const struct experiment *exper
     if (!line)
         return result;
     if (!*line)
-        line = process_read_line(&run->child, run->plan->limit_seconds);
+        line = process_read_line(&run->child, run->choices->limit_seconds);
     result = line ? json_loads(line, 0, NULL) : NULL;
     if (json_unpack(result, "{ss ss}", "status", &line, "detail", &line) != 0) {
         json_decref(result);
@@ -159,13 +160,13 @@ static json_t *result_of(struct run *run, const struct experiment *experiment,
     const char *lack = lack_of(run->device, experiment);
     if (lack)
         return without_answer("unsupported", json_sprintf("The device has no %s.", lack));
-    if (!is_requested(run->plan, experiment))
+    if (!is_requested(run->choices, experiment))
         return without_answer("not-requested", json_string("Add --outside-spec to run it."));
     if (run->cannot_open)
         return without_answer("failed", json_string("Not tried: the device would not open."));
-    if (run->plan->on_start)
-        run->plan->on_start(run->device, experiment->name,
-                            (double)(experiment - experiments) / EXPERIMENT_COUNT);
+    if (run->choices->on_start)
+        run->choices->on_start(run->device, experiment->name,
+                               (double)(experiment - experiments) / EXPERIMENT_COUNT);
     return result_from_child(run, experiment, other);
 }
 
@@ -179,24 +180,24 @@ static bool add_row(struct run *run, const struct experiment *experiment,
                             experiment->promise, "rule", ck_catalogue[experiment->rule].id);
     bool whole = json_object_update(row, result) == 0;
     json_decref(result);
-    if (whole && run->plan->on_row)
-        run->plan->on_row(row);
+    if (whole && run->choices->on_row)
+        run->choices->on_row(row);
     return json_array_append_new(run->rows, row) == 0 && whole;
 }
 
-json_t *behaviour_run(const struct behaviour_plan *plan, const struct device *device)
+json_t *behaviour_run(const struct behaviour_choices *choices, const struct device *device)
 {
-    struct run run = {.plan = plan, .device = device, .rows = json_array()};
+    struct run run = {.choices = choices, .device = device, .rows = json_array()};
     bool whole = true;
     for (size_t i = 0; i < EXPERIMENT_COUNT; i++) {
         const struct experiment *experiment = &experiments[i];
-        unsigned rows = experiment->on_pairs ? plan->devices->count : 1;
-        for (unsigned j = 0; j < rows && is_listed(plan, experiment); j++)
-            whole &=
-                add_row(&run, experiment, experiment->on_pairs ? &plan->devices->items[j] : NULL);
+        unsigned rows = experiment->on_pairs ? choices->devices->count : 1;
+        for (unsigned j = 0; j < rows && is_listed(choices, experiment); j++)
+            whole &= add_row(&run, experiment,
+                             experiment->on_pairs ? &choices->devices->items[j] : NULL);
     }
-    if (plan->on_start)
-        plan->on_start(device, NULL, 1);
+    if (choices->on_start)
+        choices->on_start(device, NULL, 1);
     if (whole)
         return run.rows;
     json_decref(run.rows);

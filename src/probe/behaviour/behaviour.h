@@ -10,7 +10,7 @@
 /* The probe's first argument in a child. It is no part of the tool's interface. */
 #define BEHAVIOUR_CHILD_FLAG "--experiment-child"
 
-struct behaviour_plan {
+struct behaviour_choices {
     const struct device_list *devices;
     char **environment; /* for the children */
     bool named[EXPERIMENT_COUNT];
@@ -24,7 +24,7 @@ struct behaviour_plan {
 
 /* An array with a row for each experiment, or for each device that it pairs this one with.
  * docs/probe.md lists the fields. NULL if memory ran out. */
-json_t *behaviour_run(const struct behaviour_plan *plan, const struct device *device);
+json_t *behaviour_run(const struct behaviour_choices *choices, const struct device *device);
 
 bool row_has_status(const json_t *row, const char *status);
 

@@ -78,7 +78,7 @@ const struct experiment experiments[EXPERIMENT_COUNT] = {
      "Does the host see a running kernel's plain stores to SVM with CL_MEM_SVM_ATOMICS?",
      "Nothing: the flag only lets atomic operations publish, and plain stores still race.", ATOMICS,
      CK_SVM_ATOMICS_WRONG},
-    {"link-undeclared", try_link_undeclared,
+    {"link-undeclared", try_stored_undeclared,
      "Do undeclared SVM pointers work when they lie in another allocation?", must_declare, COARSE,
      CK_SVM_INDIRECT_UNDECLARED},
     {"integers-undeclared", try_integers_undeclared,

@@ -44,7 +44,7 @@ void try_running_fine(struct lab *lab);
 void try_running_atomics_flag(struct lab *lab);
 void try_running_atomic_ops(struct lab *lab);
 /* svm_pointers.c */
-void try_link_undeclared(struct lab *lab);
+void try_stored_undeclared(struct lab *lab);
 void try_integers_declared(struct lab *lab);
 void try_integers_undeclared(struct lab *lab);
 void try_struct_declared(struct lab *lab);

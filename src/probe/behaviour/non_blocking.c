@@ -113,10 +113,10 @@ static bool was_displaced(struct thread_clock start, struct thread_clock end)
 static struct trial judge(struct thread_clock start, struct thread_clock end, struct timing total)
 {
     bool displaced = was_displaced(start, end);
-    uint64_t held_ns = displaced ? end.cpu_ns - start.cpu_ns : end.wall_ns - start.wall_ns;
-    double held = (double)held_ns / (double)FY_NS_PER_S;
+    uint64_t call_ns = displaced ? end.cpu_ns - start.cpu_ns : end.wall_ns - start.wall_ns;
+    double in_call = (double)call_ns / (double)FY_NS_PER_S;
     double whole = displaced ? total.cpu_seconds : total.seconds;
-    return (struct trial){held, total.seconds, held > prompt_seconds && held > whole / 2};
+    return (struct trial){in_call, total.seconds, in_call > prompt_seconds && in_call > whole / 2};
 }
 
 static struct trial run_trial(struct bench *bench, enum call call)

@@ -45,11 +45,11 @@ static void *filled_svm(struct lab *lab, uint64_t seed)
 static void hand_over(struct lab *lab, cl_kernel kernel, enum route route, struct pair pair)
 {
     if (route == IN_ALLOCATION) {
-        struct pair *holder = lab_svm(lab, 0, sizeof pair);
-        map(lab, holder, CL_MAP_WRITE, sizeof pair);
-        *holder = pair;
-        unmap(lab, holder);
-        MUST(clSetKernelArgSVMPointer, kernel, 0, holder);
+        struct pair *container = lab_svm(lab, 0, sizeof pair);
+        map(lab, container, CL_MAP_WRITE, sizeof pair);
+        *container = pair;
+        unmap(lab, container);
+        MUST(clSetKernelArgSVMPointer, kernel, 0, container);
     } else if (route == AS_INTEGERS) {
         cl_ulong integers[] = {(uintptr_t)pair.from, (uintptr_t)pair.to};
         MUST(clSetKernelArg, kernel, 0, sizeof integers, integers);
@@ -85,7 +85,7 @@ static void follow(struct lab *lab, enum route route, bool declared)
                       sight == SIGHT_OLD ? "was unchanged" : "held other data than the source");
 }
 
-void try_link_undeclared(struct lab *lab)
+void try_stored_undeclared(struct lab *lab)
 {
     follow(lab, IN_ALLOCATION, false);
 }
