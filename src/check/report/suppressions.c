@@ -49,26 +49,50 @@ static bool rule_matches(const char *pattern, size_t rule)
     return fnmatch(pattern, ck_catalogue[rule].id, FNM_CASEFOLD) == 0;
 }
 
+/* Text that is copied from a web page may have no-break spaces. */
+static size_t space_size(const char *text)
+{
+    static const char no_break[] = "\xC2\xA0";
+    if (strncmp(text, no_break, strlen(no_break)) == 0)
+        return strlen(no_break);
+    return *text == ' ' || *text == '\t';
+}
+
 static char *trim(char *text)
 {
-    static const char spaces[] = " \t\r";
-    text += strspn(text, spaces);
-    size_t size = strlen(text);
-    while (size > 0 && strchr(spaces, text[size - 1]))
-        text[--size] = '\0';
+    while (space_size(text))
+        text += space_size(text);
+    char *end = text;
+    for (char *at = text; *at;) {
+        size_t space = space_size(at);
+        at += space ? space : 1;
+        end = space ? end : at;
+    }
+    *end = '\0';
     return text;
 }
 
 /* A # inside a word is part of it, as in the name of a lambda. */
 static char *without_comment(char *line)
 {
-    for (char *mark = strchr(line, '#'); mark; mark = strchr(mark + 1, '#')) {
-        if (mark == line || mark[-1] == ' ' || mark[-1] == '\t') {
-            *mark = '\0';
+    for (char *at = line; *at; at++) {
+        if ((at == line || space_size(at)) && at[space_size(at)] == '#') {
+            *at = '\0';
             break;
         }
     }
     return trim(line);
+}
+
+/* Cuts off the next line, which ends with LF, CRLF or CR. */
+static char *next_line(char **rest)
+{
+    const char *end = *rest + strcspn(*rest, "\r\n");
+    bool is_pair = end[0] == '\r' && end[1] == '\n';
+    char *line = strsep(rest, "\r\n");
+    if (is_pair)
+        ++*rest;
+    return line;
 }
 
 static void take_version(struct parser *parser, const char *value)
@@ -192,7 +216,7 @@ bool ck_suppressions_load(struct ck_suppressions *suppressions, const char *path
     /* In a multibyte locale, fnmatch allocates. */
     locale_t program_locale = uselocale(plain_locale());
     for (; rest && !*complaint; number++) {
-        char *line = without_comment(strsep(&rest, "\n"));
+        char *line = without_comment(next_line(&rest));
         if (*line)
             take_line(&parser, line);
     }

@@ -25,6 +25,9 @@ with 66 'version: 1\nrule: svm-*\n' error
 with 0 'version: 1\nrule: svm-*\nrule: *\nfunction: race\nrule: svm-race' error warning
 says err 'warning['
 with 0 '\xef\xbb\xbf# ours\r\n\r\n Version : 1\r\n\tRULE:Unordered-Commands  # known\r\n\r\nFile:  subject.c \r\n' error
+with 0 '# ours\rversion: 1\r\rrule: unordered-commands # known\rfunction: race\r' error
+with 0 "$rule"'\xc2\xa0function:\xc2\xa0race\xc2\xa0\xc2\xa0# pasted' error
+with 66 'version: 1\rrule: unordered-commands # known\rfunction: other\r' error
 
 # One site, of which only one kernel is suppressed
 for name in first:4 second:2; do
@@ -47,6 +50,10 @@ refused "${rule}line: 4\n" ':3: "line" is not one of'
 refused "${rule}kernel: # none\n" ':3: "kernel:" has no value'
 refused "${rule}rule: svm-rase\n" ':3: there is no rule "svm-rase"; did you mean svm-race?'
 refused '\xff\xfev\0e\0' ': it has zero bytes, as UTF-16 does'
+refused 'version: 1\r\rnovelty\r' ':3: expected "KEY: PATTERN"'
+run 2 "$clferry" check --suppressions /dev/zero true
+run 2 "$clferry" check --suppressions <(yes '#') true
+says err 'larger than 16 MiB'
 run 2 "$clferry" check --suppressions tmp true
 says err 'Is a directory'
 run 0 "$clferry" check --suppressions <(printf '%b' "$rule") "$subject" error
