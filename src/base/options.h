@@ -56,12 +56,12 @@ enum fy_setting {
 /* What a row lacks is NULL or 0. */
 struct fy_setting_row {
     enum fy_reader reader;
+    char letter;      /* of the flag's short form */
     const char *name; /* of its environment variable */
     const char *default_text;
     const char *description;
     const char *flag;
     const char *argument; /* "FILE", or words such as "a|b"; a flag without one flips a switch */
-    char letter;
 };
 
 extern const struct fy_setting_row fy_settings[FY_ROW_COUNT];

@@ -199,7 +199,7 @@ static kf_term stored_at(struct kf_terms *terms, struct kf_argument_place place,
                                               .form = KF_T_ARGUMENT,
                                               .bytes = (uint8_t)type->bytes,
                                               .is_unsigned = type->is_unsigned});
-    kf_term lanes[KF_MOST_LANES];
+    kf_term lanes[KF_MOST_LANES] = {0};
     for (size_t i = 0; i < lanes_of(type); i++, place.offset += type->target->bytes)
         lanes[i] = stored_at(terms, place, type->target);
     return kf_term_vector(terms, type, lanes, lanes_of(type));
@@ -247,7 +247,7 @@ kf_term kf_term_convert(struct kf_terms *terms, kf_term term, const struct kf_ty
         return terms->at[term].form == KF_T_AGGREGATE ? term : KF_UNDECIDED;
     if (!is_scalar && count_lanes(terms, term) != lanes_of(type))
         return KF_UNDECIDED;
-    kf_term lanes[KF_MOST_LANES];
+    kf_term lanes[KF_MOST_LANES] = {0};
     for (size_t i = 0; i < lanes_of(type); i++)
         lanes[i] = is_scalar ? term : kf_term_lane(terms, term, i);
     return kf_term_vector(terms, type, lanes, lanes_of(type));
@@ -262,7 +262,7 @@ static kf_term lane_by_lane(struct kf_terms *terms, int code, kf_term a, kf_term
     /* A shift of a vector takes its count modulo the width of a lane. */
     if (!a || !b || code == KF_SHIFT_LEFT || code == KF_SHIFT_RIGHT)
         return KF_UNDECIDED;
-    kf_term lanes[KF_MOST_LANES];
+    kf_term lanes[KF_MOST_LANES] = {0};
     for (size_t i = 0; i < count; i++) {
         kf_term sides[] = {a, b};
         for (size_t side = 0; side < KF_COUNT(sides); side++) {

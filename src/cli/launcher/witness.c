@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -83,10 +84,11 @@ void witness_end(void)
     witness = channel = -1;
 }
 
-/* A signal goes to the members of a group under a lock, for which this waits. */
+/* Linux signals the members of a group under its lock on the list of tasks. setpgid waits for that
+ * lock, even to find that there is no such process. */
 static void let_senders_finish(void)
 {
-    setpgid(0, getpgrp());
+    setpgid(INT_MAX, 0);
 }
 
 static pid_t ask(int number, int wait_ms)

@@ -40,6 +40,7 @@ static const char *const statements[] = {
 };
 /* clang-format on */
 
+/* NOLINTNEXTLINE(misc-no-recursion): the grammar is recursive, and `depth` ends it */
 static void generate(FILE *out, char kind, unsigned depth)
 {
     const char *pattern;

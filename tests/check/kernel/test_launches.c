@@ -8,6 +8,7 @@
     "kernel void k(global int *a, int n, uint2 size, job j, ushort small)"                         \
     "{ size_t i = get_global_id(0), y = get_global_id(1); "
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order in which a row reads */
 struct launch {
     enum ck_certainty writes;
     const char *body;
