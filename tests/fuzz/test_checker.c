@@ -95,7 +95,9 @@ static void an_option_is_taken_or_named(void **state)
     struct random random = random_start(2);
     for (size_t left = case_count(5000); left > 0; left--) {
         const char *flags[FY_ROW_COUNT] = {0};
-        size_t option = FY_CHECK_JSON + random_below(&random, FY_EXPLAIN_MARKDOWN - FY_CHECK_JSON);
+        size_t option = 0;
+        while (fy_settings[option].reader != FY_CHECK)
+            option = random_below(&random, FY_ROW_COUNT);
         const struct fy_setting_row *row = &fy_settings[option];
         const char *usual = row->default_text ? row->default_text : "log-%p";
         mutate(&random, usual, strlen(usual), words, &input);
