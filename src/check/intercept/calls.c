@@ -1,24 +1,44 @@
 #include "check/intercept/calls.h"
 
-#include "check/intercept/callbacks.h"
+#include "check/core/callbacks.h"
+#include "check/core/model/blind_spots.h"
+#include "check/core/model/validity.h"
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-cl_icd_dispatch ck_driver;
-
-static void check_handle(const void *handle, enum ck_kind kind, bool releases)
+CK_LOCKED static void check_handle(const void *handle, enum ck_kind kind, bool releases)
 {
-    const struct ck_thread *thread = ck_this_thread();
-    const void *dying = thread->callback ? thread->callback->dying : NULL;
-    ck_judge_handle(handle, kind, releases, dying, thread->place);
+    struct ck_object *object = ck_object_find(handle);
+    if (!object)
+        return;
+    const struct ck_callback *callback = ck_this_thread()->callback;
+    bool alive = ck_object_is_alive(object);
+    bool is_other_kind = object->class->kind != kind;
+    bool may_be_reused =
+        object->foreign ? is_other_kind : !alive && (ck_blind_spots.objects || is_other_kind);
+    if (may_be_reused && (alive || !callback || callback->dying != handle))
+        ck_object_unlist(object);
+    else
+        CK_TELL(handle_used, (object, kind, releases));
 }
 
 void ck_check_handle(const void *handle, enum ck_kind kind)
 {
     check_handle(handle, kind, false);
+}
+
+/* Ever more rarely, since it looks at everything. */
+CK_LOCKED static void check_states(__attribute__((unused)) uint64_t calls)
+{
+#ifndef NDEBUG
+    static uint64_t due;
+    if (calls < due)
+        return;
+    due = calls + 16 + calls / 64;
+    ck_model_check();
+    CK_TELL(check_state, ());
+#endif
 }
 
 enum ck_runner ck_enter(struct ck_where place, const void *frame,
@@ -30,12 +50,11 @@ enum ck_runner ck_enter(struct ck_where place, const void *frame,
     thread->place = place;
     thread->calls_but_polls++;
     thread->call = CK_NON_BLOCKING_CALL;
-    if (thread->calls_but_polls == 1 && ck_is_watching())
-        ck_shim->adopt_thread();
-    atomic_fetch_add_explicit(&ck_tally->calls, 1, memory_order_relaxed);
+    uint64_t calls = atomic_fetch_add_explicit(&ck_tally->calls, 1, memory_order_relaxed);
     bool releases = strncmp(place.call, "clRelease", strlen("clRelease")) == 0;
-    ck_watch_scopes((uintptr_t)frame, place);
+    CK_TELL_UNLOCKED(call_began, ((uintptr_t)frame));
     ck_lock();
+    check_states(calls);
     for (unsigned i = 0; i < CK_CHECKED_HANDLES; i++) {
         if (handles[i].kind)
             check_handle(handles[i].handle, handles[i].kind, releases);
@@ -49,10 +68,11 @@ void ck_leave(enum ck_runner outer, cl_int status)
     struct ck_thread *thread = ck_this_thread();
     if (status != CL_SUCCESS) {
         ck_lock();
-        ck_judge_failure(status, thread->failure, thread->place);
+        CK_TELL(call_failed, (status, thread->failure));
         ck_unlock();
     }
-    ck_free(thread->failure);
+    if (thread->failure)
+        ck_free(thread->failure);
     thread->failure = NULL;
     /* The driver would have run them by now. */
     if (thread->call == CK_BLOCKING_CALL)
@@ -67,7 +87,7 @@ void ck_may_block(void)
     thread->call = CK_BLOCKING_CALL;
     if (thread->callback) {
         ck_lock();
-        ck_judge_wait_in_callback(thread->place, thread->callback->registered);
+        CK_TELL(callback_blocks, (thread->callback));
         ck_unlock();
     }
 }
@@ -81,18 +101,6 @@ void ck_explain_failure(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(thread->failure, BYTES, format, arguments);
     va_end(arguments);
-}
-
-void ck_sleep(uint64_t ns)
-{
-    syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = (long)ns}, NULL);
-}
-
-void ck_pause_unlocked(uint64_t ns)
-{
-    ck_unlock();
-    ck_sleep(ns);
-    ck_lock();
 }
 
 void *ck_created(const struct ck_class *class, void *handle, const void *parent)

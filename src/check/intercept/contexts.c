@@ -34,7 +34,7 @@ static cl_context context_created(cl_context handle)
     ck_lock();
     struct ck_context *context = ck_object_create(&context_class, handle, NULL, ck_here());
     context->platform = platform;
-    ck_watch_driver(&of_all);
+    CK_TELL(driver_met, (&of_all));
     ck_unlock();
     return handle;
 }

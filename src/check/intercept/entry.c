@@ -1,8 +1,8 @@
 /* The layer as the loader sees it. */
 #include "check/intercept/calls.h"
 
-#include "check/intercept/advice/advice.h"
-#include "check/intercept/callbacks.h"
+#include "check/core/callbacks.h"
+#include "check/detect/detectors.h"
 #include "layer/handshake.h"
 
 static cl_icd_dispatch hooks;
@@ -89,16 +89,17 @@ static bool started;
 const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
 {
     static void (*const families[])(cl_icd_dispatch *) = {
-        ck_hook_contexts, ck_hook_references, ck_hook_memory,     ck_hook_programs, ck_hook_kernels,
-        ck_hook_launches, ck_hook_transfers,  ck_hook_maps,       ck_hook_svm,      ck_hook_markers,
-        ck_hook_events,   ck_hook_sharing,    ck_hook_extensions, ck_hook_churn};
+        ck_hook_contexts, ck_hook_references, ck_hook_memory,    ck_hook_programs, ck_hook_kernels,
+        ck_hook_launches, ck_hook_transfers,  ck_hook_maps,      ck_hook_svm,      ck_hook_markers,
+        ck_hook_events,   ck_hook_sharing,    ck_hook_extensions};
     started = true;
     ck_driver = *below;
     hooks = ck_driver;
     for (size_t i = 0; i < FY_COUNT(families); i++)
         families[i](&hooks);
     ck_report_open();
-    ck_watch_open();
+    ck_threads_open();
+    ck_detectors_start(ck_detectors);
     return &checked;
 }
 
@@ -106,14 +107,11 @@ __attribute__((destructor)) static void finish(void)
 {
     if (!started || ck_is_locked_here())
         return;
-    if (!ck_is_forked_child())
-        ck_await_late_callbacks();
-    ck_lock();
     if (!ck_is_forked_child()) {
-        ck_advise_on_paths();
-        ck_advise_on_churn();
-        ck_judge_exit();
+        ck_await_late_callbacks();
+        ck_lock();
+        CK_TELL(finish, ());
+        ck_unlock();
     }
-    ck_unlock();
     ck_report_close();
 }

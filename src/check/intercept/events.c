@@ -1,11 +1,8 @@
 /* Flushes, waits, user events, status queries and callbacks. */
-#include "check/intercept/waits.h"
+#include "check/intercept/enqueue.h"
 
-#include "check/intercept/callbacks.h"
-
-/* Queries with no other call between them are a wait once they are this many, or last this long. */
-enum { POLLS_OF_A_LOOP = 16, POLLS_OF_A_SLOW_LOOP = 3 };
-#define SLOW_LOOP_NS (200 * FY_NS_PER_MS)
+#include "check/core/callbacks.h"
+#include "check/core/waits.h"
 
 static cl_int CL_API_CALL flush(cl_command_queue handle)
 {
@@ -27,7 +24,7 @@ static cl_int CL_API_CALL finish(cl_command_queue handle)
     if (queue) {
         ck_clock_join(&awaited, &queue->lane.all);
         ck_queue_flush(queue);
-        ck_check_flushes(&awaited);
+        CK_TELL_UNLOCKING(before_wait_unlocking, (&awaited));
     }
     ck_unlock();
     cl_event last = NULL;
@@ -45,14 +42,10 @@ static cl_int CL_API_CALL finish(cl_command_queue handle)
     return status;
 }
 
-static void note_failure(struct ck_event *event)
+CK_LOCKED static void note_failure(struct ck_event *event)
 {
     event->failed = true;
-    for (unsigned i = 0; i < FY_COUNT(event->transfers); i++) {
-        struct ck_transfer *transfer = ck_transfer_of(event->origin.moment, event->transfers[i]);
-        if (transfer)
-            transfer->failed = true;
-    }
+    CK_TELL(event_failed, (event));
 }
 
 static void find_failures(cl_uint count, const cl_event *handles)
@@ -84,7 +77,7 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *handles
         if (event && event->queue)
             ck_queue_flush(event->queue);
     }
-    ck_check_flushes(&awaited);
+    CK_TELL_UNLOCKING(before_wait_unlocking, (&awaited));
     ck_unlock();
     cl_int status = ck_driver.clWaitForEvents(count, handles);
     bool failed = status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -98,44 +91,20 @@ static cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *handles
     return status;
 }
 
-static void note_unflushed_poll(struct ck_event *event, cl_int state)
-{
-    const struct ck_thread *thread = ck_this_thread();
-    uint64_t now = fy_now_ns();
-    if (event->polls++ == 0 || event->poller_calls != thread->calls_but_polls) {
-        event->polls_in_a_row = 0;
-        event->first_poll_ns = now;
-        event->poller_calls = thread->calls_but_polls;
-    }
-    bool is_loop = ++event->polls_in_a_row >= POLLS_OF_A_LOOP ||
-                   (event->polls_in_a_row >= POLLS_OF_A_SLOW_LOOP &&
-                    now - event->first_poll_ns >= SLOW_LOOP_NS);
-    if (is_loop && !event->judged_unflushed) {
-        event->judged_unflushed = true;
-        if (!ck_is_flushed_soon(event->queue, event->sequence))
-            ck_judge_never_flushed(&event->origin, ck_here());
-    } else if (state == CL_COMPLETE && !event->judged_unflushed) {
-        /* A driver that starts it unasked ends a waiting loop within a few turns. */
-        event->queue->awaited = event->origin;
-        event->queue->awaited_by = ck_here();
-        event->queue->awaited_once = event->polls_in_a_row == 1;
-    }
-}
-
 static void note_poll(cl_event handle, cl_int state)
 {
     ck_lock();
-    struct ck_event *event = ck_hold(ck_object_live(handle, CK_KIND_EVENT));
+    struct ck_event *event = ck_ref(ck_object_live(handle, CK_KIND_EVENT));
     bool known = event && !event->object.foreign;
-    if (known && ck_event_is_unflushed(event) && !ck_seen(event->origin.moment, CK_POLLED))
-        note_unflushed_poll(event, state);
+    if (known)
+        CK_TELL_UNLOCKING(event_polled_unlocking, (event, state));
     if (known && state < 0 && !event->failed)
         note_failure(event);
     if (known && state <= CL_COMPLETE)
         ck_learn(&event->clock, CK_POLLED);
     else if (state <= CL_COMPLETE)
         ck_learn_everything();
-    ck_drop(event);
+    ck_unref(event);
     ck_unlock();
 }
 
@@ -197,12 +166,12 @@ static void forget_callback(struct event_callback *callback)
     ck_lock();
     if (callback->event)
         ck_object_remove_dependent(&callback->event->object);
-    ck_drop(callback->event);
+    ck_unref(callback->event);
     ck_unlock();
     ck_free(callback);
 }
 
-static void learn_in_callback(const struct event_callback *callback, cl_int state)
+CK_LOCKED static void learn_in_callback(const struct event_callback *callback, cl_int state)
 {
     struct ck_event *event = callback->event;
     if (event)
@@ -215,11 +184,7 @@ static void learn_in_callback(const struct event_callback *callback, cl_int stat
     }
     if (state < 0)
         note_failure(event);
-    if (ck_event_is_unflushed(event)) {
-        event->queue->awaited = event->origin;
-        event->queue->awaited_by = callback->callback.registered;
-        event->queue->awaited_once = false;
-    }
+    CK_TELL(event_called_back, (event));
     ck_learn(&event->clock, CK_WAITED);
 }
 
@@ -270,7 +235,7 @@ static cl_int CL_API_CALL set_callback(cl_event handle, cl_int state, fy_event_c
     struct event_callback *callback = CK_NEW(struct event_callback);
     ck_lock();
     *callback = (struct event_callback){
-        {ck_here()}, ck_hold(ck_object_live(handle, CK_KIND_EVENT)), state, run, user};
+        {ck_here()}, ck_ref(ck_object_live(handle, CK_KIND_EVENT)), state, run, user};
     if (callback->event)
         ck_object_add_dependent(&callback->event->object);
     ck_unlock();

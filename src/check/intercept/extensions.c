@@ -1,7 +1,7 @@
 /* Looking up extension functions: those that are not wrapped become blind spots. */
 #include "check/intercept/extensions.h"
 
-#include "check/model/model.h"
+#include "check/core/model/blind_spots.h"
 
 static struct looked_up {
     const char *name;
@@ -108,19 +108,18 @@ void ck_lose_order(const char *cause)
 {
     if (ck_blind_spots.order)
         return;
-    ck_watch_pause((struct ck_moment){0});
+    CK_TELL(blind_spot_found, (CK_BLIND_TO_ORDER, cause));
     ck_blind_spots.order = true;
     ck_tally->limits |= CK_ORDER_INCOMPLETE;
-    ck_judge_extension(cause, ck_here());
 }
 
-static void lose_arguments(const char *cause)
+CK_LOCKED static void lose_arguments(const char *cause)
 {
     if (ck_blind_spots.arguments)
         return;
     ck_blind_spots.arguments = true;
     ck_tally->limits |= CK_ARGUMENTS_INCOMPLETE;
-    ck_judge_argument_extension(cause, ck_here());
+    CK_TELL(blind_spot_found, (CK_BLIND_TO_ARGUMENTS, cause));
 }
 
 static void note_blind_spot(const char *name)

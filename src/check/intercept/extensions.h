@@ -16,18 +16,18 @@ struct ck_extension {
 extern const struct ck_extension ck_vendor_functions[], ck_usm_functions[],
     ck_semaphore_functions[], ck_command_buffer_functions[], ck_recording_functions[];
 
-/* Without the lock: the driver's own form of the call that the thread is in, on the platform that
+/* The driver's own form of the call that the thread is in, on the platform that
  * `handle` belongs to. */
-ck_function ck_real_function(const void *handle);
+CK_UNLOCKED ck_function ck_real_function(const void *handle);
 #define CK_REAL(wrapper, handle) ((__typeof__(&(wrapper)))ck_real_function(handle))
 
-/* With the lock: from now on, commands may be ordered in ways that are not seen. */
-void ck_lose_order(const char *cause);
+/* From now on, commands may be ordered in ways that are not seen. */
+CK_LOCKED void ck_lose_order(const char *cause);
 
 /* False if a buffer with these properties may be shared in ways that are not seen. */
 bool ck_properties_are_modelled(const cl_mem_properties *properties);
-/* Without the lock, for a buffer that has just been recorded. Returns `handle`. */
-cl_mem ck_note_device_addresses(cl_mem handle, const cl_mem_properties *properties);
+/* For a buffer that has just been recorded. Returns `handle`. */
+CK_UNLOCKED cl_mem ck_note_device_addresses(cl_mem handle, const cl_mem_properties *properties);
 
 /* ck_leave, passing on a result. */
 static inline cl_int ck_leave_with(enum ck_runner outer, cl_int status)

@@ -1,8 +1,6 @@
 /* Kernels and their arguments. */
 #include "check/intercept/kernels.h"
 
-enum { INTRUDER_PATIENCE_MS = 1000 };
-
 static cl_kernel record_kernel(cl_kernel handle, cl_program program)
 {
     struct ck_signature *signature = handle ? ck_signature_of(handle, program) : NULL;
@@ -33,53 +31,45 @@ static cl_int CL_API_CALL create_kernels(cl_program program, cl_uint room, cl_ke
     return status;
 }
 
-/* With the lock: marks the thread as inside a call that changes or copies the kernel. Returns it
- * held, or NULL. */
-static struct ck_kernel *visit(cl_kernel handle)
+/* For a call that changes or copies the kernel. Returns it with a ck_ref, or NULL. */
+CK_LOCKED static struct ck_kernel *enter_unlocking(cl_kernel handle)
 {
-    const struct ck_thread *thread = ck_this_thread();
-    struct ck_kernel *kernel = ck_hold(ck_object_live(handle, CK_KIND_KERNEL));
-    if (kernel && ck_judge_kernel_visit(kernel, thread->number, thread->place, false)) {
-        /* The other thread may have been paused by us, and must not lose its arguments to that. */
-        kernel->intruded = true;
-        for (unsigned ms = 0; kernel->launching.thread && ms < INTRUDER_PATIENCE_MS; ms++)
-            ck_pause_unlocked(FY_NS_PER_MS);
-    }
+    struct ck_kernel *kernel = ck_ref(ck_object_live(handle, CK_KIND_KERNEL));
     if (kernel)
-        kernel->setting = (struct ck_occupant){thread->number, thread->place};
+        CK_TELL_UNLOCKING(object_entered_unlocking, (&kernel->object));
     return kernel;
 }
 
-static struct ck_kernel *visit_unlocked(cl_kernel handle)
+static struct ck_kernel *enter(cl_kernel handle)
 {
     ck_lock();
-    struct ck_kernel *kernel = visit(handle);
+    struct ck_kernel *kernel = enter_unlocking(handle);
     ck_unlock();
     return kernel;
 }
 
-/* Takes the lock, and returns whether the call's effect is to be recorded. */
-static bool end_visit(struct ck_kernel *kernel, cl_int status)
+/* Returns whether the call's effect is to be recorded. */
+CK_TAKES_LOCK static bool lock_and_leave(struct ck_kernel *kernel, cl_int status)
 {
     ck_lock();
-    if (kernel && kernel->setting.thread == ck_this_thread()->number)
-        kernel->setting.thread = 0;
+    if (kernel)
+        CK_TELL(object_left, (&kernel->object));
     return kernel && status == CL_SUCCESS && ck_object_is_alive(&kernel->object);
 }
 
-static cl_int leave(struct ck_kernel *kernel, cl_int status)
+CK_GIVES_UP_LOCK static cl_int unref_and_unlock(struct ck_kernel *kernel, cl_int status)
 {
-    ck_drop(kernel);
+    ck_unref(kernel);
     ck_unlock();
     return status;
 }
 
 static cl_kernel CL_API_CALL clone_kernel(cl_kernel handle, cl_int *status_out)
 {
-    struct ck_kernel *source = visit_unlocked(handle);
+    struct ck_kernel *source = enter(handle);
     cl_kernel clone = ck_driver.clCloneKernel(handle, status_out);
     struct ck_object *previous = NULL;
-    if (end_visit(source, *status_out) && clone) {
+    if (lock_and_leave(source, *status_out) && clone) {
         struct ck_kernel *kernel =
             ck_kernel_create(clone, source->object.parent, source->signature, ck_here());
         kernel->creator = ck_this_thread()->number;
@@ -87,7 +77,7 @@ static cl_kernel CL_API_CALL clone_kernel(cl_kernel handle, cl_int *status_out)
     } else if (clone && (previous = ck_object_find(clone))) {
         ck_object_unlist(previous);
     }
-    leave(source, CL_SUCCESS);
+    unref_and_unlock(source, CL_SUCCESS);
     return clone;
 }
 
@@ -98,8 +88,8 @@ static enum ck_kind kind_taken_by(enum ck_param_kind kind)
     return kind == CK_PARAM_SAMPLER ? CK_KIND_SAMPLER : CK_KIND_NONE;
 }
 
-/* With the lock. Without a kernel's source, a value that equals a live handle is taken for it. */
-static void classify(const struct ck_param_facts *param, struct ck_argument *argument)
+/* Without a kernel's source, a value that equals a live handle is taken for it. */
+CK_LOCKED static void classify(const struct ck_param_facts *param, struct ck_argument *argument)
 {
     const void *handle = NULL;
     if (argument->value && argument->size == sizeof handle && param->kind != CK_PARAM_VALUE)
@@ -126,36 +116,36 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
     struct ck_argument argument = {
         .value = (void *)value, .size = size, .set = thread->place, .thread = thread->number};
     ck_lock();
-    struct ck_kernel *kernel = visit(handle);
+    struct ck_kernel *kernel = enter_unlocking(handle);
     bool known = kernel && index < kernel->signature->count;
     if (known) {
         classify(&kernel->signature->params[index], &argument);
-        ck_judge_argument_value(kernel, index, &argument);
+        CK_TELL(argument_given, (kernel, index, &argument));
     }
-    ck_hold(argument.object);
+    ck_ref(argument.object);
     ck_unlock();
     cl_int status = ck_driver.clSetKernelArg(handle, index, size, value);
-    if (end_visit(kernel, status) && known)
+    if (lock_and_leave(kernel, status) && known)
         ck_kernel_set_argument(kernel, index, &argument);
-    ck_drop(argument.object);
-    return leave(kernel, status);
+    ck_unref(argument.object);
+    return unref_and_unlock(kernel, status);
 }
 
 static cl_int leave_with_address(struct ck_kernel *kernel, cl_int status, cl_uint index,
                                  enum ck_argument_kind kind, uintptr_t address)
 {
-    if (end_visit(kernel, status) && index < kernel->signature->count)
+    if (lock_and_leave(kernel, status) && index < kernel->signature->count)
         ck_kernel_set_argument(kernel, index,
                                &(struct ck_argument){address ? kind : CK_ARGUMENT_NOTHING,
                                                      .address = address, .set = ck_here(),
                                                      .thread = ck_this_thread()->number});
-    return leave(kernel, status);
+    return unref_and_unlock(kernel, status);
 }
 
 cl_int ck_set_pointer_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, const void *),
                                cl_kernel handle, cl_uint index, const void *pointer)
 {
-    struct ck_kernel *kernel = visit_unlocked(handle);
+    struct ck_kernel *kernel = enter(handle);
     return leave_with_address(kernel, real(handle, index, pointer), index, CK_ARGUMENT_SVM,
                               (uintptr_t)pointer);
 }
@@ -163,7 +153,7 @@ cl_int ck_set_pointer_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, con
 cl_int ck_set_device_address_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, cl_ulong),
                                       cl_kernel handle, cl_uint index, cl_ulong address)
 {
-    struct ck_kernel *kernel = visit_unlocked(handle);
+    struct ck_kernel *kernel = enter(handle);
     return leave_with_address(kernel, real(handle, index, address), index,
                               CK_ARGUMENT_DEVICE_ADDRESS, (uintptr_t)address);
 }
@@ -195,11 +185,11 @@ static void record_exec_info(struct ck_kernel *kernel, cl_kernel_exec_info name,
 static cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,
                                         const void *value)
 {
-    struct ck_kernel *kernel = visit_unlocked(handle);
+    struct ck_kernel *kernel = enter(handle);
     cl_int status = ck_driver.clSetKernelExecInfo(handle, name, size, value);
-    if (end_visit(kernel, status))
+    if (lock_and_leave(kernel, status))
         record_exec_info(kernel, name, size, value);
-    return leave(kernel, status);
+    return unref_and_unlock(kernel, status);
 }
 
 void ck_hook_kernels(cl_icd_dispatch *hooks)

@@ -1,37 +1,7 @@
 /* Launching kernels. */
 #include "check/intercept/kernels.h"
 
-#include "check/model/model.h"
-
-/* The first pause that lets another thread show a race on a kernel; each later one is half. */
-enum { FIRST_CONTEST_MS = 128 };
-
-/* Two threads that share a kernel without a lock rarely meet by chance. One that is inside its
- * launch holds the program's lock, if there is one, so whoever arrives meanwhile has none. */
-static void invite_contest(struct ck_kernel *kernel, unsigned thread)
-{
-    static unsigned budget_ms = FIRST_CONTEST_MS;
-    if (kernel->contested || kernel->creator == thread || kernel->last_setter != thread ||
-        ck_this_thread()->callback)
-        return;
-    kernel->contested = true;
-    unsigned patience = budget_ms;
-    budget_ms /= 2;
-    for (unsigned ms = 0; !kernel->intruded && ms < patience; ms++)
-        ck_pause_unlocked(FY_NS_PER_MS);
-}
-
-/* The host writes fine-grain memory without a call, so it is searched at some of its launches. */
-static void scan_fine_grain(const struct ck_command *command)
-{
-    const struct ck_access *indirect = &command->kernel->indirect;
-    for (unsigned i = 0; (indirect->reads || indirect->writes) && i < command->use_count; i++) {
-        struct ck_memory *root = command->uses[i].memory->root;
-        bool is_due = root->commands < 32 || (root->commands & (root->commands - 1)) == 0;
-        if (ck_is_fine_grain(root))
-            ck_links_scan(root, root->view.extent, is_due ? root->host : 0);
-    }
-}
+#include "check/core/model/blind_spots.h"
 
 bool ck_may_signal(const struct ck_command *command)
 {
@@ -77,7 +47,6 @@ void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dim
         range.global[i] = global[i];
         range.local[i] = local ? local[i] : 0;
     }
-    ck_judge_kernel_visit(kernel, thread->number, thread->place, true);
     ck_command_launch(command, kernel, &range);
     for (unsigned i = 0; i < kernel->signature->count; i++) {
         if (kernel->arguments[i].kind == CK_ARGUMENT_UNSET && !thread->failure)
@@ -86,36 +55,8 @@ void ck_describe_launch(struct ck_enqueue *launch, cl_kernel handle, cl_uint dim
                 ck_argument_text(kernel->signature->name, i, kernel->signature->params[i].name)
                     .text);
     }
-    ck_watch_lift(command);
-    scan_fine_grain(command);
-    ck_judge_arguments(command, thread->number);
-    ck_judge_access_flags(command);
-    ck_judge_svm_pointers(command);
-    ck_kernel_launched(kernel, thread->number);
-    launch->reveals_progress = ck_may_signal(command);
-    launch->touches_unknown = ck_may_touch_unknown(command, command->queue);
-}
-
-static void start_launch(struct ck_enqueue *launch, struct ck_inspection *inspection)
-{
-    const struct ck_thread *thread = ck_this_thread();
-    struct ck_kernel *kernel = launch->command.kernel;
-    if (kernel) {
-        kernel->launching = (struct ck_occupant){thread->number, thread->place};
-        invite_contest(kernel, thread->number);
-        ck_inspection_plan(inspection, launch);
-    }
-    ck_enqueue_start(launch);
-    if (inspection->count)
-        ck_inspect_before(inspection, launch);
-}
-
-static cl_int finish_launch(struct ck_enqueue *launch, struct ck_inspection *inspection,
-                            cl_int status)
-{
-    if (inspection->count)
-        ck_inspect_after(inspection, launch, status);
-    return ck_enqueue_finish(launch, status);
+    launch->command.reveals_progress = ck_may_signal(command);
+    launch->command.touches_unknown = ck_may_touch_unknown(command, command->queue);
 }
 
 static cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
@@ -123,24 +64,22 @@ static cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel,
                                        const size_t *local, CK_WAITS)
 {
     struct ck_enqueue launch;
-    struct ck_inspection inspection = {0};
-    ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
     ck_describe_launch(&launch, kernel, dimensions, offset, global, local);
-    start_launch(&launch, &inspection);
-    return finish_launch(&launch, &inspection,
-                         ck_driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
-                                                          local, wait_count, waits, launch.event));
+    ck_enqueue_start_and_unlock(&launch);
+    return ck_enqueue_finish(
+        &launch, ck_driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                                  wait_count, waits, launch.event));
 }
 
 static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, CK_WAITS)
 {
     struct ck_enqueue launch;
-    struct ck_inspection inspection = {0};
-    ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
     ck_describe_launch(&launch, kernel, 1, NULL, &(size_t){1}, &(size_t){1});
-    start_launch(&launch, &inspection);
-    return finish_launch(&launch, &inspection,
-                         ck_driver.clEnqueueTask(queue, kernel, wait_count, waits, launch.event));
+    ck_enqueue_start_and_unlock(&launch);
+    return ck_enqueue_finish(
+        &launch, ck_driver.clEnqueueTask(queue, kernel, wait_count, waits, launch.event));
 }
 
 static cl_int CL_API_CALL launch_native(cl_command_queue queue, fy_native_function function,
@@ -148,14 +87,14 @@ static cl_int CL_API_CALL launch_native(cl_command_queue queue, fy_native_functi
                                         const cl_mem *objects, const void **places, CK_WAITS)
 {
     struct ck_enqueue launch;
-    ck_enqueue_open(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
     for (cl_uint i = 0; objects && i < count; i++) {
         struct ck_use *use = ck_enqueue_use_whole(&launch, objects[i], CK_UNKNOWN, CK_UNKNOWN);
         if (use)
             use->precision = CK_SOMEWHERE;
     }
-    launch.reveals_progress = launch.runs_host_code = true;
-    ck_enqueue_start(&launch);
+    launch.command.reveals_progress = launch.command.runs_host_code = true;
+    ck_enqueue_start_and_unlock(&launch);
     return ck_enqueue_finish(
         &launch, ck_driver.clEnqueueNativeKernel(queue, function, arguments, size, count, objects,
                                                  places, wait_count, waits, launch.event));

@@ -1,7 +1,7 @@
 /* Mapping and unmapping buffers, images and SVM. */
 #include "check/intercept/enqueue.h"
 
-#include "check/model/images.h"
+#include "check/core/model/images.h"
 
 static enum ck_certainty reads_of(cl_map_flags flags)
 {
@@ -16,11 +16,12 @@ static enum ck_certainty writes_of(cl_map_flags flags)
     return ck_map_writes(flags) ? CK_SURELY : CK_NEVER;
 }
 
-static void start_map(struct ck_enqueue *map, const struct ck_use *use, cl_map_flags flags)
+CK_GIVES_UP_LOCK static void start_map_and_unlock(struct ck_enqueue *map, const struct ck_use *use,
+                                                  cl_map_flags flags)
 {
     ck_enqueue_for_host(map, use, flags & CL_MAP_READ, ck_map_writes(flags));
     map->command.map_flags = flags;
-    ck_enqueue_start(map);
+    ck_enqueue_start_and_unlock(map);
 }
 
 static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -28,11 +29,11 @@ static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bo
                                     cl_int *status_out)
 {
     struct ck_enqueue map;
-    ck_enqueue_open(&map, CK_ACTION_MAP, queue, blocking, wait_count, waits, event);
-    start_map(&map,
-              ck_enqueue_use(&map, buffer, fy_region_linear(offset, size), reads_of(flags),
-                             writes_of(flags)),
-              flags);
+    ck_lock_and_open_enqueue(&map, CK_ACTION_MAP, queue, blocking, wait_count, waits, event);
+    start_map_and_unlock(&map,
+                         ck_enqueue_use(&map, buffer, fy_region_linear(offset, size),
+                                        reads_of(flags), writes_of(flags)),
+                         flags);
     void *pointer = ck_driver.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size,
                                                  wait_count, waits, map.event, status_out);
     map.command.mapped = fy_region_linear((uintptr_t)pointer, size);
@@ -45,10 +46,10 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem image, cl_bool
                                    size_t *row, size_t *slice, CK_WAITS, cl_int *status_out)
 {
     struct ck_enqueue map;
-    ck_enqueue_open(&map, CK_ACTION_MAP, queue, blocking, wait_count, waits, event);
-    start_map(&map,
-              ck_enqueue_use_pixels(&map, image, origin, region, reads_of(flags), writes_of(flags)),
-              flags);
+    ck_lock_and_open_enqueue(&map, CK_ACTION_MAP, queue, blocking, wait_count, waits, event);
+    start_map_and_unlock(
+        &map, ck_enqueue_use_pixels(&map, image, origin, region, reads_of(flags), writes_of(flags)),
+        flags);
     void *pointer = ck_driver.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row,
                                                 slice, wait_count, waits, map.event, status_out);
     struct fy_region *mapped = &map.command.mapped;
@@ -62,7 +63,8 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem image, cl_bool
     return pointer;
 }
 
-static void start_unmap(struct ck_enqueue *unmap, struct ck_memory *memory, const void *pointer)
+CK_GIVES_UP_LOCK static void start_unmap_and_unlock(struct ck_enqueue *unmap,
+                                                    struct ck_memory *memory, const void *pointer)
 {
     struct ck_command *command = &unmap->command;
     struct ck_mapping *mapping =
@@ -72,22 +74,18 @@ static void start_unmap(struct ck_enqueue *unmap, struct ck_memory *memory, cons
         command->mapping = mapping;
         ck_command_use(command, ck_use_of(memory, mapping->use.bytes, CK_NEVER,
                                           writes ? CK_SURELY : CK_NEVER));
-        ck_watch_lift(command);
-        if (writes && ck_svm_allocations.count && fy_region_is_linear(&mapping->host))
-            ck_links_scan(memory->root, ck_hull(&mapping->use.bytes),
-                          mapping->open ? mapping->host.offset : 0);
-    } else if (memory) {
-        ck_judge_unknown_unmap(memory, &command->origin);
+    } else {
+        command->not_mapped = memory;
     }
-    ck_enqueue_start(unmap);
+    ck_enqueue_start_and_unlock(unmap);
 }
 
 static cl_int CL_API_CALL unmap_object(cl_command_queue queue, cl_mem object, void *pointer,
                                        CK_WAITS)
 {
     struct ck_enqueue unmap;
-    ck_enqueue_open(&unmap, CK_ACTION_UNMAP, queue, false, wait_count, waits, event);
-    start_unmap(&unmap, ck_memory_find(object), pointer);
+    ck_lock_and_open_enqueue(&unmap, CK_ACTION_UNMAP, queue, false, wait_count, waits, event);
+    start_unmap_and_unlock(&unmap, ck_memory_find(object), pointer);
     return ck_enqueue_finish(&unmap, ck_driver.clEnqueueUnmapMemObject(
                                          queue, object, pointer, wait_count, waits, unmap.event));
 }
@@ -98,13 +96,13 @@ static cl_int CL_API_CALL map_svm(cl_command_queue queue, cl_bool blocking, cl_m
                                   void *pointer, size_t size, CK_WAITS)
 {
     struct ck_enqueue map;
-    ck_enqueue_open(&map, CK_ACTION_MAP, queue, blocking, wait_count, waits, event);
-    map.by_marker = !event;
+    ck_lock_and_open_enqueue(&map, CK_ACTION_MAP, queue, blocking, wait_count, waits, event);
+    map.takes_no_event = !event;
     const struct ck_use *use =
         ck_enqueue_use_svm(&map, pointer, size, reads_of(flags), writes_of(flags), true);
     if (use)
         map.command.mapped = fy_region_linear((uintptr_t)pointer, use->bytes.width);
-    start_map(&map, use, flags);
+    start_map_and_unlock(&map, use, flags);
     return ck_enqueue_finish(&map, ck_driver.clEnqueueSVMMap(queue, blocking, flags, pointer, size,
                                                              wait_count, waits, map.event));
 }
@@ -112,13 +110,13 @@ static cl_int CL_API_CALL map_svm(cl_command_queue queue, cl_bool blocking, cl_m
 static cl_int CL_API_CALL unmap_svm(cl_command_queue queue, void *pointer, CK_WAITS)
 {
     struct ck_enqueue unmap;
-    ck_enqueue_open(&unmap, CK_ACTION_UNMAP, queue, false, wait_count, waits, event);
-    unmap.by_marker = !event;
+    ck_lock_and_open_enqueue(&unmap, CK_ACTION_UNMAP, queue, false, wait_count, waits, event);
+    unmap.takes_no_event = !event;
     uintptr_t address = (uintptr_t)pointer;
-    const struct ck_svm *svm =
-        pointer ? ck_judge_svm_range(&unmap.command, (struct ck_span){address, address + 1}, true)
-                : NULL;
-    start_unmap(&unmap, svm ? svm->memory : NULL, pointer);
+    if (pointer)
+        CK_TELL(svm_named, (&unmap.command, (struct fy_span){address, address + 1}, true));
+    const struct ck_svm *svm = ck_live_svm_at(address);
+    start_unmap_and_unlock(&unmap, svm ? svm->memory : NULL, pointer);
     return ck_enqueue_finish(
         &unmap, ck_driver.clEnqueueSVMUnmap(queue, pointer, wait_count, waits, unmap.event));
 }

@@ -4,8 +4,8 @@
 static void start_plain(struct ck_enqueue *enqueue, enum ck_action action, cl_command_queue queue,
                         CK_WAITS)
 {
-    ck_enqueue_open(enqueue, action, queue, false, wait_count, waits, event);
-    ck_enqueue_start(enqueue);
+    ck_lock_and_open_enqueue(enqueue, action, queue, false, wait_count, waits, event);
+    ck_enqueue_start_and_unlock(enqueue);
 }
 
 static cl_int CL_API_CALL marker_with_list(cl_command_queue queue, CK_WAITS)
@@ -49,12 +49,12 @@ static cl_int CL_API_CALL migrate(cl_command_queue queue, cl_uint count, const c
                                   cl_mem_migration_flags flags, CK_WAITS)
 {
     struct ck_enqueue move;
-    ck_enqueue_open(&move, CK_ACTION_MIGRATE, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&move, CK_ACTION_MIGRATE, queue, false, wait_count, waits, event);
     move.command.discards = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     for (cl_uint i = 0; objects && i < count; i++)
         ck_enqueue_use_whole(&move, objects[i], CK_SURELY,
                              move.command.discards ? CK_SURELY : CK_NEVER);
-    ck_enqueue_start(&move);
+    ck_enqueue_start_and_unlock(&move);
     return ck_enqueue_finish(&move,
                              ck_driver.clEnqueueMigrateMemObjects(queue, count, objects, flags,
                                                                   wait_count, waits, move.event));

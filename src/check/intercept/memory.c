@@ -1,10 +1,9 @@
 /* Creating buffers and images. */
 #include "check/intercept/calls.h"
 
-#include "check/intercept/callbacks.h"
+#include "check/core/callbacks.h"
+#include "check/core/model/images.h"
 #include "check/intercept/extensions.h"
-#include "check/model/images.h"
-#include "check/watch/tripwires.h"
 
 /* With these, vendors take host_ptr for a descriptor, or share the memory with other devices. */
 #define VENDOR_IMPORT_FLAGS ((cl_mem_flags)7 << 29)
@@ -27,26 +26,11 @@ void ck_memory_requested(struct ck_memory_request *request)
     if (request->format)
         measure_image(request);
     request->is_opaque |= (request->flags & VENDOR_IMPORT_FLAGS) != 0;
-    uintptr_t host = (uintptr_t)request->host;
-    struct ck_span span = {host, host + request->size};
-    bool uses = request->flags & CL_MEM_USE_HOST_PTR;
-    bool has_host = host && (uses || (request->flags & CL_MEM_COPY_HOST_PTR)) &&
-                    !request->is_opaque && !ck_span_is_empty(span);
-    struct ck_host_object object = {CK_HOST_UNKNOWN};
-    if (has_host)
-        object = ck_host_object_at(span);
-    if (has_host && uses && ck_is_watching())
-        request->scope = ck_scope_of(span);
     ck_lock();
-    ck_watch_return_borrowed();
-    if (has_host) {
-        ck_judge_host_size(CK_HOSTPTR_TOO_SMALL, span, &object, ck_here());
-        if (uses)
-            ck_judge_alignment(CK_HOSTPTR_MISALIGNED, host, request->image.alignment, ck_here());
-        request->undisturbed = ck_tripwires_clear_span(span);
-    }
+    CK_TELL_UNLOCKING(memory_requested_unlocking, (request));
     ck_unlock();
     *ck_this_thread()->runner = CK_DRIVER_ALLOCATING;
+    request->driver_ns = fy_now_ns();
 }
 
 static cl_mem_flags inherit(cl_mem_flags flags, const struct ck_memory *parent)
@@ -55,9 +39,9 @@ static cl_mem_flags inherit(cl_mem_flags flags, const struct ck_memory *parent)
     return flags | (flags & HOST_ACCESS_FLAGS ? 0 : parent->flags & HOST_ACCESS_FLAGS);
 }
 
-static struct ck_memory *create_within(enum ck_memory_type type, cl_mem handle,
-                                       struct ck_memory *parent, struct ck_span within,
-                                       cl_mem_flags flags)
+CK_LOCKED static struct ck_memory *create_within(enum ck_memory_type type, cl_mem handle,
+                                                 struct ck_memory *parent, struct fy_span within,
+                                                 cl_mem_flags flags)
 {
     size_t begin = parent->view.extent.begin;
     if (parent->view.type == CK_OPAQUE || parent->view.type == CK_IMAGE)
@@ -66,15 +50,15 @@ static struct ck_memory *create_within(enum ck_memory_type type, cl_mem handle,
     if (type == CK_OPAQUE)
         ck_spans_add(&parent->root->defined, parent->view.extent, CK_ROUND_UP);
     return ck_memory_create(type, handle, &parent->object,
-                            (struct ck_span){begin + within.begin, begin + within.end},
+                            (struct fy_span){begin + within.begin, begin + within.end},
                             inherit(flags, parent), ck_here());
 }
 
-static struct ck_memory *create(const struct ck_memory_request *request, cl_mem handle)
+CK_LOCKED static struct ck_memory *create(const struct ck_memory_request *request, cl_mem handle)
 {
     enum ck_memory_type type = request->format ? CK_IMAGE : CK_BUFFER;
     type = request->is_opaque ? CK_OPAQUE : type;
-    struct ck_span extent = {0, request->size};
+    struct fy_span extent = {0, request->size};
     struct ck_object *context = ck_object_live(request->context, CK_KIND_CONTEXT);
     if (request->desc && request->desc->buffer) {
         struct ck_memory *parent = ck_object_live(request->desc->buffer, CK_KIND_MEMORY);
@@ -87,39 +71,33 @@ static struct ck_memory *create(const struct ck_memory_request *request, cl_mem 
     if (!svm || svm->memory->object.context != context || host + extent.end > svm->range.end)
         return ck_memory_create(type, handle, context, extent, request->flags, ck_here());
     size_t offset = host - svm->range.begin;
-    return create_within(type, handle, svm->memory, (struct ck_span){offset, offset + extent.end},
+    return create_within(type, handle, svm->memory, (struct fy_span){offset, offset + extent.end},
                          request->flags);
 }
 
-cl_mem ck_memory_created(const struct ck_memory_request *request, cl_mem handle)
+CK_LOCKED static void record(struct ck_memory_request *request, cl_mem handle)
 {
-    *ck_this_thread()->runner = CK_DRIVER;
-    if (!handle)
-        return NULL;
-    ck_lock();
     struct ck_memory *memory = create(request, handle);
     memory->image = request->image;
-    bool is_root = memory->root == memory;
-    uintptr_t host = (uintptr_t)request->host;
-    if ((request->flags & CL_MEM_COPY_HOST_PTR) && memory->view.type == CK_BUFFER &&
-        !ck_svm_at(host))
-        ck_judge_touch(&(struct ck_touch){fy_region_linear(host, request->size), false,
-                                          request->undisturbed, ck_here(), .by_opencl = true});
-    if (host && memory->view.type != CK_OPAQUE) {
-        if (is_root) {
+    if (request->host && memory->view.type != CK_OPAQUE) {
+        if (request->flags & CL_MEM_USE_HOST_PTR)
+            memory->wrapper = memory;
+        if (memory->root == memory) {
             ck_spans_add(&memory->defined, memory->view.extent, CK_ROUND_UP);
-            ck_links_scan(memory, memory->view.extent, host);
+            memory->host = memory->wrapper ? (uintptr_t)request->host : 0;
         }
-        if (request->flags & CL_MEM_USE_HOST_PTR) {
-            ck_host_buffer_create(memory, host, request->size);
-            memory->host_buffer->scope = request->scope;
-            if (is_root)
-                ck_watch_new_memory(memory);
-        }
-    } else if (memory->view.type == CK_IMAGE && memory->host) {
-        ck_judge_alignment(CK_HOSTPTR_MISALIGNED, memory->host + memory->view.extent.begin,
-                           memory->image.alignment, ck_here());
     }
+    CK_TELL(memory_created, (memory, request));
+}
+
+cl_mem ck_memory_created(struct ck_memory_request *request, cl_mem handle)
+{
+    request->driver_ns = request->driver_ns ? fy_now_ns() - request->driver_ns : 0;
+    *ck_this_thread()->runner = CK_DRIVER;
+    ck_lock();
+    if (handle)
+        record(request, handle);
+    ck_states_free(&request->states);
     ck_unlock();
     return handle;
 }
@@ -163,9 +141,9 @@ static cl_mem CL_API_CALL create_sub_buffer(cl_mem buffer, cl_mem_flags flags,
     struct ck_memory *parent = ck_object_live(buffer, CK_KIND_MEMORY);
     if (parent && type == CL_BUFFER_CREATE_TYPE_REGION)
         create_within(CK_SUB_BUFFER, handle, parent,
-                      (struct ck_span){region->origin, region->origin + region->size}, flags);
+                      (struct fy_span){region->origin, region->origin + region->size}, flags);
     else
-        ck_memory_create(CK_OPAQUE, handle, parent ? &parent->object : NULL, (struct ck_span){0, 0},
+        ck_memory_create(CK_OPAQUE, handle, parent ? &parent->object : NULL, (struct fy_span){0, 0},
                          flags, ck_here());
     ck_unlock();
     return handle;
@@ -230,7 +208,7 @@ struct destructor {
 static void forget_destructor(struct destructor *destructor)
 {
     ck_lock();
-    ck_drop(destructor->memory);
+    ck_unref(destructor->memory);
     ck_unlock();
     ck_free(destructor);
 }
@@ -241,8 +219,10 @@ static void run_destructor(struct ck_late_callback *late)
     cl_mem handle = (cl_mem)destructor->callback.dying;
     struct ck_callback_frame frame = ck_callback_enter(&destructor->callback);
     ck_lock();
-    if (destructor->memory)
+    if (destructor->memory) {
         ck_memory_deleted(destructor->memory);
+        CK_TELL(memory_deleted, (destructor->memory));
+    }
     ck_unlock();
     destructor->run(handle, destructor->user);
     ck_callback_leave(frame);
@@ -272,7 +252,7 @@ static cl_int CL_API_CALL set_destructor(cl_mem handle, fy_mem_callback callback
     struct destructor *destructor = CK_NEW(struct destructor);
     ck_lock();
     *destructor = (struct destructor){{ck_here(), handle},
-                                      ck_hold(ck_object_live(handle, CK_KIND_MEMORY)),
+                                      ck_ref(ck_object_live(handle, CK_KIND_MEMORY)),
                                       {run_destructor},
                                       callback,
                                       user};

@@ -99,8 +99,8 @@ static void linked(struct linking *linking, cl_program handle, unsigned users_do
     linking->users -= users_done;
     if (linking->users == 0) {
         for (unsigned i = 0; i < linking->input_count; i++)
-            ck_drop(linking->inputs[i]);
-        ck_drop(linking->context);
+            ck_unref(linking->inputs[i]);
+        ck_unref(linking->context);
         ck_free(linking->inputs);
         ck_free(linking);
     }
@@ -126,14 +126,14 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
         ck_may_block();
     struct linking *linking = CK_NEW(struct linking);
     ck_lock();
-    *linking = (struct linking){.context = ck_hold(ck_object_live(context, CK_KIND_CONTEXT)),
+    *linking = (struct linking){.context = ck_ref(ck_object_live(context, CK_KIND_CONTEXT)),
                                 .place = ck_here(),
                                 .callback = callback,
                                 .user = user,
                                 .users = callback ? 2 : 1};
     for (cl_uint i = 0; inputs && i < input_count; i++) {
         ck_check_handle(inputs[i], CK_KIND_PROGRAM);
-        struct ck_program *input = ck_hold(ck_object_live(inputs[i], CK_KIND_PROGRAM));
+        struct ck_program *input = ck_ref(ck_object_live(inputs[i], CK_KIND_PROGRAM));
         linking->inputs = ck_resize(linking->inputs, (i + 1) * sizeof(struct ck_program *));
         if (input)
             linking->inputs[linking->input_count++] = input;

@@ -1,6 +1,7 @@
 /* Recording commands into a command buffer. */
-#include "check/intercept/command_buffers.h"
+#include "check/intercept/extensions.h"
 
+#include "check/core/model/extensions.h"
 #include "check/intercept/kernels.h"
 
 struct recording {
@@ -10,15 +11,16 @@ struct recording {
     const cl_uint *sync_points;
 };
 
-/* Takes the lock. */
-static void begin(struct recording *recording, enum ck_action action, void *handle)
+CK_TAKES_LOCK static void lock_and_begin(struct recording *recording, enum ck_action action,
+                                         void *handle)
 {
     ck_lock();
-    recording->buffer = ck_hold(ck_object_live(handle, CK_KIND_COMMAND_BUFFER));
+    recording->buffer = ck_ref(ck_object_live(handle, CK_KIND_COMMAND_BUFFER));
     const struct ck_object *queue = recording->buffer ? recording->buffer->object.parent : NULL;
     cl_command_queue queue_handle = queue ? (cl_command_queue)queue->handle : NULL;
     ck_unlock();
-    ck_enqueue_open(&recording->enqueue, action, queue_handle, false, 0, NULL, NULL);
+    ck_lock_and_open_enqueue(&recording->enqueue, action, queue_handle, false, 0, NULL, NULL);
+    recording->enqueue.command.is_template = true;
     recording->enqueue.command.gathers &= recording->count == 0;
 }
 
@@ -40,10 +42,11 @@ static cl_int end(struct recording *recording, cl_int status, const cl_uint *syn
 {
     struct ck_command *command = &recording->enqueue.command;
     ck_lock();
-    if (recording->enqueue.refused)
+    if (recording->enqueue.command.is_refused)
         ck_command_forget_uses(command);
+    ck_states_free(&command->states);
     ck_clock_free(&command->clock);
-    ck_drop(command->queue);
+    ck_unref(command->queue);
     command->queue = NULL;
     if (status == CL_SUCCESS && recording->buffer &&
         ck_object_is_alive(&recording->buffer->object)) {
@@ -53,7 +56,7 @@ static cl_int end(struct recording *recording, cl_int status, const cl_uint *syn
     } else {
         ck_command_clear(command);
     }
-    ck_drop(recording->buffer);
+    ck_unref(recording->buffer);
     ck_unlock();
     return status;
 }
@@ -72,8 +75,9 @@ static cl_int end(struct recording *recording, cl_int status, const cl_uint *syn
         enum ck_runner outer = CK_ENTER(name, {handle, CK_KIND_COMMAND_BUFFER});                   \
         struct recording recording = {.count = count, .sync_points = sync_points};                 \
         struct ck_enqueue *command = &recording.enqueue;                                           \
-        begin(&recording, action, handle);                                                         \
+        lock_and_begin(&recording, action, handle);                                                \
         describe;                                                                                  \
+        CK_TELL(command_described, (&command->command));                                           \
         ck_unlock();                                                                               \
         cl_int status =                                                                            \
             CK_REAL(wrapper, handle)(handle, queue, properties(extra, ) LIST arguments count,      \

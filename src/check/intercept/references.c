@@ -11,36 +11,49 @@ void ck_retain(const void *handle, enum ck_kind kind)
     ck_unlock();
 }
 
-static void before_last_release(struct ck_object *object)
+/* Returns the object with a ck_ref, or NULL. */
+CK_LOCKED static struct ck_object *release_unlocking(const void *handle, enum ck_kind kind)
 {
-    if (object->class->kind == CK_KIND_MEMORY) {
-        struct ck_memory *memory = (struct ck_memory *)object;
-        ck_judge_mapped_release(memory, ck_here());
-        if (memory->root == memory)
-            ck_watch_stop(memory);
-    } else if (object->class->kind == CK_KIND_QUEUE && !((struct ck_queue *)object)->awaited_once) {
-        ck_judge_awaited((struct ck_queue *)object);
+    struct ck_object *object = ck_ref(ck_object_live(handle, kind));
+    if (object && object->references && !object->foreign) {
+        CK_TELL_UNLOCKING(object_releasing_unlocking, (object));
+        ck_object_release(object, ck_here());
+        if (object->context && !ck_object_is_alive(object->context))
+            CK_TELL(context_ended, (object->context));
     }
+    if (object && kind == CK_KIND_QUEUE)
+        ck_queue_flush((struct ck_queue *)object);
+    return object;
 }
 
 void ck_release(const void *handle, enum ck_kind kind)
 {
-    if (kind == CK_KIND_CONTEXT)
-        ck_free_withheld((cl_context)handle);
     ck_lock();
-    struct ck_object *object = ck_hold(ck_object_live(handle, kind));
-    if (object && object->references && !object->foreign) {
-        ck_judge_release(object, ck_here());
-        if (object->references == 1)
-            before_last_release(object);
-        ck_object_release(object, ck_here());
-        if (object->context && !ck_object_is_alive(object->context))
-            ck_judge_context_end(object->context, ck_here());
-    }
-    if (object && kind == CK_KIND_QUEUE)
-        ck_queue_flush((struct ck_queue *)object);
-    ck_drop(object);
+    ck_unref(release_unlocking(handle, kind));
     ck_unlock();
+}
+
+static cl_int CL_API_CALL release_memory(cl_mem handle)
+{
+    ck_lock();
+    struct ck_object *object = release_unlocking(handle, CK_KIND_MEMORY);
+    bool was_last = object && !object->references;
+    ck_unlock();
+    uint64_t began = fy_now_ns();
+    cl_int status = ck_driver.clReleaseMemObject(handle);
+    uint64_t driver_ns = fy_now_ns() - began;
+    ck_lock();
+    if (was_last)
+        CK_TELL(memory_released, ((struct ck_memory *)object, driver_ns));
+    ck_unref(object);
+    ck_unlock();
+    return status;
+}
+
+static cl_int CL_API_CALL retain_memory(cl_mem handle)
+{
+    ck_retain(handle, CK_KIND_MEMORY);
+    return ck_driver.clRetainMemObject(handle);
 }
 
 static cl_int lend(cl_int status, cl_uint name, const void *value)
@@ -99,7 +112,6 @@ void ck_lend(const void *handle_address)
 
 COUNTED(cl_context, Context, CK_KIND_CONTEXT)
 COUNTED(cl_command_queue, CommandQueue, CK_KIND_QUEUE)
-COUNTED(cl_mem, MemObject, CK_KIND_MEMORY)
 COUNTED(cl_sampler, Sampler, CK_KIND_SAMPLER)
 COUNTED(cl_program, Program, CK_KIND_PROGRAM)
 COUNTED(cl_kernel, Kernel, CK_KIND_KERNEL)
@@ -116,11 +128,12 @@ void ck_hook_references(cl_icd_dispatch *hooks)
 #define COUNT(noun) (hooks->clRetain##noun = retain_##noun, hooks->clRelease##noun = release_##noun)
     COUNT(Context);
     COUNT(CommandQueue);
-    COUNT(MemObject);
     COUNT(Sampler);
     COUNT(Program);
     COUNT(Kernel);
     COUNT(Event);
+    hooks->clRetainMemObject = retain_memory;
+    hooks->clReleaseMemObject = release_memory;
     hooks->clGetCommandQueueInfo = query_CommandQueue;
     hooks->clGetMemObjectInfo = query_MemObject;
     hooks->clGetImageInfo = query_Image;

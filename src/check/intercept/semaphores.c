@@ -2,33 +2,19 @@
  * headers. */
 #include "check/intercept/extensions.h"
 
+#include "check/core/model/extensions.h"
+
 enum { SEMAPHORE_TYPE = 0x203D, BINARY = 1 };
-
-struct semaphore {
-    struct ck_object object;
-    bool is_private; /* binary, and shared with no other interface */
-    bool signalled;
-    struct ck_origin last;
-    struct ck_clock clock; /* of the last signal */
-};
-
-static void forget_signal(struct ck_object *object)
-{
-    ck_clock_free(&((struct semaphore *)object)->clock);
-}
-
-static const struct ck_class semaphore_class = {CK_KIND_SEMAPHORE, "semaphore",
-                                                sizeof(struct semaphore), NULL, forget_signal};
 
 static void *CL_API_CALL create(cl_context context, const cl_ulong *properties, cl_int *status_out)
 {
     enum ck_runner outer =
         CK_ENTER("clCreateSemaphoreWithPropertiesKHR", {context, CK_KIND_CONTEXT});
     cl_int status = CL_SUCCESS;
-    void *handle = ck_created(&semaphore_class,
+    void *handle = ck_created(&ck_semaphore_class,
                               CK_REAL(create, context)(context, properties, &status), context);
     ck_lock();
-    struct semaphore *semaphore = ck_object_live(handle, CK_KIND_SEMAPHORE);
+    struct ck_semaphore *semaphore = ck_object_live(handle, CK_KIND_SEMAPHORE);
     if (semaphore && properties)
         semaphore->is_private =
             properties[0] == SEMAPHORE_TYPE && properties[1] == BINARY && !properties[2];
@@ -52,39 +38,20 @@ static cl_int CL_API_CALL release(void *handle)
 
 struct operation {
     struct ck_enqueue enqueue;
-    bool signals;
-    cl_uint count;
-    void *const *handles;
+    struct ck_extension_operands operands;
 };
 
-static void record(struct ck_enqueue *enqueue)
-{
-    const struct operation *operation = CK_OWNER(enqueue, struct operation, enqueue);
-    for (cl_uint i = 0; i < operation->count; i++) {
-        struct semaphore *semaphore = ck_object_live(operation->handles[i], CK_KIND_SEMAPHORE);
-        if (!semaphore)
-            continue;
-        semaphore->signalled = operation->signals;
-        semaphore->last = enqueue->command.origin;
-        if (operation->signals)
-            ck_clock_join(&semaphore->clock, &enqueue->command.clock);
-    }
-}
-
-static void describe(struct operation *operation, const struct semaphore *semaphore)
+CK_LOCKED static void describe(struct operation *operation, const struct ck_semaphore *semaphore)
 {
     struct ck_enqueue *enqueue = &operation->enqueue;
     bool is_private = semaphore && semaphore->is_private;
-    if (is_private && semaphore->last.place.stack && semaphore->signalled == operation->signals)
-        ck_judge_semaphore(&semaphore->object.label, operation->signals, &enqueue->command.origin,
-                           &semaphore->last);
-    if (operation->signals) {
-        enqueue->reveals_progress |= !is_private;
+    if (operation->operands.signals) {
+        enqueue->command.reveals_progress |= !is_private;
     } else if (semaphore && semaphore->signalled) {
         ck_clock_join(&enqueue->command.clock, &semaphore->clock);
     } else {
         /* Whatever signals it is outside OpenCL, or has yet to be enqueued. */
-        enqueue->follows_unknown = true;
+        enqueue->command.follows_unknown = true;
         ck_clock_add_everything(&enqueue->command.clock);
         ck_lose_order("a wait for a semaphore that no earlier command signals");
     }
@@ -92,13 +59,14 @@ static void describe(struct operation *operation, const struct semaphore *semaph
 
 static void start(struct operation *operation, cl_command_queue queue, CK_WAITS)
 {
-    ck_enqueue_open(&operation->enqueue, CK_ACTION_OTHER, queue, false, wait_count, waits, event);
-    operation->enqueue.placed = record;
-    for (cl_uint i = 0; i < operation->count; i++) {
-        ck_check_handle(operation->handles[i], CK_KIND_SEMAPHORE);
-        describe(operation, ck_object_live(operation->handles[i], CK_KIND_SEMAPHORE));
+    ck_lock_and_open_enqueue(&operation->enqueue, CK_ACTION_OTHER, queue, false, wait_count, waits,
+                             event);
+    operation->enqueue.command.extension = &operation->operands;
+    for (cl_uint i = 0; i < operation->operands.semaphore_count; i++) {
+        ck_check_handle(operation->operands.semaphores[i], CK_KIND_SEMAPHORE);
+        describe(operation, ck_object_live(operation->operands.semaphores[i], CK_KIND_SEMAPHORE));
     }
-    ck_enqueue_start(&operation->enqueue);
+    ck_enqueue_start_and_unlock(&operation->enqueue);
 }
 
 #define OPERATION(wrapper, name, is_signal)                                                        \
@@ -107,7 +75,7 @@ static void start(struct operation *operation, cl_command_queue queue, CK_WAITS)
     {                                                                                              \
         enum ck_runner outer = CK_ENTER(name, {queue, CK_KIND_QUEUE});                             \
         struct operation operation = {                                                             \
-            .signals = (is_signal), .count = handles ? count : 0, .handles = handles};             \
+            .operands = {NULL, handles, handles ? count : 0, (is_signal)}};                        \
         start(&operation, queue, wait_count, waits, event);                                        \
         cl_int status =                                                                            \
             CK_REAL(wrapper, queue)(queue, count, handles, payloads, wait_count, waits, event);    \

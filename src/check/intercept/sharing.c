@@ -71,10 +71,10 @@ static cl_event CL_API_CALL from_egl_sync(cl_context context, CLeglSyncKHR sync,
 void ck_start_handover(struct ck_enqueue *handover, cl_command_queue queue, bool gives_back,
                        CK_WAITS)
 {
-    ck_enqueue_open(handover, CK_ACTION_OTHER, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(handover, CK_ACTION_OTHER, queue, false, wait_count, waits, event);
     /* Once objects are back with the other interface, waiting there waits for OpenCL too. */
-    handover->reveals_progress = gives_back;
-    ck_enqueue_start(handover);
+    handover->command.reveals_progress = gives_back;
+    ck_enqueue_start_and_unlock(handover);
 }
 
 #define HANDOVER(name, gives_back)                                                                 \

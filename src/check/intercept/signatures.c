@@ -1,8 +1,8 @@
 /* What can be learnt of a kernel, from its program's source or else from the driver. */
 #include "check/intercept/kernels.h"
 
-#include "check/support/names.h"
-#include "check/support/own_stack.h"
+#include "check/core/support/names.h"
+#include "check/core/support/own_stack.h"
 
 #include <pthread.h>
 

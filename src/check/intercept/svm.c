@@ -1,38 +1,7 @@
 /* Allocating, freeing, copying, filling and migrating SVM. */
 #include "check/intercept/enqueue.h"
 
-#include "check/intercept/callbacks.h"
-
-/* Small allocations are kept from the driver for a while after their free. Their addresses are then
- * not reused, so a later use is certainly wrong, and can be watched for. */
-enum { WITHHELD_ALLOCATIONS = 16, WITHHELD_BYTES = 1 << 20 };
-
-static struct ck_memory *withheld[WITHHELD_ALLOCATIONS];
-
-/* With the lock, which it gives up meanwhile. */
-static void hand_back(struct ck_memory **slot)
-{
-    struct ck_memory *memory = *slot;
-    *slot = NULL;
-    ck_watch_stop(memory);
-    memory->svm->withheld = false;
-    cl_context context = (cl_context)memory->object.context->handle;
-    void *pointer = ck_pointer(memory->host);
-    ck_drop(memory);
-    ck_unlock();
-    ck_driver.clSVMFree(context, pointer);
-    ck_lock();
-}
-
-void ck_free_withheld(cl_context context)
-{
-    ck_lock();
-    for (unsigned i = 0; i < WITHHELD_ALLOCATIONS; i++) {
-        while (withheld[i] && (!context || withheld[i]->object.context->handle == context))
-            hand_back(&withheld[i]);
-    }
-    ck_unlock();
-}
+#include "check/core/callbacks.h"
 
 void ck_svm_allocated(cl_context context, void *pointer, size_t size, cl_mem_flags flags,
                       enum ck_usm usm)
@@ -47,7 +16,7 @@ void ck_svm_allocated(cl_context context, void *pointer, size_t size, cl_mem_fla
     /* It can be written without any command naming it. */
     if (usm || ck_is_fine_grain(memory))
         ck_spans_add(&memory->defined, memory->view.extent, CK_ROUND_UP);
-    ck_watch_new_memory(memory);
+    CK_TELL(memory_created, (memory, NULL));
     ck_unlock();
 }
 
@@ -57,51 +26,41 @@ static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, si
     *ck_this_thread()->runner = CK_DRIVER_ALLOCATING;
     void *pointer = ck_driver.clSVMAlloc(context, flags, size, alignment);
     if (!pointer) {
-        ck_free_withheld(NULL);
+        ck_lock();
+        CK_TELL_UNLOCKING(svm_exhausted_unlocking, ());
+        ck_unlock();
         pointer = ck_driver.clSVMAlloc(context, flags, size, alignment);
     }
     if (pointer) {
         ck_svm_allocated(context, pointer, size, flags, CK_NOT_USM);
     } else {
         ck_lock();
-        ck_judge_failed_allocation(ck_here());
+        CK_TELL(call_failed, (CL_MEM_OBJECT_ALLOCATION_FAILURE, NULL));
         ck_unlock();
     }
     return pointer;
 }
 
-static void withhold(struct ck_svm *svm)
+void ck_describe_svm_free(struct ck_svm_free *call)
 {
-    static unsigned count;
-    struct ck_memory *memory = ck_hold(svm->memory);
-    struct ck_memory **slot = &withheld[count++ % WITHHELD_ALLOCATIONS];
-    svm->withheld = true;
-    ck_watch_new_memory(memory);
-    while (*slot)
-        hand_back(slot);
-    *slot = memory;
+    if (!call->address)
+        return;
+    if (!ck_svm_cannot_free(call->address, call->context))
+        call->svm = ck_svm_at(call->address);
+    CK_TELL(svm_freeing, (call));
 }
 
 static void CL_API_CALL free_now(cl_context handle, void *pointer)
 {
-    bool is_withheld = false;
     ck_lock();
-    const struct ck_object *context = ck_object_live(handle, CK_KIND_CONTEXT);
-    struct ck_svm *svm = pointer ? ck_judge_svm_free((uintptr_t)pointer, context, ck_here()) : NULL;
-    if (svm) {
-        ck_judge_svm_in_flight(svm, ck_here());
-        is_withheld = ck_is_watching() && context && context->references &&
-                      context == svm->memory->object.context && !ck_this_thread()->callback &&
-                      svm->memory->view.extent.end <= WITHHELD_BYTES;
-        ck_svm_free(svm, ck_here());
-        if (is_withheld)
-            withhold(svm);
-    } else if ((svm = ck_svm_at((uintptr_t)pointer))) {
-        is_withheld = svm->withheld;
-        ck_watch_stop(svm->memory);
-    }
+    struct ck_svm_free call = {(uintptr_t)pointer, ck_object_live(handle, CK_KIND_CONTEXT),
+                               CK_FREES_NOW};
+    ck_describe_svm_free(&call);
+    if (call.svm)
+        ck_svm_free(call.svm, ck_here());
+    CK_TELL_UNLOCKING(svm_freed_unlocking, (&call));
     ck_unlock();
-    if (!is_withheld)
+    if (!call.is_put_off)
         ck_driver.clSVMFree(handle, pointer);
 }
 
@@ -140,23 +99,23 @@ static cl_int CL_API_CALL free_later(cl_command_queue queue, cl_uint count, void
 {
     struct ck_enqueue freeing;
     struct free_callback *callback = run ? CK_NEW(struct free_callback) : NULL;
-    ck_enqueue_open(&freeing, CK_ACTION_FREE, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&freeing, CK_ACTION_FREE, queue, false, wait_count, waits, event);
     struct ck_command *command = &freeing.command;
     for (cl_uint i = 0; !run && pointers && i < count; i++) {
-        const struct ck_svm *svm =
-            pointers[i] ? ck_judge_svm_free((uintptr_t)pointers[i], command->queue->object.context,
-                                            ck_here())
-                        : NULL;
+        struct ck_svm_free call = {(uintptr_t)pointers[i], command->queue->object.context,
+                                   CK_FREES_IN_QUEUE};
+        ck_describe_svm_free(&call);
+        const struct ck_svm *svm = call.svm;
         if (svm)
             ck_command_use(command, ck_use_of(svm->memory, ck_region_of(svm->memory->view.extent),
                                               CK_NEVER, CK_NEVER));
     }
     if (callback) {
-        freeing.runs_host_code = true;
+        freeing.command.runs_host_code = true;
         *callback = (struct free_callback){{ck_here()}, .run = run, .user = user};
         ck_clock_join(&callback->before, &command->clock);
     }
-    ck_enqueue_start(&freeing);
+    ck_enqueue_start_and_unlock(&freeing);
     cl_int status =
         ck_driver.clEnqueueSVMFree(queue, count, pointers, run ? run_free_callback : NULL,
                                    run ? callback : user, wait_count, waits, freeing.event);
@@ -170,9 +129,11 @@ struct ck_use *ck_enqueue_use_svm(struct ck_enqueue *enqueue, const void *pointe
                                   bool must_be_svm)
 {
     uintptr_t address = (uintptr_t)pointer;
-    struct ck_span span = {address, address + fy_min(size, UINTPTR_MAX - address)};
-    const struct ck_svm *svm =
-        pointer && size ? ck_judge_svm_range(&enqueue->command, span, must_be_svm) : NULL;
+    struct fy_span span = {address, address + fy_min(size, UINTPTR_MAX - address)};
+    if (!pointer || !size)
+        return NULL;
+    CK_TELL(svm_named, (&enqueue->command, span, must_be_svm));
+    const struct ck_svm *svm = ck_live_svm_at(address);
     if (!svm)
         return NULL;
     struct fy_region bytes =
@@ -180,15 +141,15 @@ struct ck_use *ck_enqueue_use_svm(struct ck_enqueue *enqueue, const void *pointe
     return ck_command_use(&enqueue->command, ck_use_of(svm->memory, bytes, reads, writes));
 }
 
-static void add_side(struct ck_enqueue *transfer, const void *pointer, size_t size, bool stores,
-                     bool must_be_svm)
+CK_LOCKED static void add_side(struct ck_enqueue *transfer, const void *pointer, size_t size,
+                               bool stores, bool must_be_svm)
 {
     const struct ck_use *use =
         ck_enqueue_use_svm(transfer, pointer, size, stores ? CK_NEVER : CK_SURELY,
                            stores ? CK_SURELY : CK_NEVER, must_be_svm);
     /* The host may not touch coarse-grain memory anyway. */
     if (use ? !ck_is_fine_grain(use->memory)
-            : ck_svm_at((uintptr_t)pointer) && ck_svm_at((uintptr_t)pointer)->withheld)
+            : ck_svm_at((uintptr_t)pointer) && ck_svm_at((uintptr_t)pointer)->is_quarantined)
         return;
     struct ck_host_side *side = ck_enqueue_host(
         transfer, pointer, fy_region_linear(0, use ? use->bytes.width : size), stores);
@@ -211,9 +172,10 @@ static cl_int CL_API_CALL copy(cl_command_queue queue, cl_bool blocking, void *t
                                size_t size, CK_WAITS)
 {
     struct ck_enqueue transfer;
-    ck_enqueue_open(&transfer, CK_ACTION_TRANSFER, queue, blocking, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&transfer, CK_ACTION_TRANSFER, queue, blocking, wait_count, waits,
+                             event);
     ck_describe_svm_copy(&transfer, to, from, size);
-    ck_enqueue_start(&transfer);
+    ck_enqueue_start_and_unlock(&transfer);
     return ck_enqueue_finish(&transfer,
                              ck_driver.clEnqueueSVMMemcpy(queue, blocking, to, from, size,
                                                           wait_count, waits, transfer.event));
@@ -223,9 +185,9 @@ static cl_int CL_API_CALL fill(cl_command_queue queue, void *pointer, const void
                                size_t pattern_size, size_t size, CK_WAITS)
 {
     struct ck_enqueue transfer;
-    ck_enqueue_open(&transfer, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&transfer, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
     ck_describe_svm_fill(&transfer, pointer, size);
-    ck_enqueue_start(&transfer);
+    ck_enqueue_start_and_unlock(&transfer);
     return ck_enqueue_finish(
         &transfer, ck_driver.clEnqueueSVMMemFill(queue, pointer, pattern, pattern_size, size,
                                                  wait_count, waits, transfer.event));
@@ -235,7 +197,7 @@ static cl_int CL_API_CALL migrate(cl_command_queue queue, cl_uint count, const v
                                   const size_t *sizes, cl_mem_migration_flags flags, CK_WAITS)
 {
     struct ck_enqueue move;
-    ck_enqueue_open(&move, CK_ACTION_MIGRATE, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&move, CK_ACTION_MIGRATE, queue, false, wait_count, waits, event);
     move.command.discards = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     for (cl_uint i = 0; pointers && i < count; i++) {
         bool whole = !sizes || !sizes[i];
@@ -244,7 +206,7 @@ static cl_int CL_API_CALL migrate(cl_command_queue queue, cl_uint count, const v
         if (use && whole)
             use->bytes = ck_region_of(use->view.extent);
     }
-    ck_enqueue_start(&move);
+    ck_enqueue_start_and_unlock(&move);
     return ck_enqueue_finish(&move,
                              ck_driver.clEnqueueSVMMigrateMem(queue, count, pointers, sizes, flags,
                                                               wait_count, waits, move.event));

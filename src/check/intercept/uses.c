@@ -1,27 +1,27 @@
 /* Describing the objects and the host memory that a command uses. */
 #include "check/intercept/enqueue.h"
 
-#include "check/model/images.h"
+#include "check/core/model/images.h"
 
-static struct ck_memory *memory_for(struct ck_enqueue *enqueue, cl_mem handle)
+CK_LOCKED static struct ck_memory *memory_for(struct ck_enqueue *enqueue, cl_mem handle)
 {
     struct ck_memory *memory = ck_memory_find(handle);
     const struct ck_object *context = enqueue->command.queue->object.context;
     if (!memory || !context || !memory->object.context || memory->object.context == context)
         return memory;
-    enqueue->refused = true;
+    enqueue->command.is_refused = true;
     ck_explain_failure(CK_LABEL " belongs to another context than the queue",
                        CK_LABEL_OF(memory->view.label));
     return NULL;
 }
 
-static struct ck_use *add_use(struct ck_enqueue *enqueue, struct ck_memory *memory,
-                              struct fy_region bytes, enum ck_certainty reads,
-                              enum ck_certainty writes)
+CK_LOCKED static struct ck_use *add_use(struct ck_enqueue *enqueue, struct ck_memory *memory,
+                                        struct fy_region bytes, enum ck_certainty reads,
+                                        enum ck_certainty writes)
 {
     size_t size = memory->view.extent.end - memory->view.extent.begin;
     if (bytes.width == 0 || !fy_fits(bytes.offset, fy_region_span(&bytes), size)) {
-        enqueue->refused = true;
+        enqueue->command.is_refused = true;
         ck_explain_failure("it names %zu bytes from offset %zu of " CK_LABEL ", which has %zu",
                            fy_region_span(&bytes), bytes.offset, CK_LABEL_OF(memory->view.label),
                            size);
@@ -35,7 +35,7 @@ struct ck_use *ck_enqueue_use(struct ck_enqueue *enqueue, cl_mem handle, struct 
                               enum ck_certainty reads, enum ck_certainty writes)
 {
     struct ck_memory *memory = memory_for(enqueue, handle);
-    enqueue->refused |= memory && memory->view.type == CK_IMAGE;
+    enqueue->command.is_refused |= memory && memory->view.type == CK_IMAGE;
     return memory ? add_use(enqueue, memory, bytes, reads, writes) : NULL;
 }
 
@@ -62,7 +62,7 @@ struct ck_use *ck_enqueue_use_pixels(struct ck_enqueue *enqueue, cl_mem handle,
     if (origin && region &&
         ck_image_bytes(image, origin, region, image->row_pitch, image->slice_pitch, &bytes))
         return add_use(enqueue, memory, bytes, reads, writes);
-    enqueue->refused = true;
+    enqueue->command.is_refused = true;
     if (memory->view.type == CK_IMAGE)
         ck_explain_failure(
             "the region is empty, or not within the %zu x %zu x %zu pixels of " CK_LABEL,
@@ -76,7 +76,7 @@ struct ck_host_side *ck_enqueue_host(struct ck_enqueue *enqueue, const void *poi
     uintptr_t address = (uintptr_t)pointer;
     if (!pointer || !bytes.width ||
         !fy_fits(bytes.offset, fy_region_span(&bytes), UINTPTR_MAX - address)) {
-        enqueue->refused = true;
+        enqueue->command.is_refused = true;
         return NULL;
     }
     bytes.offset += address;
@@ -91,7 +91,7 @@ void ck_enqueue_for_host(struct ck_enqueue *enqueue, const struct ck_use *use, b
     cl_mem_flags against = CL_MEM_HOST_NO_ACCESS | (reads ? CL_MEM_HOST_WRITE_ONLY : 0) |
                            (writes ? CL_MEM_HOST_READ_ONLY : 0);
     if (use && (use->memory->flags & against)) {
-        enqueue->refused = true;
+        enqueue->command.is_refused = true;
         ck_explain_failure("a CL_MEM_HOST_ flag of " CK_LABEL " forbids it",
                            CK_LABEL_OF(use->view.label));
     }

@@ -39,19 +39,16 @@ static void *CL_API_CALL allocate_on_host(cl_context context, const cl_ulong *pr
 ALLOCATOR(allocate_on_device, "clDeviceMemAllocINTEL", CK_USM_DEVICE)
 ALLOCATOR(allocate_shared, "clSharedMemAllocINTEL", CK_USM_SHARED)
 
-/* Returns the allocation, held, if the free `waits` for its commands. */
+/* Returns the allocation with a ck_ref, if the free `waits` for its commands. */
 static struct ck_memory *record_free(cl_context context, void *pointer, bool waits)
 {
     ck_lock();
-    struct ck_svm *svm =
-        pointer ? ck_judge_svm_free((uintptr_t)pointer, ck_object_live(context, CK_KIND_CONTEXT),
-                                    ck_here())
-                : NULL;
-    struct ck_memory *memory = svm && waits ? ck_hold(svm->memory) : NULL;
-    if (svm && !waits)
-        ck_judge_svm_in_flight(svm, ck_here());
-    if (svm)
-        ck_svm_free(svm, ck_here());
+    struct ck_svm_free call = {(uintptr_t)pointer, ck_object_live(context, CK_KIND_CONTEXT),
+                               waits ? CK_FREES_WHEN_IDLE : CK_FREES_NOW};
+    ck_describe_svm_free(&call);
+    struct ck_memory *memory = call.svm && waits ? ck_ref(call.svm->memory) : NULL;
+    if (call.svm)
+        ck_svm_free(call.svm, ck_here());
     ck_unlock();
     return memory;
 }
@@ -72,7 +69,7 @@ static cl_int CL_API_CALL free_when_idle(cl_context context, void *pointer)
     ck_lock();
     if (memory)
         ck_memory_deleted(memory);
-    ck_drop(memory);
+    ck_unref(memory);
     ck_unlock();
     return ck_leave_with(outer, status);
 }
@@ -89,20 +86,21 @@ static cl_int CL_API_CALL copy(cl_command_queue queue, cl_bool blocking, void *t
 {
     enum ck_runner outer = CK_ENTER("clEnqueueMemcpyINTEL", {queue, CK_KIND_QUEUE});
     struct ck_enqueue transfer;
-    ck_enqueue_open(&transfer, CK_ACTION_TRANSFER, queue, blocking, wait_count, waits, event);
+    ck_lock_and_open_enqueue(&transfer, CK_ACTION_TRANSFER, queue, blocking, wait_count, waits,
+                             event);
     ck_describe_svm_copy(&transfer, to, from, size);
-    ck_enqueue_start(&transfer);
+    ck_enqueue_start_and_unlock(&transfer);
     cl_int status =
         CK_REAL(copy, queue)(queue, blocking, to, from, size, wait_count, waits, transfer.event);
     return ck_leave_with(outer, ck_enqueue_finish(&transfer, status));
 }
 
-static void start_fill(struct ck_enqueue *transfer, cl_command_queue queue, void *pointer,
-                       size_t size, CK_WAITS)
+CK_UNLOCKED static void start_fill(struct ck_enqueue *transfer, cl_command_queue queue,
+                                   void *pointer, size_t size, CK_WAITS)
 {
-    ck_enqueue_open(transfer, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
+    ck_lock_and_open_enqueue(transfer, CK_ACTION_TRANSFER, queue, false, wait_count, waits, event);
     ck_describe_svm_fill(transfer, pointer, size);
-    ck_enqueue_start(transfer);
+    ck_enqueue_start_and_unlock(transfer);
 }
 
 static cl_int CL_API_CALL fill(cl_command_queue queue, void *pointer, const void *pattern,

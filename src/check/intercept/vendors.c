@@ -1,8 +1,8 @@
 /* Extension functions that do what a core function does. */
 #include "check/intercept/extensions.h"
 
+#include "check/core/model/device_addresses.h"
 #include "check/intercept/kernels.h"
-#include "check/model/device_addresses.h"
 
 static cl_mem CL_API_CALL create_buffer_nv(cl_context context, cl_mem_flags flags,
                                            cl_bitfield nv_flags, size_t size, void *host,

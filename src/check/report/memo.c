@@ -4,8 +4,8 @@
  * return address in a slot of the stack. That address tells the size of the frame above, and so
  * where the next slot is. A walk therefore reads only slots of live frames, and a wrapper with
  * many callers costs one more look-up, not one for each caller. */
+#include "check/core/support/memory.h"
 #include "check/report/trace.h"
-#include "check/support/memory.h"
 
 #include <errno.h>
 #include <pthread.h>

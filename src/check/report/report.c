@@ -4,6 +4,8 @@
 #include "check/report/report.h"
 
 #include "base/numbers.h"
+#include "check/core/support/memory.h"
+#include "check/core/support/own_stack.h"
 #include "check/report/options.h"
 #include "check/report/output.h"
 #include "check/report/render.h"
@@ -11,13 +13,13 @@
 #include "check/report/suppressions.h"
 #include "check/report/symbols.h"
 #include "check/report/table.h"
-#include "check/support/memory.h"
-#include "check/support/own_stack.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -191,6 +193,20 @@ void ck_report(const struct ck_finding *finding)
     if (work.is_new_error && ck_options.on_error == CK_TRAP)
         raise(SIGTRAP);
     errno = program_errno;
+}
+
+void ck_report_problem(const char *format, ...)
+{
+    static char line[8192];
+    int cancel_state;
+    if (!enter(&cancel_state))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    ck_output_print(compose_text, line);
+    leave(cancel_state);
 }
 
 static void start_journal(void)

@@ -31,6 +31,9 @@ struct ck_finding {
  * an earlier one is only counted. For any thread, and for handlers of synchronous signals. */
 void ck_report(const struct ck_finding *finding);
 
+/* Prints a line about the checker itself, where findings go. */
+void ck_report_problem(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Why a detector was off. */
 enum ck_limit {
     CK_WATCHING_DISABLED = 1 << 0,   /* by option */

@@ -1,7 +1,7 @@
 #include "check/report/suppressions.h"
 
 #include "check/catalogue/catalogue.h"
-#include "check/support/memory.h"
+#include "check/core/support/memory.h"
 #include "layer/descriptors.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 #include "check/shim/listener.h"
 #include "check/shim/next.h"
 #include "check/shim/signals.h"
+#include "check/shim/threads.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -22,6 +23,8 @@ static const int watched[] = {SIGSEGV, SIGTRAP};
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 static struct sigaction asked[2];
 static atomic_bool taken_over;
+/* A driver may have put its own in front, which passes faults on. */
+static atomic_bool program_has_handler;
 
 /* A child of vfork shares these variables but not the kernel's handlers, so it must leave them. */
 static _Atomic pid_t owner;
@@ -185,6 +188,8 @@ static int change_watched(int number, const struct sigaction *action, struct sig
     int result = NEXT(sigaction)(number, action && !ours ? &wanted : NULL, &had);
     if (had.sa_sigaction == on_signal)
         had = *asked_for(number);
+    if (action && number == SIGSEGV && *ck_thread_runner() == CK_PROGRAM && owns_memory())
+        program_has_handler = is_function(&wanted);
     if (action && ours) {
         /* Code that went around us may be putting back the handler that it found. */
         if (wanted.sa_sigaction != on_signal)
@@ -195,6 +200,14 @@ static int change_watched(int number, const struct sigaction *action, struct sig
     if (result == 0 && old)
         *old = had;
     return result;
+}
+
+bool ck_program_handles_faults(void)
+{
+    ck_signal_bits mask = acquire();
+    bool handles = program_has_handler && is_function(asked_for(SIGSEGV));
+    release(mask);
+    return handles;
 }
 
 static int change_other(int number, const struct sigaction *action, struct sigaction *old)

@@ -87,16 +87,11 @@ static void set_listener(const struct ck_shim_listener *listener)
     current = listener;
 }
 
-static void adopt_thread(void)
-{
-    ck_mask_adopt(ck_mask_detail());
-}
-
 static void claim_signals(void)
 {
     signals_claimed = true;
     ck_actions_take_over();
-    adopt_thread();
+    ck_mask_adopt(ck_mask_detail());
 }
 
 FY_EXPORT fy_start_notice clferry_loader_starting;
@@ -119,5 +114,5 @@ FY_EXPORT const struct ck_shim clferry_shim = {
     .runner = ck_thread_runner,
     .program_threads = ck_program_threads,
     .stack_base = ck_stack_base,
-    .adopt_thread = adopt_thread,
+    .program_handles_faults = ck_program_handles_faults,
 };

@@ -56,8 +56,8 @@ struct ck_shim {
     unsigned (*program_threads)(void);
     /* An address in the frame that started the calling thread, or 0 if that is not known. */
     uintptr_t (*stack_base)(void);
-    /* For a thread that the C library may have started itself, with both signals blocked. */
-    void (*adopt_thread)(void);
+    /* Whether program code has a handler for SIGSEGV, which may repair a fault. */
+    bool (*program_handles_faults)(void);
 };
 
 #endif

@@ -48,6 +48,8 @@ void ck_mask_adopt(ck_signal_bits inherited_detail);
 /* Installs our handler, once. It is needed as soon as the program blocks a watched signal. */
 void ck_actions_take_over(void);
 
+bool ck_program_handles_faults(void);
+
 /* exec keeps SIG_IGN but resets a handler. The first makes the program's SIG_IGN real, and returns
  * the signals to pass to the second. */
 ck_signal_bits ck_actions_expose_ignored(void);

@@ -1,6 +1,6 @@
 /* Makes one report of the journals of all processes. A wild store of the program may have damaged
  * a journal, and a process that outlives the program may still be writing one. */
-#include "check/support/memory.h"
+#include "check/core/support/memory.h"
 #include "cli/check/run.h"
 
 #include <dirent.h>

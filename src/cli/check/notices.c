@@ -1,6 +1,6 @@
 /* Receives what the processes send while the program runs. See layer/notices.h. */
 #include "base/numbers.h"
-#include "check/support/memory.h"
+#include "check/core/support/memory.h"
 #include "cli/check/run.h"
 
 #include <inttypes.h>

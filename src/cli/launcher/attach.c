@@ -1,6 +1,6 @@
 /* Finds the libraries that are loaded into a program, and sets the variables that load them. */
+#include "check/core/support/memory.h"
 #include "check/report/text.h"
-#include "check/support/memory.h"
 #include "cli/launcher/launcher.h"
 
 #include <errno.h>

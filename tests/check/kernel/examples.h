@@ -2,7 +2,7 @@
 #ifndef EXAMPLES_H
 #define EXAMPLES_H
 
-#include "check/kernel/facts.h"
+#include "check/source/facts.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -2,7 +2,7 @@
  * sure must have happened, and what is ruled out must not have. */
 #include "common.h"
 
-#include "check/kernel/facts.h"
+#include "check/source/facts.h"
 
 enum { POINTERS = 24, LAUNCHES = 40, ELEMENTS = 32, SCALARS = 3 };
 

@@ -1,5 +1,5 @@
 /* The checker's allocator, on threads that a signal handler keeps interrupting to allocate too. */
-#include "check/support/allocator.h"
+#include "check/core/support/allocator.h"
 #include "support.h"
 
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* The model's sets of bytes and of ranges, against plain arrays. */
-#include "check/support/bytes.h"
-#include "check/support/ranges.h"
+#include "check/core/support/bytes.h"
+#include "check/core/support/ranges.h"
 #include "support.h"
 
 enum { ROUNDS = 5000, SPACE = 1024, RANGES = 64 };
@@ -19,7 +19,7 @@ static struct fy_region random_rect(struct random *random, bool has[SPACE])
             memset(has + z * slice + (origin[1] + y) * row + origin[0], true, extent[0]);
     }
     struct fy_region region;
-    assert_true(ck_rect_bytes(origin, extent, row, slice, &region));
+    assert_int_equal(fy_region_check_rect(origin, extent, row, slice, &region), FY_RECT_VALID);
     return region;
 }
 
@@ -32,20 +32,20 @@ static void rectangles_meet_where_their_bytes_do(void **state)
         bool in_b[SPACE];
         struct fy_region a = random_rect(&random, in_a);
         struct fy_region b = random_rect(&random, in_b);
-        struct ck_span common = ck_regions_common(&a, &b);
-        bool holds = ck_region_holds(&a, &b);
+        struct fy_span common = ck_regions_common(&a, &b);
+        bool holds = ck_region_contains(&a, &b);
         for (size_t i = 0; i < SPACE; i++) {
-            if (ck_span_is_empty(common) || i < common.end)
+            if (fy_span_is_empty(common) || i < common.end)
                 assert_int_equal(in_a[i] && in_b[i], i >= common.begin && i < common.end);
             assert_true(!holds || in_a[i] || !in_b[i]);
         }
     }
 }
 
-static struct ck_span random_span(struct random *random, size_t longest)
+static struct fy_span random_span(struct random *random, size_t longest)
 {
     size_t begin = random_below(random, SPACE - longest);
-    return (struct ck_span){begin, begin + 1 + random_below(random, longest)};
+    return (struct fy_span){begin, begin + 1 + random_below(random, longest)};
 }
 
 static void a_full_set_of_spans_errs_only_as_asked(void **state)
@@ -57,12 +57,13 @@ static void a_full_set_of_spans_errs_only_as_asked(void **state)
         struct ck_spans set = {0};
         bool has[SPACE] = {false};
         for (int step = 0; step < 50; step++) {
-            struct ck_span span = random_span(&random, 60);
+            struct fy_span span = random_span(&random, 60);
             bool adds = random_below(&random, 3);
             (adds ? ck_spans_add : ck_spans_remove)(&set, span, rounding);
+            ck_spans_check(&set);
             memset(has + span.begin, adds, span.end - span.begin);
             for (size_t i = 0; i < SPACE; i++) {
-                bool found = !ck_span_is_empty(ck_spans_find(&set, (struct ck_span){i, i + 1}));
+                bool found = !fy_span_is_empty(ck_spans_find(&set, (struct fy_span){i, i + 1}));
                 if (step < CK_MAX_SPANS || has[i] == (rounding == CK_ROUND_UP))
                     assert_int_equal(found, has[i]);
             }
@@ -78,15 +79,16 @@ static void a_search_visits_each_range_that_meets_it_once(void **state)
     struct ck_range ranges[RANGES] = {0};
     for (int round = 0; round < ROUNDS; round++) {
         struct ck_range *changed = &ranges[random_below(&random, RANGES)];
-        struct ck_span span = random_span(&random, 100);
+        struct fy_span span = random_span(&random, 100);
         ck_ranges_remove(&set, changed);
         ck_ranges_add(&set, changed, span.begin, span.end);
 
-        struct ck_span wanted = random_span(&random, 30);
+        ck_ranges_check(&set);
+        struct fy_span wanted = random_span(&random, 30);
         int expected[RANGES];
         for (size_t i = 0; i < RANGES; i++)
             expected[i] = ranges[i].serial &&
-                          ck_spans_meet(wanted, (struct ck_span){ranges[i].begin, ranges[i].end});
+                          fy_spans_meet(wanted, (struct fy_span){ranges[i].begin, ranges[i].end});
         CK_EACH (ck_range, range, &set, wanted.begin, wanted.end) {
             expected[range - ranges]--;
             if (random_below(&random, 8) == 0)

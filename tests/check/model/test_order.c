@@ -1,6 +1,6 @@
 /* Random programs of queues, events, markers, barriers, user events and waits: the model's clocks
  * against a search of the graph that the specification's edges make. */
-#include "check/model/order.h"
+#include "check/core/model/order.h"
 #include "support.h"
 
 enum { PROGRAMS = 150, NODES = 120, QUEUES = 4, NONE = -1 };
@@ -143,6 +143,8 @@ static void compare(const struct program *program, int index)
     const struct node *node = &program->nodes[index];
     bool reached[NODES];
     find_ancestors(program, index, reached);
+    ck_chains_check();
+    ck_clock_check(&node->clock);
     assert_int_equal(ck_clock_is_gated(&node->clock), is_gated(program, index));
     for (int i = 0; i < program->count; i++) {
         const struct node *other = &program->nodes[i];

@@ -29,7 +29,7 @@ foreach(kind limits user)
         ${programs} ${kind} $<TARGET_FILE:clferry_attach>)
 endforeach()
 clferry_test(report.allocator programs ${CMAKE_CURRENT_SOURCE_DIR}/allocator.sh
-    $<TARGET_FILE:check_records> $<TARGET_FILE:check_kernel> $<TARGET_FILE:clferry_attach>)
+    $<TARGET_FILE:check_records> $<TARGET_FILE:check_source> $<TARGET_FILE:clferry_attach>)
 
 add_executable(test_signals test_signals.c)
 target_include_directories(test_signals SYSTEM PRIVATE ${CMOCKA_INCLUDE_DIR})

@@ -290,3 +290,45 @@ SCENARIO(handlers_installed_during_a_read, "legal")
 {
     beside_a_read(install_and_take_signals);
 }
+
+/* The watched word has changed, but by the driver's doing. */
+SCENARIO(neighbours_scanned_after_the_driver_wrote, "legal")
+{
+    struct crowd *c = NOT_NULL(calloc(1, sizeof *c));
+    strcpy(c->text, "twenty-three characters");
+    cl_event gate = new_gate();
+    READ(counting_buffer(COUNT), c->target, .offset = sizeof(int), .async = true, .after = gate);
+    OPEN(gate);
+    FLUSH(q);
+    other_work();
+    scan_strings(c);
+    FINISH(q);
+    VERIFY(c->target, N, i + 1);
+    free(c);
+}
+
+static pthread_mutex_t pool_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool returned_to_pool;
+
+static void CL_CALLBACK return_to_pool(cl_mem mem, void *unused)
+{
+    (void)mem, (void)unused;
+    OK(pthread_mutex_lock(&pool_lock));
+    returned_to_pool = true;
+    OK(pthread_mutex_unlock(&pool_lock));
+}
+
+/* Unchecked, the kernel is still running at the release, so the driver calls back later. */
+SCENARIO(destructor_takes_the_lock_of_the_release, "legal")
+{
+    cl_mem mem = wrap(numbers(N));
+    OK(clSetMemObjectDestructorCallback(mem, return_to_pool, NULL));
+    OK(pthread_mutex_lock(&pool_lock));
+    LAUNCH("kernel void k(global uint *a) { uint x = a[get_global_id(0)];"
+           " for (int i = 0; i < 200000; i++) x = x * x + 3; a[get_global_id(0)] = x; }",
+           mem);
+    RELEASE(mem);
+    OK(pthread_mutex_unlock(&pool_lock));
+    FINISH(q);
+    await(&returned_to_pool);
+}

@@ -177,3 +177,17 @@ SCENARIO(invalidated_bytes_stored_with_old_values, "legal")
     LAUNCH(ADD_ONE, mem);
     VERIFY_BUFFER(mem, N, i + 1);
 }
+
+SCENARIO(store_to_staging_read_by_a_kernel, "error write-through-read-map",
+         "staging_only_stored_to")
+{
+    cl_mem staging = BUFFER(CL_MEM_ALLOC_HOST_PTR, BYTES, NULL), mem = blank();
+    int *view = MAP(CL_MAP_READ, staging); // BUG
+    FILL(view, N, i);                      // BUG
+    WRITE(mem, view);
+    UNMAP(staging, view);
+    if (bug)
+        LAUNCH(TWICE, staging, mem);
+    else
+        VERIFY_BUFFER(mem, N, i);
+}

@@ -1,0 +1,116 @@
+#include "check/core/callbacks.h"
+
+#include "base/numbers.h"
+
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A late callback may need a lock that the waiting thread has. After each wait that runs out, the
+ * next is a quarter as long. */
+#define FIRST_PATIENCE_NS FY_NS_PER_S
+#define PAUSE_NS (50 * FY_NS_PER_US)
+
+static atomic_uint running, unfinished;
+static CK_GUARDED struct ck_clock hastened;
+static CK_GUARDED struct ck_late_callback *first, *last;
+static CK_GUARDED bool has_thread;
+
+struct ck_callback_frame ck_callback_enter(const struct ck_callback *callback)
+{
+    struct ck_thread *thread = ck_this_thread();
+    struct ck_callback_frame frame = {thread->callback, thread->place, *thread->runner,
+                                      thread->call};
+    running++;
+    thread->callback = callback;
+    thread->place = callback->registered;
+    thread->call = CK_NO_CALL;
+    *thread->runner = CK_PROGRAM;
+    return frame;
+}
+
+void ck_callback_leave(struct ck_callback_frame frame)
+{
+    struct ck_thread *thread = ck_this_thread();
+    thread->callback = frame.outer;
+    thread->place = frame.place;
+    thread->call = frame.call;
+    *thread->runner = frame.runner;
+    running--;
+}
+
+bool ck_some_callback_runs(void)
+{
+    return running > 0;
+}
+
+void ck_note_hastened(const struct ck_clock *commands)
+{
+    ck_clock_join(&hastened, commands);
+}
+
+/* A blocking call would have waited for those commands anyway. */
+bool ck_must_put_off(bool may_be_early)
+{
+    return ck_this_thread()->call == CK_NON_BLOCKING_CALL && may_be_early &&
+           (unfinished || !ck_clock_seen(&hastened, CK_POLLED));
+}
+
+static void *run_all(void *unused)
+{
+    ck_lock();
+    while (first) {
+        struct ck_late_callback *callback = first;
+        first = callback->next;
+        ck_unlock();
+        callback->run(callback);
+        unfinished--;
+        ck_lock();
+    }
+    has_thread = false;
+    ck_unlock();
+    return unused;
+}
+
+/* As a driver's threads do, it leaves the program's signals to the program's threads. */
+static bool start_thread(void)
+{
+    enum { MASK_BYTES = _NSIG / 8 };
+    sigset_t all;
+    sigset_t old;
+    pthread_t thread;
+    sigfillset(&all);
+    /* Not through the shim, which would take the mask for the program's wish. */
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &old, MASK_BYTES);
+    bool started = pthread_create(&thread, NULL, run_all, NULL) == 0;
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &old, NULL, MASK_BYTES);
+    return started && pthread_detach(thread) == 0;
+}
+
+void ck_put_off(struct ck_late_callback *callback)
+{
+    ck_lock();
+    unfinished++;
+    callback->next = NULL;
+    *(first ? &last->next : &first) = callback;
+    last = callback;
+    bool needs_thread = !has_thread;
+    has_thread = true;
+    ck_unlock();
+    if (needs_thread && !start_thread())
+        run_all(NULL);
+}
+
+void ck_await_late_callbacks(void)
+{
+    static _Atomic uint64_t patience_ns = FIRST_PATIENCE_NS;
+    if (!unfinished || ck_this_thread()->callback)
+        return;
+    for (uint64_t start = fy_now_ns(); unfinished;) {
+        if (fy_now_ns() - start > patience_ns) {
+            patience_ns = fy_max(patience_ns / 4, FY_NS_PER_MS);
+            return;
+        }
+        ck_sleep(PAUSE_NS);
+    }
+}

@@ -1,0 +1,139 @@
+#include "check/core/findings.h"
+
+#include "check/core/model/blind_spots.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+struct ck_draft {
+    struct ck_finding finding;
+    unsigned site_count, recorded_count;
+    const struct ck_stack *recorded[2]; /* shown last, so that the fix can count on its sites */
+    char message[640], fix[320];
+    struct ck_phrase details[CK_MAX_SITES];
+    struct ck_draft *next;
+};
+
+static CK_GUARDED struct ck_draft *first, *last;
+
+struct ck_draft *ck_take_drafts(void)
+{
+    struct ck_draft *drafts = first;
+    first = last = NULL;
+    if (ck_history_dropped)
+        ck_tally->limits |= CK_HISTORY_DROPPED;
+    return drafts;
+}
+
+void ck_report_drafts(struct ck_draft *draft)
+{
+    while (draft) {
+        struct ck_draft *next = draft->next;
+        for (unsigned i = 0; i < draft->recorded_count && draft->site_count < CK_MAX_SITES; i++)
+            draft->finding.sites[draft->site_count++] =
+                (struct ck_site){"recorded", draft->recorded[i]};
+        ck_report(&draft->finding);
+        ck_free(draft);
+        draft = next;
+    }
+}
+
+void ck_find(enum ck_rule rule, enum ck_severity severity, const char *format, ...)
+{
+    ck_assert_locked();
+    struct ck_draft *draft = CK_NEW(struct ck_draft);
+    draft->finding = (struct ck_finding){rule, severity, draft->message, draft->fix};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(draft->message, sizeof draft->message, format, arguments);
+    va_end(arguments);
+    *(last ? &last->next : &first) = draft;
+    last = draft;
+}
+
+CK_LOCKED static char *add_site(const char *role, const struct ck_stack *stack)
+{
+    unsigned index = last->site_count++;
+    last->finding.sites[index] = (struct ck_site){role, stack, last->details[index].text};
+    return last->details[index].text;
+}
+
+void ck_at(const char *role, struct ck_where place)
+{
+    if (last->site_count == CK_MAX_SITES)
+        return;
+    char *detail = add_site(role, place.stack);
+    if (place.call)
+        snprintf(detail, sizeof(struct ck_phrase), "%s", place.call);
+    else
+        last->finding.sites[last->site_count - 1].detail = NULL;
+}
+
+void ck_at_command(const char *role, const struct ck_origin *origin)
+{
+    if (last->site_count == CK_MAX_SITES)
+        return;
+    snprintf(add_site(role, origin->place.stack), sizeof(struct ck_phrase), "%s%s%s, queue #%lu",
+             origin->place.call, origin->kernel ? ", kernel " : "",
+             origin->kernel ? origin->kernel : "", origin->queue);
+    if (origin->recorded && last->recorded_count < FY_COUNT(last->recorded))
+        last->recorded[last->recorded_count++] = origin->recorded;
+    if (origin->kernel)
+        last->finding.kernels[last->finding.kernels[0] != NULL] = origin->kernel;
+}
+
+void ck_at_creation(const struct ck_label *label)
+{
+    if (label->created.stack && last->site_count < CK_MAX_SITES)
+        snprintf(add_site("created", label->created.stack), sizeof(struct ck_phrase),
+                 "%s, " CK_LABEL, label->created.call, CK_LABEL_OF(*label));
+}
+
+void ck_fix(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(last->fix, sizeof last->fix, format, arguments);
+    va_end(arguments);
+}
+
+struct ck_phrase ck_argument_text(const char *kernel, unsigned index, const char *name)
+{
+    struct ck_phrase result;
+    snprintf(result.text, sizeof result.text, "argument %u%s%s%s of kernel %s", index,
+             name ? " (" : "", name ? name : "", name ? ")" : "", kernel);
+    return result;
+}
+
+struct ck_phrase ck_actor(const struct ck_origin *origin, const struct ck_use *use)
+{
+    struct ck_phrase result;
+    if (!origin->kernel)
+        snprintf(result.text, sizeof result.text, "%s", origin->place.call);
+    else if (!use || use->argument < 0)
+        snprintf(result.text, sizeof result.text, "kernel %s", origin->kernel);
+    else
+        snprintf(result.text, sizeof result.text, "kernel %s (argument %d%s%s)", origin->kernel,
+                 use->argument, use->argument_name ? ", " : "",
+                 use->argument_name ? use->argument_name : "");
+    return result;
+}
+
+const char *ck_verb(const struct ck_use *use)
+{
+    if (use->writes >= CK_SOMETIMES)
+        return use->writes == CK_SURELY ? "writes" : "may write";
+    if (use->reads >= CK_SOMETIMES)
+        return use->reads == CK_SURELY ? "reads" : "may read";
+    return "may use";
+}
+
+enum ck_severity ck_by_order(enum ck_severity severity)
+{
+    return ck_blind_spots.order && severity != CK_NOTE ? severity - 1 : severity;
+}
+
+enum ck_severity ck_by_arguments(enum ck_severity severity)
+{
+    return ck_blind_spots.arguments && severity != CK_NOTE ? severity - 1 : severity;
+}

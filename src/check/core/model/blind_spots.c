@@ -1,0 +1,3 @@
+#include "check/core/model/blind_spots.h"
+
+struct ck_blind_spots ck_blind_spots;

@@ -1,0 +1,11 @@
+/* Calls that are wrong whatever their order: bad handles, failures and leaks. */
+#ifndef CK_DETECT_CALLS_H
+#define CK_DETECT_CALLS_H
+
+#include "check/core/phases.h"
+
+CK_LOCKED void ck_judge_handle(const struct ck_object *object, enum ck_kind kind, bool releases);
+CK_LOCKED void ck_judge_leaks(void);
+CK_LOCKED void ck_judge_failure(cl_int status, const char *reason);
+
+#endif

@@ -1,0 +1,40 @@
+#include "check/detect/kernel/kernel.h"
+
+CK_LOCKED static void judge_description(struct ck_command *command)
+{
+    if (!command->kernel)
+        return;
+    unsigned thread = ck_this_thread()->number;
+    ck_note_launching(command);
+    ck_judge_arguments(command, thread);
+    ck_judge_access_flags(command);
+    ck_kernel_launched(command->kernel, thread);
+}
+
+CK_LOCKED static void before_enqueue_unlocking(struct ck_enqueue *enqueue)
+{
+    struct ck_kernel *kernel = enqueue->command.kernel;
+    if (!kernel)
+        return;
+    ck_pause_for_race_unlocking(kernel);
+    if (!kernel->signature->from_source)
+        ck_observe_before_unlocking(enqueue);
+}
+
+CK_LOCKED static void enqueue_returned_unlocking(struct ck_enqueue *enqueue)
+{
+    if (!enqueue->command.kernel)
+        return;
+    if (enqueue->wants_event)
+        ck_observe_after_unlocking(enqueue);
+    ck_note_launched(enqueue->command.kernel);
+}
+
+const struct ck_detector ck_kernel_detector = {
+    .object_entered_unlocking = ck_note_setting_unlocking,
+    .object_left = ck_note_set,
+    .argument_given = ck_judge_argument_value,
+    .command_described = judge_description,
+    .before_enqueue_unlocking = before_enqueue_unlocking,
+    .enqueue_returned_unlocking = enqueue_returned_unlocking,
+};

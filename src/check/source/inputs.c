@@ -1,0 +1,158 @@
+#include "check/source/inputs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MOST_BYTES = 64 << 20, MOST_PATHS = 1 << 14 };
+
+/* Removes line splices, carriage returns, null bytes and a byte order mark, in place. */
+static const char *tidy(char *text, size_t length)
+{
+    char *to = text;
+    for (size_t i = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; i < length; i++) {
+        char c = text[i];
+        if (c == '\\') {
+            size_t end = i + 1 + strspn(text + i + 1, " \t");
+            if (text[end] == '\n' || text[end] == '\r') {
+                i = end + (text[end] == '\r' && text[end + 1] == '\n');
+                continue;
+            }
+        }
+        if (c == '\r')
+            c = '\n';
+        *to++ = (char)(c ? c : ' ');
+    }
+    *to = '\0';
+    return text;
+}
+
+static const char *read_text(struct kf_inputs *inputs, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) || !S_ISREG(status.st_mode) ||
+        inputs->bytes + (size_t)status.st_size > MOST_BYTES)
+        return NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    size_t length = (size_t)status.st_size;
+    inputs->bytes += length;
+    char *text = kf_alloc(&inputs->arena, length + 1);
+    ssize_t got = TEMP_FAILURE_RETRY(read(file, text, length));
+    close(file);
+    return got == status.st_size ? tidy(text, length) : NULL;
+}
+
+static const struct kf_file *file_at(struct kf_inputs *inputs, const char *directory,
+                                     size_t directory_length, const char *name)
+{
+    char path[PATH_MAX];
+    int length = snprintf(path, sizeof path, "%.*s%s%s", (int)directory_length, directory,
+                          directory_length ? "/" : "", name);
+    if (length >= PATH_MAX)
+        return NULL;
+    struct kf_file *file = NULL;
+    HASH_FIND_STR(inputs->files, path, file);
+    if (!file && !inputs->sealed && HASH_COUNT(inputs->files) < MOST_PATHS) {
+        file = KF_NEW(&inputs->arena, struct kf_file);
+        file->path = kf_text(&inputs->arena, path, (size_t)length);
+        file->text = read_text(inputs, path);
+        HASH_ADD_KEYPTR(hh, inputs->files, file->path, (size_t)length, file);
+        file->same = inputs->files;
+        while (file->text && (!file->same->text || strcmp(file->same->text, file->text) != 0))
+            file->same = file->same->hh.next;
+    }
+    return file && file->text ? file : NULL;
+}
+
+const struct kf_file *kf_find_include(struct kf_inputs *inputs, const char *name,
+                                      const struct kf_file *beside)
+{
+    if (name[0] == '/')
+        return file_at(inputs, "", 0, name);
+    const struct kf_file *file = NULL;
+    if (beside && beside->path) {
+        const char *slash = strrchr(beside->path, '/');
+        file = file_at(inputs, beside->path, slash ? (size_t)(slash - beside->path) : 0, name);
+    }
+    for (const struct kf_directory *in = inputs->directories; in && !file; in = in->next)
+        file = file_at(inputs, in->path, strlen(in->path), name);
+    /* Drivers also look in the working directory. */
+    return file ? file : file_at(inputs, "", 0, name);
+}
+
+/* Cuts the next word out of the options, in place. Quotes group, and are dropped. */
+static char *next_word(char **options)
+{
+    static const char spaces[] = " \t\r\n";
+    char *word = *options + strspn(*options, spaces);
+    char *from = word;
+    char *to = word;
+    for (char quote = 0; *from && (quote || !strchr(spaces, *from)); from++) {
+        if (*from == '\\' && from[1] && strchr("\" ", from[1]))
+            *to++ = *++from;
+        else if (*from == quote)
+            quote = 0;
+        else if (!quote && (*from == '"' || (*from == '\'' && from == word)))
+            quote = *from;
+        else
+            *to++ = (char)(*from == '\n' ? ' ' : *from);
+    }
+    *options = from + (*from != '\0');
+    *to = '\0';
+    return word;
+}
+
+static char *write_definition(char *to, char *definition)
+{
+    char *equals = strchr(definition, '=');
+    if (equals)
+        *equals = ' ';
+    return to + sprintf(to, "#define %s%s\n", definition, equals ? "" : " 1");
+}
+
+static void read_options(struct kf_inputs *inputs, const char *options)
+{
+    size_t length = strlen(options);
+    char *rest = kf_text(&inputs->arena, options, length);
+    char *to = kf_alloc(&inputs->arena, 8 * length + 1); /* "-D" grows most, to "#define  1\n" */
+    inputs->options.text = to;
+    struct kf_directory **last = &inputs->directories;
+    while (*rest) {
+        char *word = next_word(&rest);
+        inputs->other_language |= kf_listed(word, "-cl-std=CLC++* -cl-std=clc++* -cl-std=c++* -x");
+        if (strcmp(word, "-include") == 0)
+            to += sprintf(to, "#include \"%s\"\n", next_word(&rest));
+        if (!kf_listed(word, "-D* -U* -I*"))
+            continue;
+        char *value = word[2] ? word + 2 : next_word(&rest);
+        if (word[1] == 'D') {
+            to = write_definition(to, value);
+        } else if (word[1] == 'U') {
+            to += sprintf(to, "#undef %s\n", value);
+        } else {
+            *last = KF_NEW(&inputs->arena, struct kf_directory);
+            (*last)->path = value;
+            last = &(*last)->next;
+        }
+    }
+}
+
+void kf_inputs_init(struct kf_inputs *inputs, const char *source, size_t length,
+                    const char *options)
+{
+    bool usable = source && length <= MOST_BYTES;
+    inputs->source.text = usable ? tidy(kf_text(&inputs->arena, source, length), length) : "";
+    read_options(inputs, options ? options : "");
+}
+
+void kf_inputs_free(struct kf_inputs *inputs)
+{
+    HASH_CLEAR(hh, inputs->files);
+    kf_arena_free(&inputs->arena);
+}

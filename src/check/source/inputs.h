@@ -1,0 +1,38 @@
+/* The text that a build reads: its source, its options and the files that it includes. */
+#ifndef KF_INPUTS_H
+#define KF_INPUTS_H
+
+#include "check/source/tokens.h"
+
+struct kf_file {
+    const char *path;
+    const char *text;           /* NULL if it cannot be read */
+    const struct kf_file *same; /* the first file with this text, which #pragma once goes by */
+    UT_hash_handle hh;
+};
+
+struct kf_directory {
+    const char *path;
+    struct kf_directory *next;
+};
+
+struct kf_inputs {
+    struct kf_arena arena;
+    struct kf_file source;
+    struct kf_file options; /* as directives */
+    struct kf_directory *directories;
+    struct kf_file *files;
+    size_t bytes;
+    bool other_language; /* C++ for OpenCL, or SPIR */
+    bool sealed;         /* the build is over, so the disk is no longer asked */
+};
+
+void kf_inputs_init(struct kf_inputs *inputs, const char *source, size_t length,
+                    const char *options);
+void kf_inputs_free(struct kf_inputs *inputs);
+
+/* `beside` is the including file, or NULL for <name>. NULL if there is no such file. */
+const struct kf_file *kf_find_include(struct kf_inputs *inputs, const char *name,
+                                      const struct kf_file *beside);
+
+#endif

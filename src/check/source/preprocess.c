@@ -1,0 +1,289 @@
+/* Directives, and the reading of files line by line. */
+#include "check/source/preprocess.h"
+
+#include <string.h>
+
+static const char predefined[] = "#define _Pragma(text)\n"
+                                 "#define __kernel_exec(size, type) __kernel\n"
+                                 "#define kernel_exec(size, type) __kernel\n"
+                                 "#define CL_VERSION_1_0 100\n"
+                                 "#define CL_VERSION_1_1 110\n"
+                                 "#define CL_VERSION_1_2 120\n";
+
+struct kf_once {
+    const struct kf_file *file;
+    kf_doubt doubt;
+    struct kf_once *next;
+};
+
+static struct kf_name *scan_name(struct kf_preprocessor *pp)
+{
+    return kf_scan(pp->unit, &pp->reader->at).name;
+}
+
+static void open_file(struct kf_preprocessor *pp, const struct kf_file *file)
+{
+    if (pp->reader == &pp->readers[KF_MOST_INCLUDES - 1])
+        kf_give_up(&pp->unit->arena);
+    kf_spend(&pp->unit->arena, 64 + strlen(file->text) / 8);
+    *++pp->reader = (struct kf_reader){file, file->text};
+}
+
+/* Include guards often have reserved names, which no driver defines. */
+static bool is_guard(struct kf_preprocessor *pp, const struct kf_name *name)
+{
+    if (name->macro_settled || name->macro_doubt || name->text[0] != '_' ||
+        kf_listed(name->text, "__opencl_c_* __OPENCL_VERSION__ __OPENCL_C_VERSION__"))
+        return false;
+    const char *at = pp->reader->at;
+    for (kf_skip_space(&at); *at == '\n'; kf_skip_space(&at))
+        at++;
+    if (kf_code(kf_scan(pp->unit, &at)) != '#' ||
+        kf_scan(pp->unit, &at).name != kf_name(pp->unit, "define") ||
+        kf_scan(pp->unit, &at).name != name)
+        return false;
+    const struct kf_name *value = kf_scan(pp->unit, &at).name;
+    return !value || strcmp(value->text, "1") == 0;
+}
+
+static struct kf_truth read_test(struct kf_preprocessor *pp, const char *directive)
+{
+    if (strcmp(directive, "else") == 0)
+        return (struct kf_truth){true};
+    if (!strstr(directive, "def"))
+        return kf_read_condition(pp);
+    const struct kf_name *name = scan_name(pp);
+    if (!name)
+        kf_give_up(&pp->unit->arena);
+    bool negated = strstr(directive, "ndef");
+    if (negated && is_guard(pp, name))
+        return (struct kf_truth){true};
+    struct kf_truth truth = kf_is_defined(pp->unit, name);
+    truth.holds ^= negated;
+    return truth;
+}
+
+static void start_branch(struct kf_preprocessor *pp, const char *directive)
+{
+    struct kf_group *group = pp->group;
+    group->mode = KF_SKIPPED;
+    if (group->closed)
+        return;
+    struct kf_truth truth = read_test(pp, directive);
+    if (!truth.holds && !truth.doubt)
+        return;
+    kf_add_doubt(&group->doubt, truth.doubt);
+    group->mode = group->any_shown ? KF_HIDDEN : group[-1].mode;
+    group->any_shown = true;
+    group->closed = !truth.doubt;
+}
+
+static void open_group(struct kf_preprocessor *pp)
+{
+    const struct kf_group *outer = pp->group;
+    if (outer == &pp->groups[KF_MOST_GROUPS - 1])
+        kf_give_up(&pp->unit->arena);
+    *++pp->group = (struct kf_group){.doubt = outer->doubt, .closed = outer->mode == KF_SKIPPED};
+}
+
+static void define(struct kf_preprocessor *pp, bool defined)
+{
+    struct kf_name *name = scan_name(pp);
+    if (!name || name->code < KF_WORD)
+        return;
+    name->macro_doubt = pp->group->doubt;
+    if (pp->group->mode == KF_SHOWN) {
+        name->macro = defined ? kf_read_macro(pp) : NULL;
+        name->macro_settled = true;
+    }
+}
+
+/* With its opening quote or bracket, and without the closing one. */
+static const char *read_file_name(struct kf_preprocessor *pp, kf_doubt *doubt)
+{
+    struct kf_arena *arena = &pp->unit->arena;
+    kf_skip_space(&pp->reader->at);
+    const char *text = pp->reader->at;
+    if (*text != '"' && *text != '<') {
+        size_t start = pp->scratch.count;
+        kf_expand_line(pp);
+        text = "";
+        for (size_t i = start; i < pp->scratch.count; i++) {
+            struct kf_token token = pp->scratch.at[i];
+            kf_add_doubt(doubt, token.doubt);
+            text = kf_format(arena, "%s%s", text, token.name ? token.name->text : "\"");
+        }
+        pp->scratch.count = start;
+    }
+    return kf_text(arena, text, 1 + strcspn(text + 1, "\">\n"));
+}
+
+static bool is_already_read(struct kf_preprocessor *pp, const struct kf_file *file, kf_doubt *doubt)
+{
+    for (const struct kf_once *once = pp->once; once; once = once->next) {
+        kf_spend(&pp->unit->arena, 1);
+        if (once->file == file->same && !once->doubt)
+            return true;
+        if (once->file == file->same)
+            kf_add_doubt(doubt, once->doubt);
+    }
+    /* A guard that is in doubt would not end a cycle. */
+    for (const struct kf_reader *reader = pp->reader; reader > pp->readers; reader--)
+        if (pp->group->doubt && reader->file->same == file->same)
+            return true;
+    return false;
+}
+
+static void include(struct kf_preprocessor *pp)
+{
+    kf_doubt doubt = 0;
+    const char *name = read_file_name(pp, &doubt);
+    kf_skip_line(&pp->reader->at);
+    kf_spend(&pp->unit->arena, 256);
+    const struct kf_file *file =
+        kf_find_include(pp->inputs, name + 1, *name == '"' ? pp->reader->file : NULL);
+    if (!file) {
+        kf_add_doubt(&doubt, pp->group->doubt);
+        kf_add_doubt(&doubt, KF_LOST);
+    } else if (!is_already_read(pp, file, &doubt)) {
+        open_file(pp, file);
+    }
+    kf_add_doubt(&pp->lasting_doubt, doubt);
+}
+
+static void pragma(struct kf_preprocessor *pp)
+{
+    const struct kf_name *name = scan_name(pp);
+    const char *word = name ? name->text : "";
+    pp->unit->packs |= strcmp(word, "pack") == 0;
+    if (strcmp(word, "pop_macro") == 0)
+        kf_add_doubt(&pp->lasting_doubt, KF_LOST);
+    if (strcmp(word, "once") == 0) {
+        struct kf_once *once = KF_NEW(&pp->unit->arena, struct kf_once);
+        *once = (struct kf_once){pp->reader->file->same, pp->group->doubt, pp->once};
+        pp->once = once;
+    }
+}
+
+static void obey(struct kf_preprocessor *pp, const char *directive)
+{
+    if (kf_listed(directive, "if ifdef ifndef")) {
+        open_group(pp);
+        start_branch(pp, directive);
+    } else if (kf_listed(directive, "elif elifdef elifndef else endif")) {
+        if (pp->group == pp->groups)
+            kf_give_up(&pp->unit->arena);
+        if (strcmp(directive, "endif") == 0)
+            pp->group--;
+        else
+            start_branch(pp, directive);
+    } else if (pp->group->mode == KF_SKIPPED) {
+        return;
+    } else if (kf_listed(directive, "define undef")) {
+        define(pp, directive[0] == 'd');
+    } else if (strcmp(directive, "include") == 0) {
+        include(pp);
+    } else if (strcmp(directive, "pragma") == 0) {
+        pragma(pp);
+    } else if (strcmp(directive, "error") == 0) {
+        pp->unit->rejected |= !pp->group->doubt && !pp->lasting_doubt;
+    } else if (kf_listed(directive, "include_next import")) {
+        kf_add_doubt(&pp->lasting_doubt, KF_LOST);
+    }
+}
+
+static int nesting(int code)
+{
+    return (code == '(' || code == '{') - (code == ')' || code == '}');
+}
+
+static void hide(struct kf_preprocessor *pp, struct kf_name *name)
+{
+    kf_doubt doubt = pp->group->doubt;
+    if (!pp->depth && pp->hidden_depth <= 0 && name->code == KF_WORD) {
+        kf_add_doubt(&name->symbol_doubt, doubt);
+        if (name->macro || name->macro_doubt)
+            kf_add_doubt(&pp->unit->unnamed_doubt, doubt);
+    }
+    kf_add_doubt(&pp->hidden_doubt, doubt);
+    pp->hidden_depth += nesting(name->code);
+    pp->hidden_whole = !pp->hidden_depth && (name->code == ';' || name->code == '}');
+}
+
+static struct kf_token show(struct kf_preprocessor *pp, struct kf_token token)
+{
+    token.doubt = pp->group->doubt;
+    kf_add_doubt(&token.doubt, pp->lasting_doubt);
+    if (pp->depth || pp->file_depth || !pp->hidden_whole)
+        kf_add_doubt(&token.doubt, pp->hidden_doubt);
+    pp->hidden_doubt = 0;
+    pp->hidden_depth = 0;
+    pp->file_depth += nesting(kf_code(token));
+    return token;
+}
+
+struct kf_token kf_next_in_file(struct kf_preprocessor *pp)
+{
+    while (pp->reader > pp->readers) {
+        struct kf_reader *reader = pp->reader;
+        struct kf_token token = kf_scan(pp->unit, &reader->at);
+        bool first = !reader->in_line;
+        reader->in_line = token.name;
+        kf_spend(&pp->unit->arena, 1);
+        if (!token.name) {
+            if (*reader->at)
+                reader->at++;
+            else
+                pp->reader--;
+        } else if (first && kf_code(token) == '#') {
+            const struct kf_name *directive = scan_name(pp);
+            obey(pp, directive ? directive->text : "");
+            kf_skip_line(&reader->at);
+        } else if (pp->group->mode == KF_SKIPPED) {
+            kf_skip_line(&reader->at);
+        } else if (pp->group->mode == KF_HIDDEN) {
+            hide(pp, token.name);
+        } else {
+            return show(pp, token);
+        }
+    }
+    return (struct kf_token){0};
+}
+
+static void run(void *context)
+{
+    static const struct kf_file built_in = {.text = predefined};
+    struct kf_preprocessor *pp = context;
+    open_file(pp, &pp->inputs->source);
+    open_file(pp, &pp->inputs->options);
+    open_file(pp, &built_in);
+    struct kf_token token;
+    do {
+        token = kf_next_expanded(pp);
+        kf_add_doubt(&token.doubt, pp->gap_doubt);
+        if (!pp->depth)
+            kf_add_doubt(&pp->unit->unnamed_doubt, pp->gap_doubt);
+        pp->gap_doubt = 0;
+        pp->depth += nesting(kf_code(token));
+        kf_append(pp->unit, &pp->unit->tokens, token);
+        if (token.name)
+            token.name->in_output = true;
+    } while (token.name);
+    if (pp->group != pp->groups)
+        kf_give_up(&pp->unit->arena);
+    kf_add_doubt(&pp->unit->unnamed_doubt, pp->lasting_doubt);
+}
+
+bool kf_preprocess(struct kf_unit *unit, struct kf_inputs *inputs)
+{
+    struct kf_preprocessor *pp = CK_NEW(struct kf_preprocessor);
+    pp->unit = unit;
+    pp->inputs = inputs;
+    pp->reader = pp->readers;
+    pp->group = pp->groups;
+    bool done = kf_try(&unit->arena, run, pp);
+    ck_free(pp->pending.at);
+    ck_free(pp->scratch.at);
+    ck_free(pp);
+    return done;
+}
