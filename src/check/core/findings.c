@@ -20,7 +20,7 @@ struct ck_draft *ck_take_drafts(void)
 {
     struct ck_draft *drafts = first;
     first = last = NULL;
-    if (ck_history_dropped)
+    if (ck_history_dropped && !(ck_tally->limits & CK_HISTORY_DROPPED))
         ck_tally->limits |= CK_HISTORY_DROPPED;
     return drafts;
 }

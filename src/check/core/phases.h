@@ -22,7 +22,8 @@ struct ck_detector {
 
     /* Any call. */
     void (*call_began)(uintptr_t frame); /* without the lock */
-    void (*handle_used)(const struct ck_object *object, enum ck_kind expected, bool releases);
+    /* One of another kind, or to which the program has no reference. */
+    void (*doubtful_handle_used)(const struct ck_object *object, enum ck_kind expected);
     void (*callback_blocks)(const struct ck_callback *callback);
     void (*call_failed)(cl_int status, const char *reason);
 

@@ -7,25 +7,25 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-CK_LOCKED static void check_handle(const void *handle, enum ck_kind kind, bool releases)
+CK_LOCKED __attribute__((noinline)) static void tell_of_doubtful(struct ck_object *object,
+                                                                 enum ck_kind kind)
 {
-    struct ck_object *object = ck_object_find(handle);
-    if (!object)
-        return;
     const struct ck_callback *callback = ck_this_thread()->callback;
     bool alive = ck_object_is_alive(object);
     bool is_other_kind = object->class->kind != kind;
     bool may_be_reused =
         object->foreign ? is_other_kind : !alive && (ck_blind_spots.objects || is_other_kind);
-    if (may_be_reused && (alive || !callback || callback->dying != handle))
+    if (may_be_reused && (alive || !callback || callback->dying != object->handle))
         ck_object_unlist(object);
     else
-        CK_TELL(handle_used, (object, kind, releases));
+        CK_TELL(doubtful_handle_used, (object, kind));
 }
 
 void ck_check_handle(const void *handle, enum ck_kind kind)
 {
-    check_handle(handle, kind, false);
+    struct ck_object *object = ck_object_find(handle);
+    if (object && (!object->references || object->class->kind != kind))
+        tell_of_doubtful(object, kind);
 }
 
 /* Ever more rarely, since it looks at everything. */
@@ -50,14 +50,12 @@ enum ck_runner ck_enter(struct ck_where place, const void *frame,
     thread->place = place;
     thread->calls_but_polls++;
     thread->call = CK_NON_BLOCKING_CALL;
-    uint64_t calls = atomic_fetch_add_explicit(&ck_tally->calls, 1, memory_order_relaxed);
-    bool releases = strncmp(place.call, "clRelease", strlen("clRelease")) == 0;
     CK_TELL_UNLOCKED(call_began, ((uintptr_t)frame));
     ck_lock();
-    check_states(calls);
+    check_states(ck_count(&ck_tally->calls));
     for (unsigned i = 0; i < CK_CHECKED_HANDLES; i++) {
         if (handles[i].kind)
-            check_handle(handles[i].handle, handles[i].kind, releases);
+            ck_check_handle(handles[i].handle, handles[i].kind);
     }
     ck_unlock();
     return outer;

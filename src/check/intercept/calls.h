@@ -47,6 +47,14 @@ CK_UNLOCKED void ck_retain(const void *handle, enum ck_kind kind);
 CK_UNLOCKED void ck_release(const void *handle, enum ck_kind kind);
 /* A query has stored a handle at this address. */
 CK_UNLOCKED void ck_lend(const void *handle_address);
+/* Adds one to a count of the tally, which the lock spares an atomic addition. */
+CK_LOCKED static inline uint64_t ck_count(_Atomic uint64_t *count)
+{
+    uint64_t value = atomic_load_explicit(count, memory_order_relaxed) + 1;
+    atomic_store_explicit(count, value, memory_order_relaxed);
+    return value;
+}
+
 /* Why the call that the thread is in is going to fail. */
 void ck_explain_failure(const char *format, ...) CK_PRINTF(1);
 

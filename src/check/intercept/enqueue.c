@@ -117,11 +117,16 @@ void ck_enqueue_start_and_unlock(struct ck_enqueue *enqueue)
         take_turn_unlocking(command->queue);
         command->queue->unplaced++;
     }
+    bool only_queues = command->kernel;
     bool allocates = command->origin.action == CK_ACTION_MAP;
-    for (unsigned i = 0; i < command->use_count; i++)
-        allocates |= command->uses[i].memory->root->commands++ == 0;
-    if (allocates)
-        *ck_this_thread()->runner = CK_DRIVER_ALLOCATING;
+    for (unsigned i = 0; i < command->use_count; i++) {
+        struct ck_memory *root = command->uses[i].memory->root;
+        allocates |= root->commands++ == 0;
+        only_queues &= root->last_device == command->origin.device;
+        root->last_device = command->origin.device;
+    }
+    if (allocates || only_queues)
+        *ck_this_thread()->runner = allocates ? CK_DRIVER_ALLOCATING : CK_DRIVER_QUEUEING;
     LIST_INSERT_HEAD(&ck_enqueues_under_way, enqueue, entry);
     CK_TELL_UNLOCKING(before_enqueue_unlocking, (enqueue));
     if (command->blocking) {
@@ -165,7 +170,7 @@ CK_LOCKED static void place(struct ck_enqueue *enqueue)
     ck_command_place(command);
     if (command->extension)
         ck_extensions_note(command);
-    atomic_fetch_add_explicit(&ck_tally->commands, 1, memory_order_relaxed);
+    ck_count(&ck_tally->commands);
     if (enqueue->event && enqueue->event != &enqueue->own_event)
         record_event(enqueue);
     if (enqueue->wants_event && !command->blocking)

@@ -124,6 +124,7 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
     }
     ck_ref(argument.object);
     ck_unlock();
+    *thread->runner = CK_DRIVER_QUEUEING;
     cl_int status = ck_driver.clSetKernelArg(handle, index, size, value);
     if (lock_and_leave(kernel, status) && known)
         ck_kernel_set_argument(kernel, index, &argument);

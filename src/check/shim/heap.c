@@ -32,7 +32,8 @@ enum {
     OWN_PAGES_BUDGET_BYTES = 48 << 20,
     OWN_PAGES_COST_PAGES = 3,
     LARGE_BLOCK_PAGES = 256,
-    ARENA_BYTES = 16 << 10,
+    EARLY_BYTES = 16 << 10,
+    LARGEST_NOTE_BYTES = 2048,
 };
 
 /* The mode leaves UNSTARTED before there is a second thread, since starting one allocates.
@@ -43,8 +44,8 @@ static struct fy_object allocator; /* empty if it is libc */
 static atomic_size_t own_pages_bytes;
 
 /* What dlsym allocates while we look for the next allocator. Never reused, and so zeroed. */
-static _Alignas(max_align_t) char arena[ARENA_BYTES];
-static size_t arena_used;
+static _Alignas(max_align_t) char early[EARLY_BYTES];
+static size_t early_used;
 
 static struct {
     void *(*malloc)(size_t);
@@ -53,23 +54,23 @@ static struct {
     void (*free)(void *);
 } next;
 
-static bool in_arena(const void *pointer)
+static bool is_early(const void *pointer)
 {
-    return (uintptr_t)pointer - (uintptr_t)arena < sizeof arena;
+    return (uintptr_t)pointer - (uintptr_t)early < sizeof early;
 }
 
-static void *arena_allocate(size_t size)
+static void *allocate_early(size_t size)
 {
     const size_t unit = _Alignof(max_align_t);
-    if (size >= sizeof arena - arena_used)
+    if (size >= sizeof early - early_used)
         return NULL;
-    void *pointer = arena + arena_used;
-    arena_used += (size / unit + 1) * unit;
+    void *pointer = early + early_used;
+    early_used += (size / unit + 1) * unit;
     return pointer;
 }
 
 /* False while the next allocator is being looked up. */
-static bool start(void)
+__attribute__((noinline)) static bool start(void)
 {
     if (mode != UNSTARTED)
         return mode != STARTING;
@@ -97,7 +98,7 @@ static inline bool records_for(uintptr_t caller)
 
 static inline void *record(void *pointer, size_t size)
 {
-    if (pointer)
+    if (pointer && (ck_runner != CK_DRIVER_QUEUEING || size > LARGEST_NOTE_BYTES))
         ck_shadow_add((uintptr_t)pointer, (struct ck_record){size});
     return pointer;
 }
@@ -108,16 +109,28 @@ static size_t own_pages_cost(size_t size)
     return size / page < LARGE_BLOCK_PAGES ? OWN_PAGES_COST_PAGES * page : 0;
 }
 
-struct ck_record ck_heap_forget(void *pointer, enum ck_loss how)
+__attribute__((noinline)) static void forget_flagged(void *pointer, struct ck_record old,
+                                                     enum ck_loss how)
 {
-    struct ck_record old = ck_shadow_remove_unmarked((uintptr_t)pointer);
     if (old.flags & CK_MARKED) {
         ck_tell_losing((uintptr_t)pointer, old.size, how);
         ck_shadow_remove((uintptr_t)pointer);
     }
     if (old.flags & CK_OWN_PAGES)
         own_pages_bytes -= own_pages_cost(old.size);
+}
+
+static inline struct ck_record forget(void *pointer, enum ck_loss how)
+{
+    struct ck_record old = ck_shadow_remove_unmarked((uintptr_t)pointer);
+    if (old.flags)
+        forget_flagged(pointer, old, how);
     return old;
+}
+
+struct ck_record ck_heap_forget(void *pointer, enum ck_loss how)
+{
+    return forget(pointer, how);
 }
 
 size_t ck_heap_widen(const void *pointer, size_t size)
@@ -136,7 +149,7 @@ FY_EXPORT void *malloc(size_t size)
 {
     if (records_for(FY_CALLER))
         return record(next.malloc(size), size);
-    return mode == STARTING ? arena_allocate(size) : next.malloc(size);
+    return mode == STARTING ? allocate_early(size) : next.malloc(size);
 }
 
 static size_t product(size_t count, size_t size)
@@ -149,15 +162,15 @@ FY_EXPORT void *calloc(size_t count, size_t size)
 {
     if (records_for(FY_CALLER))
         return record(next.calloc(count, size), count * size);
-    return mode == STARTING ? arena_allocate(product(count, size)) : next.calloc(count, size);
+    return mode == STARTING ? allocate_early(product(count, size)) : next.calloc(count, size);
 }
 
 FY_EXPORT void free(void *pointer)
 {
-    if (!pointer || in_arena(pointer))
+    if (!pointer || is_early(pointer))
         return;
-    if (records_for(0))
-        ck_heap_forget(pointer, CK_FREED);
+    if (mode == RECORDING || (start() && mode == RECORDING))
+        forget(pointer, CK_FREED);
     if (mode != STARTING)
         next.free(pointer);
 }
@@ -175,9 +188,9 @@ void free_aligned_sized(void *pointer, size_t alignment, size_t size)
     free_sized(pointer, size);
 }
 
-static void *move_from_arena(const char *pointer, size_t size)
+static void *move_early(const char *pointer, size_t size)
 {
-    size_t available = pointer ? (size_t)(arena + arena_used - pointer) : 0;
+    size_t available = pointer ? (size_t)(early + early_used - pointer) : 0;
     void *moved = malloc(size);
     if (moved && available)
         memmove(moved, pointer, size < available ? size : available);
@@ -186,8 +199,8 @@ static void *move_from_arena(const char *pointer, size_t size)
 
 FY_EXPORT void *realloc(void *pointer, size_t size)
 {
-    if (!start() || in_arena(pointer))
-        return move_from_arena(pointer, size);
+    if ((mode != RECORDING && !start()) || is_early(pointer))
+        return move_early(pointer, size);
     if (mode == FORWARDING)
         return next.realloc(pointer, size);
     struct ck_record old = ck_heap_forget(pointer, size ? CK_REALLOCATED : CK_FREED);
@@ -210,7 +223,7 @@ FY_EXPORT void *reallocarray(void *pointer, size_t count, size_t size)
 
 FY_EXPORT size_t malloc_usable_size(void *pointer)
 {
-    return in_arena(pointer) ? 0 : ck_heap_widen(pointer, NEXT(malloc_usable_size)(pointer));
+    return is_early(pointer) ? 0 : ck_heap_widen(pointer, NEXT(malloc_usable_size)(pointer));
 }
 
 static size_t whole_pages(size_t size)
@@ -220,11 +233,10 @@ static size_t whole_pages(size_t size)
 }
 
 /* NULL leaves the request, and any error in it, to the next allocator. */
-static void *try_own_pages(size_t alignment, size_t size, uintptr_t caller)
+static void *take_own_pages(size_t alignment, size_t size, uintptr_t caller)
 {
-    if (*ck_thread_runner() != CK_DRIVER_ALLOCATING || !start() || heap_is_hidden ||
-        fy_object_holds(&allocator, caller) || size == 0 || size > PTRDIFF_MAX ||
-        alignment < sizeof(void *) || (alignment & (alignment - 1)))
+    if (!start() || heap_is_hidden || fy_object_holds(&allocator, caller) || size == 0 ||
+        size > PTRDIFF_MAX || alignment < sizeof(void *) || (alignment & (alignment - 1)))
         return NULL;
     size_t page = getpagesize();
     size_t cost = own_pages_cost(size);
@@ -243,7 +255,12 @@ static void *try_own_pages(size_t alignment, size_t size, uintptr_t caller)
     return pointer;
 }
 
-static void *record_for(uintptr_t caller, void *pointer, size_t size)
+static inline void *try_own_pages(size_t alignment, size_t size, uintptr_t caller)
+{
+    return ck_runner == CK_DRIVER_ALLOCATING ? take_own_pages(alignment, size, caller) : NULL;
+}
+
+static inline void *record_for(uintptr_t caller, void *pointer, size_t size)
 {
     return records_for(caller) ? record(pointer, size) : pointer;
 }

@@ -55,24 +55,24 @@ HOT uintptr_t low_bits(uintptr_t value, unsigned count)
 }
 
 /* By system call, since an interposed mmap may allocate. */
-__attribute__((cold, noinline)) static void *map_table(void *_Atomic *link, size_t size)
+__attribute__((cold, noinline)) static void *map_table(void *_Atomic *entry, size_t size)
 {
     int saved_errno = errno;
     void *table = (void *)syscall(SYS_mmap, NULL, size, (long)(PROT_READ | PROT_WRITE),
                                   (long)(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE), -1L, 0L);
     if (table != MAP_FAILED) {
         syscall(SYS_madvise, table, size, (long)MADV_NOHUGEPAGE);
-        if (!atomic_compare_exchange_strong(link, &(void *){NULL}, table))
+        if (!atomic_compare_exchange_strong(entry, &(void *){NULL}, table))
             syscall(SYS_munmap, table, size);
     }
     errno = saved_errno;
-    return *link;
+    return *entry;
 }
 
-HOT void *follow(void *_Atomic *link, size_t size, bool create)
+HOT void *follow(void *_Atomic *entry, size_t size, bool create)
 {
-    void *table = LOAD(link);
-    return table || !create ? table : map_table(link, size);
+    void *table = LOAD(entry);
+    return table || !create ? table : map_table(entry, size);
 }
 
 HOT struct region *region_of(uintptr_t address, bool create)
@@ -162,6 +162,7 @@ HOT struct ck_record act_on(uintptr_t begin, enum action action)
             STORE(tiny, 0);
         return record;
     }
+#pragma GCC unroll 5
     for (unsigned level = 0; level < LEVELS; level++) {
         wide_slot *wide = wide_slot_of(region, level, begin, false);
         uint64_t value = wide ? LOAD(wide) : 0;

@@ -14,24 +14,24 @@ static const struct ck_shim_listener *_Atomic current;
 static atomic_bool signals_claimed;
 static _Thread_local volatile bool inside_listener;
 
-struct visit {
+struct saved {
     int saved_errno, cancel_state;
     bool was_inside;
 };
 
-static struct visit enter(void)
+static struct saved enter(void)
 {
-    struct visit visit = {.saved_errno = errno, .was_inside = inside_listener};
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit.cancel_state);
+    struct saved saved = {.saved_errno = errno, .was_inside = inside_listener};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancel_state);
     inside_listener = true;
-    return visit;
+    return saved;
 }
 
-static void leave(struct visit visit)
+static void leave(struct saved saved)
 {
-    inside_listener = visit.was_inside;
-    pthread_setcancelstate(visit.cancel_state, NULL);
-    errno = visit.saved_errno;
+    inside_listener = saved.was_inside;
+    pthread_setcancelstate(saved.cancel_state, NULL);
+    errno = saved.saved_errno;
 }
 
 bool ck_listener_wants_news(void)
@@ -44,9 +44,9 @@ void ck_tell_losing(uintptr_t begin, size_t size, enum ck_loss how)
     const struct ck_shim_listener *listener = current;
     if (!listener || !listener->losing || inside_listener || size == 0)
         return;
-    struct visit visit = enter();
+    struct saved saved = enter();
     listener->losing(begin, size, how);
-    leave(visit);
+    leave(saved);
 }
 
 void ck_tell_access(const void *begin, size_t size, bool stores, const char *function)
@@ -55,9 +55,9 @@ void ck_tell_access(const void *begin, size_t size, bool stores, const char *fun
     if (!listener || !listener->system_access || inside_listener || !begin || size == 0)
         return;
     size_t room = UINTPTR_MAX - (uintptr_t)begin;
-    struct visit visit = enter();
+    struct saved saved = enter();
     listener->system_access((uintptr_t)begin, size < room ? size : room, stores, function);
-    leave(visit);
+    leave(saved);
 }
 
 bool ck_tell_signal(int number, siginfo_t *info, void *context)
@@ -65,9 +65,9 @@ bool ck_tell_signal(int number, siginfo_t *info, void *context)
     const struct ck_shim_listener *listener = current;
     if (!listener || !listener->signal || !signals_claimed)
         return false;
-    struct visit visit = enter();
+    struct saved saved = enter();
     bool handled = listener->signal(number, info, context);
-    leave(visit);
+    leave(saved);
     return handled;
 }
 
@@ -76,9 +76,9 @@ void ck_tell_thread_started(pthread_t creator)
     const struct ck_shim_listener *listener = current;
     if (!listener || !listener->thread_started)
         return;
-    struct visit visit = enter();
+    struct saved saved = enter();
     listener->thread_started(creator);
-    leave(visit);
+    leave(saved);
 }
 
 static void set_listener(const struct ck_shim_listener *listener)

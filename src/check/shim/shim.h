@@ -38,7 +38,9 @@ struct ck_shim_listener {
 enum ck_runner {
     CK_PROGRAM,
     CK_DRIVER,
-    CK_DRIVER_ALLOCATING, /* aligned allocations get their own pages; not passed to new threads */
+    /* These two are not passed to new threads. */
+    CK_DRIVER_ALLOCATING, /* aligned allocations get their own pages */
+    CK_DRIVER_QUEUEING,   /* small allocations are its own notes, and are not recorded */
 };
 
 struct ck_shim {

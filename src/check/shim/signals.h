@@ -5,7 +5,7 @@
  *
  * masks.c does not block a watched signal in the kernel, but a stand-in, SIGSTKFLT, which Linux
  * does not raise. So whatever saves and restores masks behind our back (sigreturn, siglongjmp,
- * swapcontext, vfork) carries the program's wish with it. The thread's "detail" says which of the
+ * swapcontext, vfork) takes the program's wish with it. The thread's "detail" says which of the
  * three signals the stand-in stands for; if it is empty, all of them. */
 #ifndef CK_SHIM_SIGNALS_H
 #define CK_SHIM_SIGNALS_H

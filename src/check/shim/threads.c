@@ -29,13 +29,13 @@ static struct handover {
     struct start start;
 } handovers[256];
 
-static _Thread_local enum ck_runner runner;
+_Thread_local enum ck_runner ck_runner;
 static _Thread_local uintptr_t stack_base;
 static atomic_uint program_threads;
 
 enum ck_runner *ck_thread_runner(void)
 {
-    return &runner;
+    return &ck_runner;
 }
 
 uintptr_t ck_stack_base(void)
@@ -54,9 +54,9 @@ unsigned ck_program_threads(void)
 /* Counts the thread before it can run. */
 static struct handover *hand_over(struct start start)
 {
-    start.runner = runner == CK_PROGRAM ? CK_PROGRAM : CK_DRIVER;
+    start.runner = ck_runner == CK_PROGRAM ? CK_PROGRAM : CK_DRIVER;
     start.creator = pthread_self();
-    program_threads += runner == CK_PROGRAM;
+    program_threads += ck_runner == CK_PROGRAM;
     for (;;) {
         for (size_t i = 0; i < sizeof handovers / sizeof *handovers; i++) {
             if (!atomic_exchange(&handovers[i].taken, true)) {
@@ -77,7 +77,7 @@ static void give_back(struct handover *handover)
 
 static void withdraw(struct handover *handover)
 {
-    program_threads -= runner == CK_PROGRAM;
+    program_threads -= ck_runner == CK_PROGRAM;
     give_back(handover);
 }
 
@@ -85,11 +85,11 @@ static struct start take_over(struct handover *handover, const void *frame)
 {
     struct start start = handover->start;
     give_back(handover);
-    runner = start.runner;
+    ck_runner = start.runner;
     stack_base = (uintptr_t)frame;
     ck_mask_adopt(start.mask_detail);
     /* A sanitizer may have yet to set the thread up, and intercepts what the listener calls. */
-    if (runner == CK_PROGRAM && !__sanitizer_set_death_callback)
+    if (ck_runner == CK_PROGRAM && !__sanitizer_set_death_callback)
         ck_tell_thread_started(start.creator);
     return start;
 }

@@ -9,11 +9,18 @@ enum { MAX_PARKED = 1 << 14, MAX_PARKED_MOMENTS = 1 << 19 };
 struct ck_commands ck_parked_commands = TAILQ_HEAD_INITIALIZER(ck_parked_commands);
 static size_t parked_count, parked_moments;
 
+/* What one command leaves, the next takes, which spares the allocator. */
+static CK_GUARDED struct ck_use *spare_uses;
+
 struct ck_use *ck_command_use(struct ck_command *command, struct ck_use use)
 {
     enum { STEP = 4 };
-    if (command->use_count % STEP == 0)
+    if (!command->uses && spare_uses) {
+        command->uses = spare_uses;
+        spare_uses = NULL;
+    } else if (command->use_count % STEP == 0) {
         command->uses = ck_resize(command->uses, (command->use_count + STEP) * sizeof use);
+    }
     ck_ref(use.memory);
     command->uses[command->use_count] = use;
     return &command->uses[command->use_count++];
@@ -168,9 +175,13 @@ void ck_command_clear(struct ck_command *command)
     if (command->states)
         ck_states_free(&command->states);
     ck_command_forget_uses(command);
-    ck_free(command->uses);
+    if (spare_uses)
+        ck_free(command->uses);
+    else
+        spare_uses = command->uses;
     ck_clock_free(&command->clock);
-    ck_gate_release(command->listed);
+    if (command->listed)
+        ck_gate_release(command->listed);
     ck_unref(command->kernel);
     ck_unref(command->queue);
 }

@@ -93,8 +93,9 @@ struct ck_memory {
     /* The rest is of a root. */
     struct ck_svm *svm;
     bool has_device_address;
-    unsigned long commands; /* that have named it */
-    unsigned long writes;   /* uses that may have written it */
+    unsigned long commands;  /* that have named it */
+    const void *last_device; /* of the last of those */
+    unsigned long writes;    /* uses that may have written it */
     struct ck_past *history;
     unsigned history_count, history_capacity;
     struct ck_mappings mappings;

@@ -3,32 +3,33 @@
 #include "check/core/model/objects.h"
 
 /* Released handles that are remembered, of each kind. */
-enum { TOMBSTONES = 4096 };
+enum { TOMBSTONES = 4096, RECENT_BITS = 6 };
 
 static CK_GUARDED struct ck_object *objects;
+/* A loop names the same few again and again. */
+static CK_GUARDED struct ck_object *recent[1 << RECENT_BITS];
 static struct {
     uint64_t created, buried;
     struct ck_object *tombstones[TOMBSTONES];
 } kinds[CK_KIND_COUNT];
 
-void *ck_ref(void *object)
+void ck_object_free(struct ck_object *object)
 {
-    if (object)
-        ((struct ck_object *)object)->pointers++;
-    return object;
+    do {
+        struct ck_object *parent = object->parent;
+        ck_states_free(&object->states);
+        if (object->class->finalise)
+            object->class->finalise(object);
+        ck_free(object);
+        object = parent;
+    } while (object && --object->pointers == 0);
 }
 
-void ck_unref(void *object)
+CK_LOCKED static struct ck_object **recent_place(const void *handle)
 {
-    struct ck_object *dropped = object;
-    while (dropped && --dropped->pointers == 0) {
-        struct ck_object *parent = dropped->parent;
-        ck_states_free(&dropped->states);
-        if (dropped->class->finalise)
-            dropped->class->finalise(dropped);
-        ck_free(dropped);
-        dropped = parent;
-    }
+    unsigned hash;
+    HASH_FUNCTION(&handle, sizeof handle, hash);
+    return &recent[hash >> (32 - RECENT_BITS)];
 }
 
 CK_LOCKED static void leave_table(struct ck_object *object)
@@ -36,6 +37,8 @@ CK_LOCKED static void leave_table(struct ck_object *object)
     if (!object->listed)
         return;
     object->listed = false;
+    if (*recent_place(object->handle) == object)
+        *recent_place(object->handle) = NULL;
     HASH_DEL(objects, object); /* NOLINT(clang-analyzer-core.NullDereference): it is listed */
     ck_unref(object);
 }
@@ -99,11 +102,19 @@ void *ck_object_create(const struct ck_class *class, const void *handle, struct 
     return object;
 }
 
-struct ck_object *ck_object_find(const void *handle)
+CK_LOCKED __attribute__((noinline)) static struct ck_object *look_up(const void *handle)
 {
     struct ck_object *object;
     HASH_FIND_PTR(objects, &handle, object);
+    if (object)
+        *recent_place(handle) = object;
     return object;
+}
+
+struct ck_object *ck_object_find(const void *handle)
+{
+    struct ck_object *object = *recent_place(handle);
+    return object && object->handle == handle ? object : look_up(handle);
 }
 
 void *ck_object_live(const void *handle, enum ck_kind kind)

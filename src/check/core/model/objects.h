@@ -89,10 +89,22 @@ CK_LOCKED void ck_object_remove_dependent(struct ck_object *object);
 /* Its address now belongs to something else. */
 CK_LOCKED void ck_object_unlist(struct ck_object *object);
 
+CK_LOCKED void ck_object_free(struct ck_object *object);
+
 /* These keep the struct, and not the OpenCL object. Both accept NULL, and any struct that starts
  * with a ck_object. */
-CK_LOCKED void *ck_ref(void *object);
-CK_LOCKED void ck_unref(void *object);
+CK_LOCKED static inline void *ck_ref(void *object)
+{
+    if (object)
+        ((struct ck_object *)object)->pointers++;
+    return object;
+}
+
+CK_LOCKED static inline void ck_unref(void *object)
+{
+    if (object && --((struct ck_object *)object)->pointers == 0)
+        ck_object_free(object);
+}
 
 /* The first in order of creation; hh.next leads on. */
 CK_LOCKED struct ck_object *ck_objects(void);

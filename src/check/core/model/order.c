@@ -19,6 +19,10 @@ static CK_GUARDED struct chain **chains; /* 0 is the zero moment's, and is never
 static uint32_t chain_count = 1;
 static CK_GUARDED uint32_t first_free, chains_in_use, reminder_count;
 
+/* The room of the last small clock that was freed, which spares the allocator. */
+enum { SPARE_MOMENTS = 8 };
+static CK_GUARDED struct ck_clock spare;
+
 bool ck_seen(struct ck_moment moment, enum ck_evidence evidence)
 {
     return moment.tick == 0 || moment.tick <= chains[moment.chain]->seen[evidence];
@@ -95,6 +99,12 @@ bool ck_clock_has(const struct ck_clock *clock, struct ck_moment moment)
 
 CK_LOCKED static void make_room(struct ck_clock *clock)
 {
+    if (!clock->at && spare.at) {
+        clock->at = spare.at;
+        clock->capacity = spare.capacity;
+        spare.at = NULL;
+        return;
+    }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < clock->count; i++) {
         if (!ck_seen(clock->at[i], CK_WAITED))
@@ -115,7 +125,9 @@ void ck_clock_add(struct ck_clock *clock, struct ck_moment moment)
         make_room(clock);
     uint32_t i = position_of(clock, moment.chain);
     if (i == clock->count || clock->at[i].chain != moment.chain) {
-        memmove(&clock->at[i + 1], &clock->at[i], (clock->count++ - i) * sizeof moment);
+        if (i < clock->count)
+            memmove(&clock->at[i + 1], &clock->at[i], (clock->count - i) * sizeof moment);
+        clock->count++;
         clock->at[i] = moment;
     } else if (clock->at[i].tick < moment.tick) {
         clock->at[i] = moment;
@@ -138,8 +150,12 @@ void ck_clock_add_everything(struct ck_clock *clock)
 
 void ck_clock_free(struct ck_clock *clock)
 {
-    ck_free(clock->at);
-    ck_gate_release(clock->gate);
+    if (spare.at || clock->capacity > SPARE_MOMENTS)
+        ck_free(clock->at);
+    else
+        spare = *clock;
+    if (clock->gate)
+        ck_gate_release(clock->gate);
     *clock = (struct ck_clock){0};
 }
 

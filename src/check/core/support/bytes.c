@@ -59,7 +59,7 @@ static void store(struct ck_spans *set, struct fy_span *spans, unsigned count,
 
 void ck_spans_add(struct ck_spans *set, struct fy_span span, enum ck_rounding rounding)
 {
-    if (fy_span_is_empty(span))
+    if (fy_span_is_empty(span) || (set->count && fy_span_holds(set->at[0], span)))
         return;
     struct fy_span spans[CK_MAX_SPANS + 1];
     unsigned count = 0;

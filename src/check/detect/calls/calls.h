@@ -4,7 +4,7 @@
 
 #include "check/core/phases.h"
 
-CK_LOCKED void ck_judge_handle(const struct ck_object *object, enum ck_kind kind, bool releases);
+CK_LOCKED void ck_judge_handle(const struct ck_object *object, enum ck_kind kind);
 CK_LOCKED void ck_judge_leaks(void);
 CK_LOCKED void ck_judge_failure(cl_int status, const char *reason);
 

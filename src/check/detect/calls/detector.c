@@ -23,7 +23,7 @@ CK_LOCKED static void report_blind_spot(enum ck_blind_spot spot, const char *cau
 const struct ck_detector ck_calls_detector = {
     .finish = ck_judge_leaks,
     .blind_spot_found = report_blind_spot,
-    .handle_used = ck_judge_handle,
+    .doubtful_handle_used = ck_judge_handle,
     .callback_blocks = judge_blocking,
     .call_failed = ck_judge_failure,
 };

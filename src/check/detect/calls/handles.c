@@ -35,12 +35,11 @@ CK_LOCKED static void report_unowned(const struct ck_object *object, bool releas
                     : "move the release at @1 after the last use, or retain it");
 }
 
-void ck_judge_handle(const struct ck_object *object, enum ck_kind kind, bool releases)
+void ck_judge_handle(const struct ck_object *object, enum ck_kind kind)
 {
-    if (object->references && object->class->kind == kind)
-        return;
     const struct ck_callback *callback = ck_this_thread()->callback;
     struct ck_where place = ck_here();
+    bool releases = strncmp(place.call, "clRelease", strlen("clRelease")) == 0;
     bool alive = ck_object_is_alive(object);
     if (callback && callback->dying == object->handle && !alive) {
         ck_find(CK_DESTRUCTOR_USES_OBJECT, CK_ERROR,

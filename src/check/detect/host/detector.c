@@ -22,7 +22,8 @@ CK_LOCKED static void note_blind_spot(enum ck_blind_spot spot, const char *cause
 
 static void call_began(uintptr_t frame)
 {
-    ck_watch_scopes(frame, ck_here());
+    if (ck_thread_has_scopes())
+        ck_watch_scopes(frame, ck_here());
 }
 
 CK_LOCKED static void object_releasing_unlocking(struct ck_object *object)
@@ -110,13 +111,26 @@ CK_LOCKED static void svm_exhausted_unlocking(void)
     ck_empty_quarantine_unlocking(NULL);
 }
 
+/* False for a command on memory that the host has never been able to reach, as most launches are.
+ */
+static bool concerns_host(const struct ck_command *command)
+{
+    for (unsigned i = 0; i < command->use_count; i++) {
+        const struct ck_memory *root = command->uses[i].memory->root;
+        if (root->host || (root->object.states && ck_exposed_find(root)))
+            return true;
+    }
+    return command->host_count || command->mapping || command->origin.action == CK_ACTION_MAP;
+}
+
 CK_LOCKED static void command_described(struct ck_command *command)
 {
     if (command->host_count && command->host[0].alignment)
         ck_judge_alignment(CK_IMAGE_PTR_MISALIGNED, command->host[0].bytes.offset,
                            command->host[0].alignment, ck_here());
     /* Other detectors read the memory of the first two now, and the last will lose its uses. */
-    if (ck_is_watching() && (command->kernel || command->mapping || command->is_refused))
+    if ((command->kernel || command->mapping || command->is_refused) && concerns_host(command) &&
+        ck_is_watching())
         ck_lift_tripwires(command);
 }
 
@@ -141,6 +155,9 @@ CK_LOCKED static void before_enqueue_unlocking(struct ck_enqueue *enqueue)
         examine_side_unlocking(command, i);
     if (command->touches_unknown)
         ck_pause_watching((struct ck_moment){0});
+    ck_return_borrowed();
+    if (!concerns_host(command))
+        return;
     if (ck_is_watching())
         ck_watch_before(enqueue);
     ck_judge_host_pointers(command);
@@ -176,6 +193,8 @@ CK_LOCKED static void command_ungated(struct ck_command *command)
 
 CK_LOCKED static void command_ordered(const struct ck_command *command)
 {
+    if (!concerns_host(command))
+        return;
     if (command->origin.action == CK_ACTION_UNMAP)
         ck_judge_transfers_through(command);
     ck_judge_doubtful_stores(command);
@@ -207,7 +226,7 @@ CK_LOCKED static void command_admitted(struct ck_command *command)
 
 CK_LOCKED static void after_enqueue_unlocking(struct ck_enqueue *enqueue)
 {
-    if (enqueue->is_accepted && ck_is_watching())
+    if (enqueue->is_accepted && concerns_host(&enqueue->command) && ck_is_watching())
         ck_watch_after_unlocking(enqueue);
 }
 

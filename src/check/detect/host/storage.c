@@ -169,6 +169,11 @@ has_ended(const struct ck_scope *scope, uintptr_t live)
     return !matters || ck_frames_lead_to(slot, live, ck_shim->stack_base());
 }
 
+bool ck_thread_has_scopes(void)
+{
+    return this_thread.scopes && this_thread.scopes->count;
+}
+
 bool ck_scope_take_ended(uintptr_t live, struct ck_scope *ended)
 {
     struct ck_scopes *scopes = this_thread.scopes;

@@ -29,6 +29,7 @@ struct ck_scope {
     struct ck_frame frame;
 };
 
+bool ck_thread_has_scopes(void);
 /* Takes out one of those frames that has returned. `live` is an address in the newest frame. */
 CK_UNLOCKED bool ck_scope_take_ended(uintptr_t live, struct ck_scope *ended);
 

@@ -29,6 +29,8 @@ CK_LOCKED static void judge_undefined(const struct ck_command *command, const st
     if ((!use->reads_first && !read_back) || ck_blind_spots.order)
         return;
     struct fy_span bytes = use->is_counted ? use->counted : ck_hull(&use->bytes);
+    if (root->defined.count && fy_span_holds(root->defined.at[0], bytes))
+        return;
     bool is_whole = fy_span_is_empty(ck_spans_find(&root->defined, bytes));
     if (!is_whole)
         bytes = undefined_end(command, use);

@@ -127,7 +127,9 @@ void ck_judge_mapped_uses(const struct ck_command *command)
     enum ck_action action = command->origin.action;
     for (const struct ck_use *use = command->uses; use < command->uses + command->use_count;
          use++) {
-        if (ck_is_fine_grain(use->memory))
+        const struct ck_mappings *all = &use->memory->root->mappings;
+        if (ck_is_fine_grain(use->memory) ||
+            (action != CK_ACTION_UNMAP && !all->live_count && TAILQ_EMPTY(&all->unmapped)))
             continue;
         if (action == CK_ACTION_UNMAP) {
             judge_unmap(command, command->mapping);
