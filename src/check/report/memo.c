@@ -139,7 +139,7 @@ static unsigned steps_to(const struct step *step)
     return count;
 }
 
-__attribute__((noinline)) bool ck_frame_holding(uintptr_t address, struct ck_frame *frame)
+__attribute__((noinline)) bool ck_frame_containing(uintptr_t address, struct ck_frame *frame)
 {
     const void *own = __builtin_frame_address(0);
     const struct step *step = recall(own, __builtin_return_address(0), address);

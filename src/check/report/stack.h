@@ -22,14 +22,14 @@ const struct ck_stack *ck_stack_interrupted(const void *context, bool after);
 /* Small numbers from 0 up, for tables with a row per site. */
 uint32_t ck_stack_number(const struct ck_stack *stack);
 
-/* The live frame of the calling thread that holds a local variable. */
+/* The live frame of the calling thread that contains a local variable. */
 struct ck_frame {
     const uintptr_t *return_slot; /* the variable ends at or below this address */
-    uintptr_t return_address;     /* what the slot holds for as long as the frame lives */
+    uintptr_t return_address;     /* what the slot has for as long as the frame lives */
 };
 
 /* False if `address` is in none of the calling thread's frames. */
-bool ck_frame_holding(uintptr_t address, struct ck_frame *frame);
+bool ck_frame_containing(uintptr_t address, struct ck_frame *frame);
 
 /* Whether the calling thread's frames lead from `live` up to `base`, and never down to `floor`. */
 bool ck_frames_lead_to(uintptr_t floor, uintptr_t live, uintptr_t base);

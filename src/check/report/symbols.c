@@ -13,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-typedef int module_visitor(struct dl_phdr_info *, size_t, void *);
+typedef int module_callback(struct dl_phdr_info *, size_t, void *);
 
 struct lookup {
     struct ck_text *packed;
@@ -29,19 +29,19 @@ int demangle(const char *name, void (*take)(const char *part, size_t size, void 
              void *data) __asm__("__gcclibcxx_demangle_callback");
 
 /* The linker's --wrap sends libbacktrace's calls here, and those of the rest of the checker. */
-int real_dl_iterate_phdr(module_visitor *visit, void *data) __asm__("__real_dl_iterate_phdr");
-int wrap_dl_iterate_phdr(module_visitor *visit, void *data) __asm__("__wrap_dl_iterate_phdr");
+int real_dl_iterate_phdr(module_callback *callback, void *data) __asm__("__real_dl_iterate_phdr");
+int wrap_dl_iterate_phdr(module_callback *callback, void *data) __asm__("__wrap_dl_iterate_phdr");
 int real_munmap(void *address, size_t size) __asm__("__real_munmap");
 int wrap_munmap(void *address, size_t size) __asm__("__wrap_munmap");
 
 /* A state would read every module that is loaded at its first use, and none that comes later.
  * Shown only "the executable", at address 0, it reads just the file that it was made for. */
-int wrap_dl_iterate_phdr(module_visitor *visit, void *data)
+int wrap_dl_iterate_phdr(module_callback *callback, void *data)
 {
     if (reader != pthread_self())
-        return real_dl_iterate_phdr(visit, data);
+        return real_dl_iterate_phdr(callback, data);
     struct dl_phdr_info only = {.dlpi_name = ""};
-    return visit(&only, sizeof only, data);
+    return callback(&only, sizeof only, data);
 }
 
 /* The shim would announce it to the layer, whose locks a reporting thread may hold. */
@@ -113,7 +113,7 @@ static void take_part(const char *part, size_t size, void *text)
     ck_text_print(text, "%.*s", (int)size, part);
 }
 
-/* Called for each inlined function, and last for the one that holds them. */
+/* Called for each inlined function, and last for the one that contains them. */
 static int take_line(void *data, uintptr_t address, const char *file, int line,
                      const char *function)
 {

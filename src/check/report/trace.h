@@ -38,7 +38,7 @@ static inline const struct ck_stack *ck_stack_completed(const struct ck_stack *n
     return native->before_python ? ck_stack_in_python(native) : native;
 }
 
-/* ck_frame_holding, for stacks that a trace does not cover. */
+/* ck_frame_containing, for stacks that a trace does not cover. */
 bool ck_frame_search(uintptr_t address, struct ck_frame *frame);
 
 #endif

@@ -95,7 +95,7 @@ FY_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
     return change_mask(NEXT(pthread_sigmask), how, set, old);
 }
 
-/* A mask that holds for the length of one wait, and in the handlers that end it. */
+/* A mask that lasts for the length of one wait, and in the handlers that end it. */
 struct wait {
     sigset_t real;
     ck_signal_bits old_detail;

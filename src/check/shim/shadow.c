@@ -27,7 +27,7 @@ enum {
     TINY_MARKED = 128,
     PLANES = 2,
     LEVELS = 5,
-    /* A wide slot holds, from its lowest bit: flags, the offset in the granule, the size. */
+    /* A wide slot has, from its lowest bit: flags, the offset in the granule, the size. */
     FLAG_BITS = 2,
     SIZE_SHIFT = FLAG_BITS + REGION_BITS - ALIGNMENT_BITS,
 };

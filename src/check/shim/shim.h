@@ -1,5 +1,5 @@
 /* What only a preloaded library can see: heap blocks, libc's I/O, signal handlers and threads.
- * The shim holds no policy. It exports one table, through which the layer listens. */
+ * The shim has no policy. It exports one table, through which the layer listens. */
 #ifndef CK_SHIM_H
 #define CK_SHIM_H
 

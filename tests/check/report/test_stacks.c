@@ -91,7 +91,7 @@ static void threads_recognise_random_stacks(void **state)
 static bool find_from_below(const void *address, unsigned depth, struct ck_frame *frame)
 {
     return depth ? find_from_below(address, depth - 1, frame)
-                 : ck_frame_holding((uintptr_t)address, frame);
+                 : ck_frame_containing((uintptr_t)address, frame);
 }
 
 ON_REAL_STACK static void find_own_variable(unsigned depth)

@@ -21,7 +21,7 @@ static inline void *ck_pointer(uintptr_t address)
     return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* The rest of the row that holds `from`, or else the next row; empty past the last. */
+/* The rest of the row that contains `from`, or else the next row; empty past the last. */
 struct fy_span ck_region_run(const struct fy_region *region, size_t from);
 /* The first run of bytes that both have; empty if there is none. */
 struct fy_span ck_regions_common(const struct fy_region *a, const struct fy_region *b);

@@ -1,4 +1,4 @@
-/* The same bytes, written again to a part of an object that still holds them.
+/* The same bytes, written again to a part of an object that still has them.
  *
  * Hashing a source costs about as much as sending it. So it is done only while nothing else writes
  * the object, and ever more rarely for a source that keeps changing. */

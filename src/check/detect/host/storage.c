@@ -102,7 +102,7 @@ struct ck_host_object ck_host_object_at(struct fy_span span)
     uintptr_t end;
     if (ck_find_block(span.begin, &block))
         object = (struct ck_host_object){CK_HOST_HEAP, block.begin + block.size};
-    else if (is_on_this_stack(span.begin) && ck_frame_holding(span.begin, &frame))
+    else if (is_on_this_stack(span.begin) && ck_frame_containing(span.begin, &frame))
         object = (struct ck_host_object){CK_HOST_STACK, (uintptr_t)frame.return_slot};
     else if (ck_variable_at(span.begin, &end))
         object = (struct ck_host_object){CK_HOST_VARIABLE, end};
@@ -133,7 +133,7 @@ uint64_t ck_scope_of(struct fy_span span)
 {
     static _Atomic uint64_t numbers;
     struct ck_frame frame;
-    if (!is_on_this_stack(span.begin) || !ck_frame_holding(span.begin, &frame))
+    if (!is_on_this_stack(span.begin) || !ck_frame_containing(span.begin, &frame))
         return 0;
     if (!this_thread.scopes) {
         this_thread.scopes = CK_NEW(struct ck_scopes);

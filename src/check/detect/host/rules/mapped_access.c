@@ -1,7 +1,7 @@
 /* Loads and stores through a mapped pointer. */
 #include "check/detect/host/rules/rules.h"
 
-/* In rising order: of several mappings that hold an address, the most lenient decides. */
+/* In rising order: of several mappings that contain an address, the most lenient decides. */
 enum right { NO_MAPPING, UNMAPPED, EARLY, READ_ONLY, ALLOWED, TOO_MANY };
 
 CK_LOCKED static enum right right_of(const struct ck_touch *touch, const struct ck_mapping *mapping)

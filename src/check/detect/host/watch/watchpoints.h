@@ -20,8 +20,9 @@ enum ck_trap_on {
 /* Whether the system gives this process any. */
 bool ck_watchpoints_open(void);
 
-/* Watches the largest aligned word within `limits` that holds `address`. With no register free, it
- * takes the oldest of the highest rank, unless that rank is below `rank`. NULL if it got none. */
+/* Watches the largest aligned word within `limits` that contains `address`. With no register free,
+ * it takes the oldest of the highest rank, unless that rank is below `rank`. NULL if it got none.
+ */
 CK_LOCKED struct ck_watchpoints *ck_watchpoint_set(void *owner, uintptr_t address,
                                                    struct fy_span limits, enum ck_trap_on trap_on,
                                                    unsigned rank);
