@@ -132,6 +132,7 @@ struct ck_host_mapping {
     struct fy_span room; /* around it, the driver's memory that nothing else uses */
     bool owns_room;      /* the room is the storage of its root, and not borrowed for this map */
     bool is_early;       /* until the stores from before the map's end have been judged */
+    bool is_lost;        /* the driver has freed it, perhaps before the call to unmap returned */
     struct ck_reminder opening;
 };
 
@@ -143,6 +144,8 @@ CK_LOCKED struct ck_host_mapping *ck_host_mapping_of(const struct ck_mapping *ma
 CK_LOCKED void ck_follow_mapping(const struct ck_command *command);
 /* These addresses no longer belong to the mappings that were unmapped from them. */
 void ck_lose_former_mappings(struct fy_span span);
+/* The same for memory that is freed, where a live mapping may lie too. */
+CK_LOCKED void ck_lose_mappings(struct fy_span span);
 /* Live or former. */
 bool ck_meets_mapping(struct fy_span span);
 CK_LOCKED bool ck_has_mappings(const struct ck_memory *root);

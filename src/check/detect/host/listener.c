@@ -75,7 +75,7 @@ static void losing(uintptr_t begin, size_t size, enum ck_loss how)
     bool has_spare = how != CK_REPROTECTED && ck_find_block(begin, &block) && block.own_pages;
     ck_tripwires_discard(has_spare ? (struct fy_span){begin, ck_pages_around(span).end + 1} : span);
     if (how != CK_REPROTECTED) {
-        ck_lose_former_mappings(span);
+        ck_lose_mappings(span);
         if (judged)
             ck_judge_loss(span, words[how], 0, place);
     }

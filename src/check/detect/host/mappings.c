@@ -59,7 +59,7 @@ void ck_follow_mapping(const struct ck_command *command)
     struct fy_span hull = ck_span_of(&mapping->range);
     if (command->origin.action == CK_ACTION_UNMAP) {
         /* The program's own memory has other rules now, and the driver's may be reused unseen. */
-        if (!mapping->root->host && ck_sees_frees() && !seen->former.serial)
+        if (!mapping->root->host && ck_sees_frees() && !seen->is_lost && !seen->former.serial)
             ck_ranges_add(&ck_former_mappings, &seen->former, hull.begin, hull.end);
         return;
     }
@@ -74,6 +74,13 @@ void ck_lose_former_mappings(struct fy_span span)
 {
     CK_EACH_FORMER_MAPPING (seen, span)
         ck_ranges_remove(&ck_former_mappings, &seen->former);
+}
+
+void ck_lose_mappings(struct fy_span span)
+{
+    ck_lose_former_mappings(span);
+    CK_EACH_MAPPING (mapping, span)
+        ck_host_mapping_of(mapping)->is_lost = true;
 }
 
 bool ck_meets_mapping(struct fy_span span)

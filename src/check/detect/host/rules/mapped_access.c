@@ -6,7 +6,7 @@ enum right { NO_MAPPING, UNMAPPED, EARLY, READ_ONLY, ALLOWED, TOO_MANY };
 
 CK_LOCKED static enum right right_of(const struct ck_touch *touch, const struct ck_mapping *mapping)
 {
-    if (ck_is_fine_grain(mapping->root))
+    if (ck_is_fine_grain(mapping->root) || ck_host_mapping_of(mapping)->is_lost)
         return NO_MAPPING;
     if (ck_mapping_is_unmapped(mapping))
         return mapping->unmap_admitted ? UNMAPPED : ALLOWED;

@@ -116,7 +116,7 @@ void ck_watch_mappings(struct ck_memory *root, const struct ck_mapping *fresh)
     TAILQ_FOREACH_REVERSE (mapping, &root->mappings.live, ck_mapping_list, entry) {
         if (count++ == WATCHED_MAPPINGS)
             break;
-        if (mapping->map_admitted)
+        if (mapping->map_admitted && !ck_host_mapping_of(mapping)->is_lost)
             watch_mapping(mapping, root->mappings.live_count == 1, mapping == fresh);
     }
     mapping = TAILQ_LAST(&root->mappings.unmapped, ck_mapping_list);
