@@ -2,6 +2,7 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
+TIMES ?= 20
 # For `make demo`: the C compiler proper, a real file of some tens of megabytes.
 # The recipe's shell looks for it, since the compiler may not be installed yet.
 FILE ?= $$(gcc -print-prog-name=cc1 | grep / || echo $(BUILD)/clferry)
@@ -12,7 +13,7 @@ define build
 	@MAKEFLAGS= cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all demo test bench bench-check lint real-programs drivers clean
+.PHONY: all demo test test-long test-repeated bench bench-check lint real-programs drivers clean
 
 all:
 	$(call build,build)
@@ -24,9 +25,16 @@ demo:
 	@echo; echo 'The checker, on a program that maps a buffer once and then keeps using it:'
 	$(BUILD)/clferry check --notes none $(BUILD)/examples/mistakes/map_once || [ $$? = 66 ]
 
-test:
+# Flags that name labels or tests choose among the long ones too.
+test: SELECTION = $(if $(filter -L% -R% --label% --tests-regex%,$(CTEST_FLAGS)),,--label-exclude long)
+test-long: SELECTION = --label-regex long
+test test-long:
 	$(call build,build test)
-	cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel 2 $(CTEST_FLAGS)
+	cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel 2 $(SELECTION) $(CTEST_FLAGS)
+
+test-repeated:
+	$(call build,build test)
+	scripts/repeat-tests.sh $(BUILD) $(TIMES) $(CTEST_FLAGS)
 
 bench:
 	$(call build,build driver)

@@ -27,10 +27,23 @@ if(CLFERRY_SANITIZE)
         TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-races.supp)
 endif()
 
+include(long-tests.cmake)
+
+function(clferry_label_test name label)
+    # One pattern of them all would have more groups than CMake allows.
+    foreach(pattern ${long_tests})
+        if(name MATCHES "^${pattern}$")
+            list(APPEND label long)
+        endif()
+    endforeach()
+    set_tests_properties(${name} PROPERTIES LABELS "${label}")
+endfunction()
+
 function(clferry_test name label)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES
-        TIMEOUT ${CLFERRY_TEST_SECONDS} SKIP_RETURN_CODE 77 LABELS ${label} ENVIRONMENT "${environment}")
+        TIMEOUT ${CLFERRY_TEST_SECONDS} SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
+    clferry_label_test(${name} ${label})
 endfunction()
 
 function(clferry_test_program name)

@@ -28,4 +28,4 @@ clferry_checked_test(check.generated.rusticl env CASE_PLATFORM=rusticl ${briefly
 clferry_checked_test(check.generated.intel ${with_intel} ${briefly})
 clferry_checked_test(check.generated.rocm ${with_rocm} ${briefly})
 clferry_checked_test(check.generated.gpu env CASE_PLATFORM=gpu ${briefly})
-set_tests_properties(check.generated.gpu PROPERTIES LABELS gpu)
+clferry_label_test(check.generated.gpu gpu)

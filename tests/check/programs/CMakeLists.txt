@@ -22,5 +22,6 @@ foreach(program ${quick_programs})
         ${CMAKE_CURRENT_SOURCE_DIR}/run.sh --clferry ${tool} ${program})
     clferry_checked_test(real.${program}.boosted
         ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${program} -- ${tool} boost --path staged)
-    set_tests_properties(real.${program} real.${program}.boosted PROPERTIES LABELS real)
+    clferry_label_test(real.${program} real)
+    clferry_label_test(real.${program}.boosted real)
 endforeach()
