@@ -5,7 +5,7 @@
 clferry=$1
 source_directory=$2
 
-json_holds() {
+json_satisfies() {
     jq -e "$1" "$scratch/out" >/dev/null || fail "the JSON does not satisfy: $1"
 }
 
@@ -100,17 +100,17 @@ command -v jq >/dev/null || {
     exit 77
 }
 run 0 "$clferry" probe --json --device 0 --seconds 1
-json_holds '.version == 1 and (.devices | length) == 1 and .devices[0].problems == []'
-json_holds '["in-place", "map", "pinned", "plain", "registered", "staged", "tuned", "zero-copy"]
+json_satisfies '.version == 1 and (.devices | length) == 1 and .devices[0].problems == []'
+json_satisfies '["in-place", "map", "pinned", "plain", "registered", "staged", "tuned", "zero-copy"]
             - [.devices[0].transfers[].method] == []'
-json_holds 'all(.devices[0].transfers[]; .gb_per_s > 0 and .cpu_seconds > 0)'
-json_holds '.devices[0].behaviour | any(.status == "answered") and
+json_satisfies 'all(.devices[0].transfers[]; .gb_per_s > 0 and .cpu_seconds > 0)'
+json_satisfies '.devices[0].behaviour | any(.status == "answered") and
             all(.within_spec or .status == "not-requested" or .status == "unsupported")'
 name=$(jq -r '.devices[0].name' "$scratch/out")
 run 0 "$clferry" probe --json --device "${name^^}" --seconds 0.1 --only transfers
-json_holds '.devices[0] | .index == 0 and .transfers != [] and .behaviour == []'
+json_satisfies '.devices[0] | .index == 0 and .transfers != [] and .behaviour == []'
 
 mkdir "$scratch/no-drivers"
 OCL_ICD_VENDORS=$scratch/no-drivers run 1 env -u OCL_ICD_FILENAMES "$clferry" probe --json
 says err 'apt install pocl-opencl-icd'
-json_holds '. == {"version": 1, "devices": []}'
+json_satisfies '. == {"version": 1, "devices": []}'

@@ -208,7 +208,7 @@ static void start_loader(void)
 static bool is_loader_or_driver(const struct fy_object *object)
 {
     void *symbol = fy_object_symbol(object, "clIcdGetPlatformIDsKHR", fy_real_dlsym());
-    return fy_is_loader(object) || fy_object_holds(object, (uintptr_t)symbol);
+    return fy_is_loader(object) || fy_object_contains(object, (uintptr_t)symbol);
 }
 
 static void build(void)
@@ -243,7 +243,7 @@ static void *find(size_t slot, uintptr_t return_address)
     void *near = fy_object_symbol(&caller, name, fy_real_dlsym());
     /* A driver's constructor may call its own functions before we can rebind them. */
     if (building)
-        return fy_object_holds(&caller, (uintptr_t)near) ? near : loader.slots[slot];
+        return fy_object_contains(&caller, (uintptr_t)near) ? near : loader.slots[slot];
     if (!fy_loader_choose(near))
         return or_absent(slot, near ? near : fy_symbol_elsewhere(name, fy_real_dlsym()));
     pthread_once(&once, build);

@@ -32,8 +32,8 @@ bool fy_is_loader(const struct fy_object *object)
 {
     static const char prefix[] = "libOpenCL";
     return strncasecmp(basename(object->path), prefix, sizeof prefix - 1) == 0 &&
-           fy_object_holds(object,
-                           (uintptr_t)fy_object_symbol(object, first_function, fy_real_dlsym()));
+           fy_object_contains(object,
+                              (uintptr_t)fy_object_symbol(object, first_function, fy_real_dlsym()));
 }
 
 static bool find_loader(const void *hint, struct fy_object *object)

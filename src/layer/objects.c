@@ -27,7 +27,7 @@ static int consider_object(struct dl_phdr_info *info, size_t size, void *data)
             object.begin = object.base + segment->p_vaddr;
         object.end = object.base + segment->p_vaddr + segment->p_memsz;
     }
-    if (search->address && !fy_object_holds(&object, search->address))
+    if (search->address && !fy_object_contains(&object, search->address))
         return 0;
     *search->found = object;
     return 1;
@@ -59,7 +59,7 @@ void *fy_symbol_elsewhere(const char *name, fy_dlsym look_up)
     /* One at a time: dlopen inside dl_iterate_phdr would take the linker's locks out of order. */
     struct fy_object object;
     for (size_t i = 0; fy_object_number(i, &object); i++) {
-        if (fy_object_holds(&object, (uintptr_t)consider_object))
+        if (fy_object_contains(&object, (uintptr_t)consider_object))
             continue;
         void *symbol = fy_object_symbol(&object, name, look_up);
         if (symbol)

@@ -21,7 +21,7 @@ struct fy_object {
     size_t segment_count;
 };
 
-static inline bool fy_object_holds(const struct fy_object *object, uintptr_t address)
+static inline bool fy_object_contains(const struct fy_object *object, uintptr_t address)
 {
     return address - object->begin < object->end - object->begin;
 }

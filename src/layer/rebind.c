@@ -41,7 +41,7 @@ static struct tables read_tables(const struct fy_object *object)
     for (const ElfW(Dyn) *item = (void *)(object->base + segment->p_vaddr); item->d_tag; item++) {
         /* glibc relocates these addresses only where the section is writable. */
         uintptr_t value = item->d_un.d_val;
-        void *address = (void *)(fy_object_holds(object, value) ? value : object->base + value);
+        void *address = (void *)(fy_object_contains(object, value) ? value : object->base + value);
         if (item->d_tag == DT_SYMTAB)
             tables.symbols = address;
         else if (item->d_tag == DT_STRTAB)

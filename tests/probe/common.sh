@@ -23,14 +23,14 @@ probe() {
     ! grep -qE 'Sanitizer|runtime error' "$scratch/err" || fail 'a sanitizer spoke up in a child'
 }
 
-# holds FILTER: of the first device's rows.
-holds() {
+# satisfies FILTER: of the first device's rows.
+satisfies() {
     jq -e ".devices[0].behaviour | $1" "$scratch/out" >/dev/null || fail "it is not so that: $1"
 }
 
 # row EXPERIMENT FILTER: there is such a row, and each satisfies the filter.
 row() {
-    holds "map(select(.experiment == \"$1\")) | length > 0 and all($2)"
+    satisfies "map(select(.experiment == \"$1\")) | length > 0 and all($2)"
 }
 
 # answers ANSWER EXPERIMENT...

@@ -6,7 +6,7 @@
 
 need_device 0
 probe --device 0
-holds 'length >= 20'
+satisfies 'length >= 20'
 rows=$(jq -r '.devices[0].behaviour[] | "\(.experiment) \(.rule)"' "$scratch/out" | uniq)
 while read -r experiment rule; do
     run 0 "$clferry" explain "$rule"

@@ -10,7 +10,7 @@ keeps_its_promises() {
     row non-blocking-idle '.figures | .write_call_seconds <= .write_total_seconds and
                            (has("read_call_seconds") and has("map_call_seconds"))'
     row non-blocking-busy '.status == "answered"'
-    holds 'all(.question != "" and .promise != "" and .detail != "")'
+    satisfies 'all(.question != "" and .promise != "" and .detail != "")'
 }
 
 shares_memory() {
@@ -76,7 +76,7 @@ remote)
     answers at-map host-ptr-write-back
     row host-ptr-write-back '.cases | .["at-finish"] == "old" and .["at-own-read"] == "new"'
     answers not-seen live-map
-    holds 'map(select(.experiment == "two-contexts").answer) == ["after-map", "never"]'
+    satisfies 'map(select(.experiment == "two-contexts").answer) == ["after-map", "never"]'
     ;;
 *)
     exit 2

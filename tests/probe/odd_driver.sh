@@ -51,7 +51,7 @@ odd crash-at-close -e live-map
 row live-map '.answer == "seen" and (.detail | test("crashed on its way out"))'
 
 ODDITY=crash-at-open run 1 "$clferry" probe --json --device pocl "${three[@]}"
-holds 'all(.status == "failed") and (.[0].detail | test("opened")) and (.[2].detail | test("Not tried"))'
+satisfies 'all(.status == "failed") and (.[0].detail | test("opened")) and (.[2].detail | test("Not tried"))'
 
 # The kernels of loop-map are cached by now, so it reaches its map well within the limit.
 odd hang-with-helper -e loop-map --time-limit 4
@@ -67,7 +67,7 @@ eventually hanging_ones_are_gone 1
 
 odd drop-kernels -e loop-write -e host-ptr-zero-copy -e live-map -e running-fine -e link-undeclared
 answers wrong loop-write link-undeclared
-holds 'map(select(.status == "inconclusive")) | length == 3'
+satisfies 'map(select(.status == "inconclusive")) | length == 3'
 
 odd copy-unaligned -e host-ptr-map -e host-ptr-zero-copy -e host-ptr-write-back
 answers wrong host-ptr-map

@@ -84,7 +84,7 @@ __attribute__((noinline)) static bool start(void)
         return true;
     }
     fy_object_at((uintptr_t)next.malloc, &allocator);
-    if (fy_object_holds(&allocator, (uintptr_t)gnu_get_libc_version()))
+    if (fy_object_contains(&allocator, (uintptr_t)gnu_get_libc_version()))
         allocator = (struct fy_object){0};
     mode = RECORDING;
     return true;
@@ -93,7 +93,7 @@ __attribute__((noinline)) static bool start(void)
 static inline bool records_for(uintptr_t caller)
 {
     return (mode == RECORDING || (start() && mode == RECORDING)) &&
-           !fy_object_holds(&allocator, caller);
+           !fy_object_contains(&allocator, caller);
 }
 
 static inline void *record(void *pointer, size_t size)
@@ -235,7 +235,7 @@ static size_t whole_pages(size_t size)
 /* NULL leaves the request, and any error in it, to the next allocator. */
 static void *take_own_pages(size_t alignment, size_t size, uintptr_t caller)
 {
-    if (!start() || heap_is_hidden || fy_object_holds(&allocator, caller) || size == 0 ||
+    if (!start() || heap_is_hidden || fy_object_contains(&allocator, caller) || size == 0 ||
         size > PTRDIFF_MAX || alignment < sizeof(void *) || (alignment & (alignment - 1)))
         return NULL;
     size_t page = getpagesize();

@@ -67,7 +67,7 @@ static struct kf_value in_dimension(const struct call *call, unsigned query)
 static struct kf_value answer(const struct call *call, unsigned query, const char *type_name)
 {
     struct kf_value value = {&kf_size_type, .term = kf_term_query(call->flow->terms, query, 0)};
-    return kf_convert(call->flow, value, kf_builtin_type(call->flow->arena, type_name));
+    return kf_convert(call->flow, value, kf_builtin_type(call->flow->pool, type_name));
 }
 
 static struct kf_value size_query(const struct call *call, unsigned query)
@@ -100,8 +100,8 @@ static struct kf_value arithmetic(const struct call *call, unsigned code)
 static struct kf_value conversion(const struct call *call, unsigned access)
 {
     (void)access;
-    struct kf_arena *arena = call->flow->arena;
-    const struct kf_type *type = kf_builtin_type(arena, call->name + strlen("convert_"));
+    struct kf_pool *pool = call->flow->pool;
+    const struct kf_type *type = kf_builtin_type(pool, call->name + strlen("convert_"));
     if (!type)
         return data(call);
     return (struct kf_value){type, call->traits,
@@ -117,7 +117,7 @@ static struct kf_value signs(const struct call *call, unsigned code)
 static struct kf_value expectation(const struct call *call, unsigned access)
 {
     (void)access;
-    return kf_convert(call->flow, argument(call, 0), kf_builtin_type(call->flow->arena, "long"));
+    return kf_convert(call->flow, argument(call, 0), kf_builtin_type(call->flow->pool, "long"));
 }
 
 static struct kf_value same_pointer(const struct call *call, unsigned access)

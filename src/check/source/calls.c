@@ -21,7 +21,7 @@ static void run_body(struct kf_flow *flow, const struct kf_value *arguments)
 {
     struct kf_frame *frame = flow->frame;
     const struct kf_function *function = frame->function;
-    frame->variables = kf_alloc(flow->arena, function->variable_count * sizeof *frame->variables);
+    frame->variables = kf_alloc(flow->pool, function->variable_count * sizeof *frame->variables);
     for (size_t i = 0; i < function->variable_count; i++)
         frame->variables[i].value = (struct kf_value){&kf_unknown_type, KF_UNSET};
     for (size_t i = 0; i < function->parameter_count; i++) {
@@ -45,7 +45,7 @@ static struct kf_summary *summary_of(struct kf_flow *flow, const struct kf_value
     size_t bytes = count * sizeof *key;
     HASH_FIND(hh, flow->summaries, key, bytes, summary);
     if (!summary) {
-        summary = kf_alloc(flow->arena, sizeof *summary + bytes);
+        summary = kf_alloc(flow->pool, sizeof *summary + bytes);
         memcpy(summary->key, key, bytes);
         HASH_ADD_KEYPTR(hh, flow->summaries, summary->key, bytes, summary);
     }
@@ -63,7 +63,7 @@ static struct kf_value recur(struct kf_flow *flow, const struct kf_function *fun
     flow->found.stores |= roots;
     flow->found.recurs = true;
     if (result.type->kind == KF_POINTER)
-        kf_give_up(flow->arena);
+        kf_give_up(flow->pool);
     return result;
 }
 
@@ -71,7 +71,7 @@ struct kf_value kf_run(struct kf_flow *flow, struct kf_function *function,
                        const struct kf_value *arguments)
 {
     size_t count = function->parameter_count;
-    struct kf_value *key = kf_alloc(flow->arena, (count + 1) * sizeof *key);
+    struct kf_value *key = kf_alloc(flow->pool, (count + 1) * sizeof *key);
     key->number = (intptr_t)function;
     key->traits = KF_UNSET;
     struct kf_summary *all = summary_of(flow, key, 1);
@@ -166,7 +166,7 @@ static size_t call_overloads(struct kf_flow *flow, struct kf_function *function,
     struct kf_accesses *all = NULL;
     size_t called = 0;
     for (; function; function = function->overload) {
-        kf_spend(flow->arena, 1 + count);
+        kf_spend(flow->pool, 1 + count);
         kf_add_doubt(&flow->doubt, function->signature_doubt);
         if (!may_take(function, arguments, count, exactly))
             continue;
@@ -192,8 +192,8 @@ struct kf_value kf_call(struct kf_flow *flow, const struct kf_node *call)
     size_t count = 0;
     for (const struct kf_node *argument = call->a; argument; argument = argument->next)
         if (++count > MOST_ARGUMENTS)
-            kf_give_up(flow->arena);
-    struct kf_value *arguments = kf_alloc(flow->arena, count * sizeof *arguments);
+            kf_give_up(flow->pool);
+    struct kf_value *arguments = kf_alloc(flow->pool, count * sizeof *arguments);
     count = 0;
     for (const struct kf_node *argument = call->a; argument; argument = argument->next)
         arguments[count++] = kf_evaluate(flow, argument);

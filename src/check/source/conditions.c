@@ -84,7 +84,7 @@ static struct operand read_defined(struct condition *c)
     struct kf_truth truth = kf_is_defined(c->unit, c->at++->name);
     if (bracketed)
         take(c, ')');
-    return truth.doubt ? (struct operand){.unknown = true, truth.doubt} : known(truth.holds);
+    return truth.doubt ? (struct operand){.unknown = true, truth.doubt} : known(truth.is_true);
 }
 
 static struct operand read_word(struct condition *c, const struct kf_name *name)
@@ -101,7 +101,7 @@ static struct operand read_word(struct condition *c, const struct kf_name *name)
     if (name->macro)
         return known(0);
     struct kf_truth defined = kf_is_defined(c->unit, name);
-    return defined.holds || defined.doubt ? (struct operand){.unknown = true} : known(0);
+    return defined.is_true || defined.doubt ? (struct operand){.unknown = true} : known(0);
 }
 
 static struct operand read_choice(struct condition *c);
@@ -113,7 +113,7 @@ static struct operand read_unary(struct condition *c)
     if (!name)
         return operand;
     c->at++;
-    kf_descend(&c->unit->arena);
+    kf_descend(&c->unit->pool);
     if (name->code == '(') {
         operand = read_choice(c);
         operand.unknown |= !take(c, ')');
@@ -127,7 +127,7 @@ static struct operand read_unary(struct condition *c)
         operand.number.is_unsigned =
             name->code == KF_NUMBER && (strpbrk(name->text, "uU") || operand.number.value < 0);
     }
-    kf_ascend(&c->unit->arena);
+    kf_ascend(&c->unit->pool);
     operand.number.is_long = true;
     return operand;
 }
@@ -159,11 +159,11 @@ static struct operand read_choice(struct condition *c)
     struct operand test = read_binary(c, 1);
     if (!take(c, '?'))
         return test;
-    kf_descend(&c->unit->arena);
+    kf_descend(&c->unit->pool);
     struct operand yes = read_choice(c);
     take(c, ':');
     struct operand no = read_choice(c);
-    kf_ascend(&c->unit->arena);
+    kf_ascend(&c->unit->pool);
     if (test.unknown)
         return test;
     struct operand chosen = test.number.value ? yes : no;
@@ -183,7 +183,7 @@ struct kf_truth kf_read_condition(struct kf_preprocessor *pp)
         kf_add_doubt(&doubt, pp->scratch.at[i].doubt);
         const struct kf_name *name = pp->scratch.at[i].name;
         if (name) {
-            kf_spend(&pp->unit->arena, 8 + strlen(name->text) / 8);
+            kf_spend(&pp->unit->pool, 8 + strlen(name->text) / 8);
             question = hash(name, question);
         }
     }

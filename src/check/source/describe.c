@@ -39,7 +39,7 @@ static void run_kernel(void *context)
     struct analysis *analysis = context;
     struct kf_flow *flow = &analysis->flow;
     struct kf_function *kernel = analysis->kernel;
-    struct kf_value *arguments = kf_alloc(flow->arena, kernel->parameter_count * sizeof *arguments);
+    struct kf_value *arguments = kf_alloc(flow->pool, kernel->parameter_count * sizeof *arguments);
     unsigned root = 0;
     for (size_t i = 0; i < kernel->parameter_count; i++) {
         const struct kf_type *type = kernel->parameters[i]->type;
@@ -102,23 +102,23 @@ static void describe_accesses(struct ck_param_facts *param, const struct kf_flow
         param->type_alignment = found->alignments[bit];
 }
 
-static const char *copy_name(struct kf_arena *arena, const struct kf_name *name)
+static const char *copy_name(struct kf_pool *pool, const struct kf_name *name)
 {
-    return kf_format(arena, "%s", name ? name->text : "");
+    return kf_format(pool, "%s", name ? name->text : "");
 }
 
 static void describe_type(struct ck_param_facts *param, const struct kf_type *type,
-                          struct kf_arena *arena)
+                          struct kf_pool *pool)
 {
     if (type->kind == KF_IMAGE)
         param->image_access = type->qualifiers.access ? type->qualifiers.access : CK_IMAGE_READ;
     const struct kf_member *member = type->record ? type->record->unportable : NULL;
     if (member)
-        param->unportable_member = kf_format(arena, "%s %s", kf_spell_type(arena, member->type),
-                                             copy_name(arena, member->name));
+        param->unportable_member = kf_format(pool, "%s %s", kf_spell_type(pool, member->type),
+                                             copy_name(pool, member->name));
     if (type->kind == KF_POINTER)
         type = type->target;
-    param->type = kf_spell_type(arena, type);
+    param->type = kf_spell_type(pool, type);
     param->type_bytes = kf_bytes(type);
     param->type_alignment = kf_alignment(type);
 }
@@ -134,19 +134,19 @@ static void apply_qualifiers(struct ck_param_facts *param, const struct kf_type 
 }
 
 static void describe_params(struct kf_description *description, const struct kf_function *kernel,
-                            const struct kf_flow *flow, struct kf_arena *arena)
+                            const struct kf_flow *flow, struct kf_pool *pool)
 {
     struct ck_param_facts *param = description->params;
     unsigned root = 0;
     for (const struct kf_member *m = kernel->type->parameters; m; m = m->next, param++) {
         const struct kf_type *type = m->type;
-        *param = (struct ck_param_facts){copy_name(arena, m->name), kf_unknown_type.name};
+        *param = (struct ck_param_facts){copy_name(pool, m->name), kf_unknown_type.name};
         if (kernel->signature_doubt) {
             describe_accesses(param, NULL, 0);
             continue;
         }
         param->kind = kind_of(type);
-        describe_type(param, type, arena);
+        describe_type(param, type, pool);
         if (has_root(type)) {
             describe_accesses(param, root < KF_MOST_ROOTS ? flow : NULL, root);
             root++;
@@ -164,14 +164,14 @@ static void describe_params(struct kf_description *description, const struct kf_
 }
 
 struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kernel,
-                                  struct kf_terms *terms, struct kf_arena *arena)
+                                  struct kf_terms *terms, struct kf_pool *pool)
 {
-    struct kf_arena scratch = {.steps = MOST_STEPS};
+    struct kf_pool scratch = {.steps = MOST_STEPS};
     struct analysis *analysis = KF_NEW(&scratch, struct analysis);
     struct kf_flow *flow = &analysis->flow;
     kf_parse_body(unit, kernel);
     flow->unit = unit;
-    flow->arena = &scratch;
+    flow->pool = &scratch;
     flow->terms = terms;
     flow->doubt = kernel->doubt;
     analysis->kernel = kernel;
@@ -182,14 +182,14 @@ struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kern
     const struct kf_flow *trusted = understood && !flow->doubt ? flow : NULL;
     for (const struct kf_member *m = kernel->type->parameters; m; m = m->next)
         facts->param_count++;
-    description.params = kf_alloc(arena, facts->param_count * sizeof *description.params);
-    describe_params(&description, kernel, trusted, arena);
+    description.params = kf_alloc(pool, facts->param_count * sizeof *description.params);
+    describe_params(&description, kernel, trusted, pool);
     facts->indirect = (struct ck_param_facts){"", kf_unknown_type.name, CK_PARAM_POINTER};
     describe_accesses(&facts->indirect, trusted, KF_INDIRECT_BIT);
     facts->may_wait = !trusted || flow->found.may_wait;
 
     kf_free_summaries(flow);
     kf_free_cells(flow);
-    kf_arena_free(&scratch);
+    kf_pool_free(&scratch);
     return description;
 }

@@ -11,8 +11,8 @@ struct kf_description {
     kf_doubt doubt;                /* if any, the facts say only what holds for every answer */
 };
 
-/* What the description points to is allocated in `arena`, and its conditions are in `terms`. */
+/* What the description points to is allocated in `pool`, and its conditions are in `terms`. */
 struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kernel,
-                                  struct kf_terms *terms, struct kf_arena *arena);
+                                  struct kf_terms *terms, struct kf_pool *pool);
 
 #endif

@@ -41,7 +41,7 @@ static struct kf_place pointee(struct kf_flow *flow, struct kf_value pointer)
 static struct kf_place part_of(struct kf_flow *flow, struct kf_place whole,
                                const struct kf_type *type, const struct kf_member *member)
 {
-    whole.type = kf_qualified(flow->arena, type, whole.type->qualifiers);
+    whole.type = kf_qualified(flow->pool, type, whole.type->qualifiers);
     whole.member = member;
     whole.address.term = KF_UNDECIDED;
     if (whole.kind == KF_MEMORY)
@@ -59,18 +59,18 @@ static const struct kf_member *find_member(struct kf_flow *flow, const struct kf
                                            const struct kf_name *name)
 {
     const struct kf_member *found = NULL;
-    kf_descend(flow->arena);
+    kf_descend(flow->pool);
     kf_add_doubt(&flow->doubt, type->record->doubt);
     if (type->record->is_union)
         kf_lose_contents(flow, type);
     for (const struct kf_member *m = type->record->members; m && !found; m = m->next) {
-        kf_spend(flow->arena, 1);
+        kf_spend(flow->pool, 1);
         if (m->name == name)
             found = m;
         else if (!m->name && m->type->record)
             found = find_member(flow, m->type, name);
     }
-    kf_ascend(flow->arena);
+    kf_ascend(flow->pool);
     return found;
 }
 
@@ -96,7 +96,7 @@ static struct kf_place locate_member(struct kf_flow *flow, const struct kf_node 
     }
     const struct kf_member *member = type->record ? find_member(flow, type, node->name) : NULL;
     if (type->record && !member)
-        kf_give_up(flow->arena);
+        kf_give_up(flow->pool);
     struct kf_place part = part_of(flow, whole, member ? member->type : &kf_unknown_type, member);
     /* The offset of a member of an anonymous struct counts from that struct. */
     for (const struct kf_member *own = member && term ? type->record->members : NULL; own;
@@ -146,9 +146,9 @@ static struct kf_place locate(struct kf_flow *flow, const struct kf_node *node)
 
 struct kf_place kf_locate(struct kf_flow *flow, const struct kf_node *node)
 {
-    kf_descend(flow->arena);
+    kf_descend(flow->pool);
     struct kf_place place = locate(flow, node);
-    kf_ascend(flow->arena);
+    kf_ascend(flow->pool);
     return place;
 }
 
@@ -195,14 +195,14 @@ static void initialise_parts(struct kf_flow *flow, const struct kf_place *place,
 
 void kf_initialise(struct kf_flow *flow, const struct kf_place *place, const struct kf_node *node)
 {
-    kf_descend(flow->arena);
+    kf_descend(flow->pool);
     if (node->form != KF_E_BRACES || (node->type && node->type != place->type))
         initialise_from(flow, place, node);
     else if (place->type->kind == KF_POINTER && node->a)
         kf_initialise(flow, place, node->a);
     else
         initialise_parts(flow, place, node->a);
-    kf_ascend(flow->arena);
+    kf_ascend(flow->pool);
 }
 
 static struct kf_value assign(struct kf_flow *flow, const struct kf_node *node)
@@ -336,14 +336,14 @@ static struct kf_value evaluate(struct kf_flow *flow, const struct kf_node *node
     case KF_E_BRACES:
         return from_place(flow, node);
     default:
-        kf_give_up(flow->arena);
+        kf_give_up(flow->pool);
     }
 }
 
 struct kf_value kf_evaluate(struct kf_flow *flow, const struct kf_node *node)
 {
-    kf_descend(flow->arena);
+    kf_descend(flow->pool);
     struct kf_value value = evaluate(flow, node);
-    kf_ascend(flow->arena);
+    kf_ascend(flow->pool);
     return value;
 }

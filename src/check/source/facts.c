@@ -28,7 +28,7 @@ struct known_kernel {
 };
 
 struct ck_program_facts {
-    struct kf_arena arena;
+    struct kf_pool pool;
     struct kf_inputs inputs;
     struct reading first;
     struct known_kernel *kernels;
@@ -41,10 +41,10 @@ struct ck_program_facts {
 static void read_program(struct ck_program_facts *program, struct reading *reading)
 {
     kf_unit_init(&reading->unit);
-    reading->unit.arena.steps = MOST_UNIT_STEPS;
+    reading->unit.pool.steps = MOST_UNIT_STEPS;
     reading->usable =
         !program->inputs.other_language && kf_preprocess(&reading->unit, &program->inputs);
-    reading->cost = MOST_UNIT_STEPS - reading->unit.arena.steps + (64 << 10);
+    reading->cost = MOST_UNIT_STEPS - reading->unit.pool.steps + (64 << 10);
 }
 
 static void free_children(struct reading *reading)
@@ -132,7 +132,7 @@ static bool describe(struct ck_program_facts *program, struct reading *reading, 
     const struct kf_name *name = kf_find_name(unit, text, strlen(text));
     struct kf_function *kernel = name && name->symbol ? name->symbol->function : NULL;
     if (kernel && kernel->text && !kernel->overload) {
-        *out = kf_describe(unit, kernel, &program->terms, &program->arena);
+        *out = kf_describe(unit, kernel, &program->terms, &program->pool);
         if (!kernel->is_kernel)
             out->params = NULL;
     } else {
@@ -171,8 +171,8 @@ const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *progra
     HASH_FIND_STR(program->kernels, name, kernel);
     if (!kernel) {
         int error = errno;
-        kernel = KF_NEW(&program->arena, struct known_kernel);
-        kernel->name = kf_text(&program->arena, name, strlen(name));
+        kernel = KF_NEW(&program->pool, struct known_kernel);
+        kernel->name = kf_text(&program->pool, name, strlen(name));
         HASH_ADD_STR(program->kernels, name, kernel);
         size_t affordable = MOST_READING_STEPS / program->first.cost;
         program->readings_left = affordable < MOST_READINGS ? affordable : MOST_READINGS;
@@ -180,7 +180,7 @@ const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *progra
         describe(program, &program->first, name, &kernel->description);
         if (kernel->description.params)
             kf_terms_keep(&program->terms, &kernel->description.facts, kernel->description.params,
-                          &program->arena);
+                          &program->pool);
         kf_terms_free(&program->terms);
         kernel->description.facts.name = kernel->name;
         kernel->description.facts.params = kernel->description.params;
@@ -201,7 +201,7 @@ void ck_program_facts_free(struct ck_program_facts *program)
     free_children(&program->first);
     kf_unit_free(&program->first.unit);
     kf_inputs_free(&program->inputs);
-    kf_arena_free(&program->arena);
+    kf_pool_free(&program->pool);
     ck_free(program);
 }
 

@@ -103,7 +103,7 @@ struct kf_findings {
 
 struct kf_flow {
     struct kf_unit *unit;
-    struct kf_arena *arena;
+    struct kf_pool *pool;
     struct kf_terms *terms;
     struct kf_frame *frame;
     struct kf_path path;

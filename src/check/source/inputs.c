@@ -42,7 +42,7 @@ static const char *read_text(struct kf_inputs *inputs, const char *path)
         return NULL;
     size_t length = (size_t)status.st_size;
     inputs->bytes += length;
-    char *text = kf_alloc(&inputs->arena, length + 1);
+    char *text = kf_alloc(&inputs->pool, length + 1);
     ssize_t got = TEMP_FAILURE_RETRY(read(file, text, length));
     close(file);
     return got == status.st_size ? tidy(text, length) : NULL;
@@ -59,8 +59,8 @@ static const struct kf_file *file_at(struct kf_inputs *inputs, const char *direc
     struct kf_file *file = NULL;
     HASH_FIND_STR(inputs->files, path, file);
     if (!file && !inputs->sealed && HASH_COUNT(inputs->files) < MOST_PATHS) {
-        file = KF_NEW(&inputs->arena, struct kf_file);
-        file->path = kf_text(&inputs->arena, path, (size_t)length);
+        file = KF_NEW(&inputs->pool, struct kf_file);
+        file->path = kf_text(&inputs->pool, path, (size_t)length);
         file->text = read_text(inputs, path);
         HASH_ADD_KEYPTR(hh, inputs->files, file->path, (size_t)length, file);
         file->same = inputs->files;
@@ -119,8 +119,8 @@ static char *write_definition(char *to, char *definition)
 static void read_options(struct kf_inputs *inputs, const char *options)
 {
     size_t length = strlen(options);
-    char *rest = kf_text(&inputs->arena, options, length);
-    char *to = kf_alloc(&inputs->arena, 8 * length + 1); /* "-D" grows most, to "#define  1\n" */
+    char *rest = kf_text(&inputs->pool, options, length);
+    char *to = kf_alloc(&inputs->pool, 8 * length + 1); /* "-D" grows most, to "#define  1\n" */
     inputs->options.text = to;
     struct kf_directory **last = &inputs->directories;
     while (*rest) {
@@ -136,7 +136,7 @@ static void read_options(struct kf_inputs *inputs, const char *options)
         } else if (word[1] == 'U') {
             to += sprintf(to, "#undef %s\n", value);
         } else {
-            *last = KF_NEW(&inputs->arena, struct kf_directory);
+            *last = KF_NEW(&inputs->pool, struct kf_directory);
             (*last)->path = value;
             last = &(*last)->next;
         }
@@ -147,12 +147,12 @@ void kf_inputs_init(struct kf_inputs *inputs, const char *source, size_t length,
                     const char *options)
 {
     bool usable = source && length <= MOST_BYTES;
-    inputs->source.text = usable ? tidy(kf_text(&inputs->arena, source, length), length) : "";
+    inputs->source.text = usable ? tidy(kf_text(&inputs->pool, source, length), length) : "";
     read_options(inputs, options ? options : "");
 }
 
 void kf_inputs_free(struct kf_inputs *inputs)
 {
     HASH_CLEAR(hh, inputs->files);
-    kf_arena_free(&inputs->arena);
+    kf_pool_free(&inputs->pool);
 }

@@ -17,7 +17,7 @@ struct kf_directory {
 };
 
 struct kf_inputs {
-    struct kf_arena arena;
+    struct kf_pool pool;
     struct kf_file source;
     struct kf_file options; /* as directives */
     struct kf_directory *directories;

@@ -51,7 +51,7 @@ struct kf_macro *kf_read_macro(struct kf_preprocessor *pp)
     bool variadic = takes_arguments && read_parameters(pp);
     size_t body = pp->scratch.count;
     if (body - start > MOST_PARAMETERS)
-        kf_give_up(&pp->unit->arena);
+        kf_give_up(&pp->unit->pool);
     for (struct kf_token token = scan(pp); token.name; token = scan(pp)) {
         for (size_t i = start; i < body; i++)
             if (pp->scratch.at[i].name == token.name)
@@ -60,7 +60,7 @@ struct kf_macro *kf_read_macro(struct kf_preprocessor *pp)
     }
     size_t length = pp->scratch.count - body;
     struct kf_macro *macro =
-        kf_alloc(&pp->unit->arena, sizeof *macro + length * sizeof *macro->body);
+        kf_alloc(&pp->unit->pool, sizeof *macro + length * sizeof *macro->body);
     *macro = (struct kf_macro){takes_arguments, variadic, body - start, length};
     for (size_t i = 0; i < length; i++)
         macro->body[i] = pp->scratch.at[body + i];
@@ -93,12 +93,12 @@ static void unread(struct kf_preprocessor *pp, size_t start, size_t end, kf_doub
 
 static void push_expanded(struct kf_preprocessor *pp, size_t start, size_t end)
 {
-    kf_descend(&pp->unit->arena);
+    kf_descend(&pp->unit->pool);
     kf_append(pp->unit, &pp->pending, (struct kf_token){0});
     unread(pp, start, end, 0);
     for (struct kf_token token = kf_next_expanded(pp); token.name; token = kf_next_expanded(pp))
         push(pp, token);
-    kf_ascend(&pp->unit->arena);
+    kf_ascend(&pp->unit->pool);
 }
 
 static void read_arguments(struct kf_preprocessor *pp, struct call *call)
@@ -109,7 +109,7 @@ static void read_arguments(struct kf_preprocessor *pp, struct call *call)
         int code = kf_code(token);
         kf_add_doubt(&call->doubt, token.doubt);
         if (code == KF_END)
-            kf_give_up(&pp->unit->arena);
+            kf_give_up(&pp->unit->pool);
         if (code == ')' && !depth)
             break;
         depth += code == '(';
@@ -132,7 +132,7 @@ static size_t find_argument(struct kf_preprocessor *pp, const struct call *call,
     for (*end = start; pp->scratch.at[*end].name || --parameter; ++*end)
         if (!pp->scratch.at[*end].name)
             start = *end + 1;
-    kf_spend(&pp->unit->arena, (*end - call->start) / 8);
+    kf_spend(&pp->unit->pool, (*end - call->start) / 8);
     return start;
 }
 
@@ -142,7 +142,7 @@ static void push_as_string(struct kf_preprocessor *pp, size_t start, size_t end)
     size_t bytes = sizeof "\"\"";
     for (size_t i = start; i < end; i++)
         bytes += strlen(pp->scratch.at[i].name->text) + 1;
-    char *text = kf_alloc(&pp->unit->arena, bytes);
+    char *text = kf_alloc(&pp->unit->pool, bytes);
     char *to = stpcpy(text, "\"");
     for (size_t i = start; i < end; i++) {
         struct kf_token token = pp->scratch.at[i];
@@ -162,7 +162,7 @@ static void paste(struct kf_preprocessor *pp, size_t right)
     size_t length = strlen(at[-1].name->text) + strlen(at->name->text);
     char joined[512];
     if (length >= sizeof joined)
-        kf_give_up(&pp->unit->arena);
+        kf_give_up(&pp->unit->pool);
     stpcpy(stpcpy(joined, at[-1].name->text), at->name->text);
     const char *rest = joined;
     struct kf_name *name = kf_scan(pp->unit, &rest).name;

@@ -7,7 +7,7 @@ static struct kf_node *parse_unary(struct kf_parser *p);
 
 struct kf_node *kf_node(struct kf_parser *p, enum kf_form form, struct kf_node *a)
 {
-    struct kf_node *node = KF_NEW(p->arena, struct kf_node);
+    struct kf_node *node = KF_NEW(p->pool, struct kf_node);
     node->form = form;
     node->a = a;
     return node;
@@ -76,7 +76,7 @@ static struct kf_node *parse_word(struct kf_parser *p, struct kf_name *name)
 {
     struct kf_symbol *symbol = kf_look_up(p, name);
     if (symbol && symbol->role == KF_IS_TYPE)
-        kf_give_up(p->arena);
+        kf_give_up(p->pool);
     if ((!symbol || symbol->role == KF_IS_FUNCTION) && kf_accept(p, '(')) {
         struct kf_node *call = kf_node(p, KF_E_CALL, parse_list(p));
         call->name = name;
@@ -85,11 +85,11 @@ static struct kf_node *parse_word(struct kf_parser *p, struct kf_name *name)
     if (!symbol) {
         /* The driver's constants are in capitals. Anything else may be a declaration missed. */
         if (name->text[0] >= 'a' && name->text[0] <= 'z')
-            kf_give_up(p->arena);
+            kf_give_up(p->pool);
         return opaque(p, &kf_unknown_type);
     }
     if (symbol->role == KF_IS_FUNCTION)
-        kf_give_up(p->arena);
+        kf_give_up(p->pool);
     if (symbol->role == KF_IS_NUMBER)
         return number(p, symbol->number);
     struct kf_node *node = kf_node(p, KF_E_VARIABLE, NULL);
@@ -111,7 +111,7 @@ static struct kf_node *parse_primary(struct kf_parser *p)
     case KF_STRING:
         while (kf_accept(p, KF_STRING))
             continue;
-        return opaque(p, kf_pointer_to(p->arena, kf_builtin_type(p->arena, "char")));
+        return opaque(p, kf_pointer_to(p->pool, kf_builtin_type(p->pool, "char")));
     case '(':
         if (p->function && kf_peek(p) == '{')
             node = kf_node(p, KF_E_STATEMENTS, kf_parse_block(p, false)->a);
@@ -120,7 +120,7 @@ static struct kf_node *parse_primary(struct kf_parser *p)
         kf_expect(p, ')');
         return node;
     default:
-        kf_give_up(p->arena);
+        kf_give_up(p->pool);
     }
 }
 
@@ -166,7 +166,7 @@ static struct kf_node *parse_cast(struct kf_parser *p, const struct kf_type *typ
         kf_advance(p);
         operand = kf_node(p, KF_E_COMMA, parse_list(p));
         if (!operand->a)
-            kf_give_up(p->arena);
+            kf_give_up(p->pool);
         /* (float4)(p)[i] is a cast of what follows. */
         operand = parse_postfix(p, operand->a->next ? typed(operand, type) : operand->a);
         return operand->form == KF_E_MEMBER ? operand : kf_cast(p, type, operand);
@@ -214,9 +214,9 @@ static struct kf_node *parse_prefixed(struct kf_parser *p)
 
 static struct kf_node *parse_unary(struct kf_parser *p)
 {
-    kf_descend(p->arena);
+    kf_descend(p->pool);
     struct kf_node *node = parse_prefixed(p);
-    kf_ascend(p->arena);
+    kf_ascend(p->pool);
     return node;
 }
 
@@ -225,9 +225,9 @@ static struct kf_node *parse_binary(struct kf_parser *p, int lowest)
     struct kf_node *left = parse_unary(p);
     while (kf_precedence(kf_peek(p)) >= lowest) {
         int code = kf_advance(p)->code;
-        kf_descend(p->arena);
+        kf_descend(p->pool);
         struct kf_node *right = parse_binary(p, kf_precedence(code) + 1);
-        kf_ascend(p->arena);
+        kf_ascend(p->pool);
         struct kf_number folded;
         if (left->form == KF_E_NUMBER && right->form == KF_E_NUMBER &&
             kf_fold(code, left->number, right->number, &folded))
@@ -263,14 +263,14 @@ static int operator_of_update(const char *text)
 struct kf_node *kf_parse_assignment(struct kf_parser *p)
 {
     struct kf_node *node = parse_binary(p, 1);
-    kf_descend(p->arena);
+    kf_descend(p->pool);
     if (kf_accept(p, '?')) {
         node = parse_choice(p, node);
     } else if (kf_peek(p) == '=' || kf_peek(p) == KF_UPDATE) {
         int code = operator_of_update(kf_advance(p)->text);
         node = pair(p, KF_E_ASSIGN, code, node, kf_parse_assignment(p));
     }
-    kf_ascend(p->arena);
+    kf_ascend(p->pool);
     return node;
 }
 
@@ -305,12 +305,12 @@ struct kf_node *kf_parse_initialiser(struct kf_parser *p)
     if (!kf_accept(p, '{'))
         return kf_parse_assignment(p);
     struct kf_node *list = kf_node(p, KF_E_BRACES, NULL);
-    kf_descend(p->arena);
+    kf_descend(p->pool);
     for (struct kf_node **last = &list->a; !kf_accept(p, '}'); last = &(*last)->next) {
         *last = parse_element(p);
         if (kf_peek(p) != '}')
             kf_expect(p, ',');
     }
-    kf_ascend(p->arena);
+    kf_ascend(p->pool);
     return list;
 }

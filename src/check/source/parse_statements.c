@@ -24,7 +24,7 @@ static struct kf_node *parse_declaration(struct kf_parser *p)
     while (!kf_accept(p, ';')) {
         struct kf_declaration declaration = kf_parse_declarator(p, specifiers);
         if (!declaration.name)
-            kf_give_up(p->arena);
+            kf_give_up(p->pool);
         if (declaration.is_typedef)
             kf_declare_type(p, &declaration);
         else if (declaration.type->kind != KF_FUNCTION)
@@ -188,10 +188,10 @@ static struct kf_node *parse_unlabelled(struct kf_parser *p)
 
 static struct kf_node *parse_statement(struct kf_parser *p, bool may_be_case)
 {
-    kf_descend(p->arena);
+    kf_descend(p->pool);
     kf_parse_attributes(p, &(struct kf_attributes){0});
     struct kf_node *node = at_label(p) ? parse_label(p, may_be_case) : parse_unlabelled(p);
-    kf_ascend(p->arena);
+    kf_ascend(p->pool);
     return node;
 }
 
@@ -201,7 +201,7 @@ static void parse_function(void *context)
     struct kf_function *function = p->function;
     for (const struct kf_member *m = function->type->parameters; m; m = m->next)
         function->parameter_count++;
-    function->parameters = kf_alloc(p->arena, function->parameter_count * sizeof(void *));
+    function->parameters = kf_alloc(p->pool, function->parameter_count * sizeof(void *));
     struct kf_symbol **parameter = function->parameters;
     for (const struct kf_member *m = function->type->parameters; m; m = m->next)
         *parameter++ = kf_bind(p, m->name ? &m->name->symbol : NULL, KF_IS_VARIABLE, m->type);
@@ -212,8 +212,8 @@ void kf_parse_body(struct kf_unit *unit, struct kf_function *function)
 {
     if (function->parsed || !function->text)
         return;
-    struct kf_parser p = {unit, &unit->arena, function->text, function, .scope = 1};
-    kf_try(p.arena, parse_function, &p);
+    struct kf_parser p = {unit, &unit->pool, function->text, function, .scope = 1};
+    kf_try(p.pool, parse_function, &p);
     while (p.scope)
         kf_leave_scope(&p);
     kf_add_doubt(&function->doubt, p.doubt);

@@ -67,7 +67,7 @@ static bool parse_qualifier(struct kf_parser *p, struct kf_qualifiers *qualifier
 
 static struct kf_member *member_of(struct kf_parser *p, const struct kf_declaration *declaration)
 {
-    struct kf_member *member = KF_NEW(p->arena, struct kf_member);
+    struct kf_member *member = KF_NEW(p->pool, struct kf_member);
     *member = (struct kf_member){declaration->name, declaration->type,
                                  declaration->attributes.alignment, declaration->attributes.packed};
     return member;
@@ -85,7 +85,7 @@ static void parse_members(struct kf_parser *p, struct kf_record *record,
             struct kf_declaration declaration = kf_parse_declarator(p, specifiers);
             const struct kf_record *inner = kf_innermost(declaration.type)->record;
             if (inner && !inner->complete)
-                kf_give_up(p->arena);
+                kf_give_up(p->pool);
             if (kf_accept(p, ':')) {
                 kf_parse_assignment(p);
                 attributes->strange = true;
@@ -108,12 +108,12 @@ static const struct kf_type *parse_record(struct kf_parser *p)
     struct kf_record *record = known ? known->type->record : NULL;
     if (!record ||
         (kf_peek(p) == '{' && (record->members || record->complete || known->scope != p->scope))) {
-        record = KF_NEW(p->arena, struct kf_record);
+        record = KF_NEW(p->pool, struct kf_record);
         record->is_union = keyword->code == KF_UNION;
-        record->name = tag ? kf_format(p->arena, "%s %s", keyword->text, tag->text) : NULL;
+        record->name = tag ? kf_format(p->pool, "%s %s", keyword->text, tag->text) : NULL;
         record->doubt = tag ? tag->symbol_doubt : 0;
         known = kf_bind(p, tag ? &tag->tag : NULL, KF_IS_TYPE,
-                        kf_copy_type(p->arena, &(struct kf_type){KF_RECORD, .record = record}));
+                        kf_copy_type(p->pool, &(struct kf_type){KF_RECORD, .record = record}));
     }
     if (kf_accept(p, '{')) {
         parse_members(p, record, &attributes);
@@ -163,8 +163,8 @@ static const struct kf_type *parse_enum(struct kf_parser *p)
         kf_add_doubt(&p->doubt, tag->tag->doubt);
         return tag->tag->type;
     }
-    struct kf_type *type = kf_copy_type(p->arena, &kf_int_type);
-    type->name = tag ? kf_format(p->arena, "enum %s", tag->text) : "enum";
+    struct kf_type *type = kf_copy_type(p->pool, &kf_int_type);
+    type->name = tag ? kf_format(p->pool, "enum %s", tag->text) : "enum";
     bool fits = parse_enumerators(p, type);
     kf_parse_attributes(p, &attributes);
     if (!fits || attributes.packed || attributes.alignment || attributes.strange)
@@ -274,24 +274,24 @@ struct kf_declaration kf_parse_specifiers(struct kf_parser *p)
     static const struct kf_type pipe_type = {KF_OPAQUE, "pipe"};
     struct specifiers s = {0};
     const struct kf_token *start = p->at;
-    kf_descend(p->arena);
+    kf_descend(p->pool);
     while (parse_specifier(p, &s))
         continue;
-    kf_ascend(p->arena);
+    kf_ascend(p->pool);
     if (p->at == start)
-        kf_give_up(p->arena);
+        kf_give_up(p->pool);
     const struct kf_type *type = s.declaration.type ? s.declaration.type : &kf_int_type;
     if (s.sign == KF_UNSIGNED && type->kind == KF_INTEGER)
-        type = kf_builtin_type(p->arena, kf_format(p->arena, "u%s", type->name));
+        type = kf_builtin_type(p->pool, kf_format(p->pool, "u%s", type->name));
     if (s.is_pipe)
         type = &pipe_type;
-    s.declaration.type = kf_qualified(p->arena, type ? type : &kf_unknown_type, s.qualifiers);
+    s.declaration.type = kf_qualified(p->pool, type ? type : &kf_unknown_type, s.qualifiers);
     return s.declaration;
 }
 
 static const struct kf_type *parse_parameters(struct kf_parser *p, const struct kf_type *result)
 {
-    struct kf_type *type = kf_copy_type(p->arena, &(struct kf_type){KF_FUNCTION, .target = result});
+    struct kf_type *type = kf_copy_type(p->pool, &(struct kf_type){KF_FUNCTION, .target = result});
     struct kf_member **last = &type->parameters;
     while (!kf_accept(p, ')')) {
         if (kf_accept(p, KF_ELLIPSIS))
@@ -300,7 +300,7 @@ static const struct kf_type *parse_parameters(struct kf_parser *p, const struct 
         const struct kf_type *given = parameter.type;
         if (given->kind == KF_ARRAY)
             parameter.type =
-                kf_pointer_to(p->arena, kf_qualified(p->arena, given->target, given->qualifiers));
+                kf_pointer_to(p->pool, kf_qualified(p->pool, given->target, given->qualifiers));
         if (given->kind != KF_VOID) {
             *last = member_of(p, &parameter);
             last = &(*last)->next;
@@ -313,7 +313,7 @@ static const struct kf_type *parse_parameters(struct kf_parser *p, const struct 
 
 static const struct kf_type *parse_suffixes(struct kf_parser *p, const struct kf_type *type)
 {
-    kf_descend(p->arena);
+    kf_descend(p->pool);
     if (kf_accept(p, '(')) {
         type = parse_parameters(p, type);
     } else if (kf_accept(p, '[')) {
@@ -323,22 +323,22 @@ static const struct kf_type *parse_suffixes(struct kf_parser *p, const struct kf
         if (kf_peek(p) != ']')
             parse_constant(p, &count);
         kf_expect(p, ']');
-        type = kf_array_of(p->arena, parse_suffixes(p, type), count);
+        type = kf_array_of(p->pool, parse_suffixes(p, type), count);
     }
-    kf_ascend(p->arena);
+    kf_ascend(p->pool);
     return type;
 }
 
 struct kf_declaration kf_parse_declarator(struct kf_parser *p, struct kf_declaration specifiers)
 {
     struct kf_declaration d = specifiers;
-    kf_descend(p->arena);
+    kf_descend(p->pool);
     while (kf_accept(p, '*')) {
         struct kf_qualifiers qualifiers = {0};
         do
             kf_parse_attributes(p, &d.attributes);
         while (parse_qualifier(p, &qualifiers));
-        d.type = kf_qualified(p->arena, kf_pointer_to(p->arena, d.type), qualifiers);
+        d.type = kf_qualified(p->pool, kf_pointer_to(p->pool, d.type), qualifiers);
     }
     if (kf_peek(p) == '(') {
         /* In (*name)[4] what follows the brackets applies first. */
@@ -357,6 +357,6 @@ struct kf_declaration kf_parse_declarator(struct kf_parser *p, struct kf_declara
     kf_parse_attributes(p, &d.attributes);
     if (d.attributes.strange && d.type->kind != KF_FUNCTION)
         d.type = &kf_unknown_type;
-    kf_ascend(p->arena);
+    kf_ascend(p->pool);
     return d;
 }

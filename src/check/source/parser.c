@@ -24,8 +24,8 @@ static const struct {
 struct kf_name *kf_advance(struct kf_parser *p)
 {
     if (!p->at->name)
-        kf_give_up(p->arena);
-    kf_spend(p->arena, 1);
+        kf_give_up(p->pool);
+    kf_spend(p->pool, 1);
     kf_add_doubt(&p->doubt, p->at->doubt);
     return p->at++->name;
 }
@@ -38,7 +38,7 @@ bool kf_accept(struct kf_parser *p, int code)
 struct kf_name *kf_expect(struct kf_parser *p, int code)
 {
     if (kf_peek(p) != code)
-        kf_give_up(p->arena);
+        kf_give_up(p->pool);
     return kf_advance(p);
 }
 
@@ -58,7 +58,7 @@ void kf_skip_brackets(struct kf_parser *p)
 struct kf_symbol *kf_bind(struct kf_parser *p, struct kf_symbol **binding, int role,
                           const struct kf_type *type)
 {
-    struct kf_symbol *symbol = KF_NEW(p->arena, struct kf_symbol);
+    struct kf_symbol *symbol = KF_NEW(p->pool, struct kf_symbol);
     *symbol = (struct kf_symbol){role, type, .doubt = p->doubt, .scope = p->scope};
     if (role == KF_IS_VARIABLE)
         symbol->index = p->function->variable_count++;
@@ -80,19 +80,19 @@ void kf_leave_scope(struct kf_parser *p)
     p->scope--;
 }
 
-static struct kf_symbol *builtin_symbol(struct kf_arena *arena, const char *name)
+static struct kf_symbol *builtin_symbol(struct kf_pool *pool, const char *name)
 {
-    struct kf_symbol found = {KF_IS_TYPE, kf_builtin_type(arena, name)};
+    struct kf_symbol found = {KF_IS_TYPE, kf_builtin_type(pool, name)};
     for (size_t i = 0; !found.type && i < KF_COUNT(builtin_numbers); i++)
         if (kf_listed(name, builtin_numbers[i].names))
             found = (struct kf_symbol){KF_IS_NUMBER, &kf_int_type, {builtin_numbers[i].value}};
-    return found.type ? memcpy(KF_NEW(arena, struct kf_symbol), &found, sizeof found) : NULL;
+    return found.type ? memcpy(KF_NEW(pool, struct kf_symbol), &found, sizeof found) : NULL;
 }
 
 struct kf_symbol *kf_look_up(struct kf_parser *p, struct kf_name *name)
 {
     if (!name->symbol && !name->looked_up) {
-        name->symbol = builtin_symbol(p->arena, name->text);
+        name->symbol = builtin_symbol(p->pool, name->text);
         name->looked_up = true;
     }
     struct kf_symbol *symbol = name->symbol;
@@ -105,7 +105,7 @@ struct kf_symbol *kf_look_up(struct kf_parser *p, struct kf_name *name)
 
 void kf_declare_type(struct kf_parser *p, const struct kf_declaration *declaration)
 {
-    struct kf_type *type = kf_copy_type(p->arena, declaration->type);
+    struct kf_type *type = kf_copy_type(p->pool, declaration->type);
     if (declaration->attributes.alignment)
         type->alignment = declaration->attributes.alignment;
     if (type->record && !type->record->name)
@@ -118,7 +118,7 @@ static bool same_parameters(struct kf_parser *p, const struct kf_type *f, const 
     const struct kf_member *a = f->parameters;
     const struct kf_member *b = g->parameters;
     for (; a && b && kf_same_type(a->type, b->type); a = a->next, b = b->next) {
-        kf_spend(p->arena, 1);
+        kf_spend(p->pool, 1);
         if (a->type->kind == KF_POINTER &&
             a->type->target->qualifiers.space != b->type->target->qualifiers.space)
             return false;
@@ -135,7 +135,7 @@ static bool declare_function(struct kf_parser *p, const struct kf_declaration *d
     symbol->doubt = 0; /* each overload has its own */
     struct kf_function *function = symbol->function;
     for (; function; function = function->overload) {
-        kf_spend(p->arena, 1);
+        kf_spend(p->pool, 1);
         if (!function->text &&
             (!function->overloadable || same_parameters(p, function->type, declaration->type)))
             break;
@@ -143,7 +143,7 @@ static bool declare_function(struct kf_parser *p, const struct kf_declaration *d
     if (!function) {
         if (kf_peek(p) != '{' && symbol->function && !symbol->function->overloadable)
             return false;
-        function = KF_NEW(p->arena, struct kf_function);
+        function = KF_NEW(p->pool, struct kf_function);
         function->overload = symbol->function;
         symbol->function = function;
     }
@@ -186,7 +186,7 @@ static void parse_declaration(void *context)
     while (!kf_accept(p, ';')) {
         struct kf_declaration declaration = kf_parse_declarator(p, specifiers);
         if (!declaration.name)
-            kf_give_up(p->arena);
+            kf_give_up(p->pool);
         if (declaration.is_typedef)
             kf_declare_type(p, &declaration);
         else if (declaration.type->kind != KF_FUNCTION)
@@ -211,13 +211,13 @@ static void skip_declaration(struct kf_parser *p)
 
 void kf_parse_declarations(struct kf_unit *unit)
 {
-    struct kf_parser p = {unit, &unit->arena, unit->tokens.at};
-    while (p.at->name && unit->arena.steps) {
+    struct kf_parser p = {unit, &unit->pool, unit->tokens.at};
+    while (p.at->name && unit->pool.steps) {
         const struct kf_token *start = p.at;
         p.doubt = 0;
         if (kf_peek(&p) == ';') {
             p.at++;
-        } else if (!kf_try(p.arena, parse_declaration, &p)) {
+        } else if (!kf_try(p.pool, parse_declaration, &p)) {
             kf_add_doubt(&unit->unnamed_doubt, p.doubt);
             p.at = start;
             skip_declaration(&p);

@@ -6,7 +6,7 @@
 
 struct kf_parser {
     struct kf_unit *unit;
-    struct kf_arena *arena;
+    struct kf_pool *pool;
     const struct kf_token *at;
     struct kf_function *function; /* NULL at file scope */
     struct kf_symbol *newest;     /* of those in block scopes */

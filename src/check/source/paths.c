@@ -11,9 +11,9 @@ kf_term kf_condition_of(const struct kf_accesses *accesses, unsigned bit, enum c
 static struct kf_accesses *entry_for(struct kf_flow *flow, struct kf_accesses **list, unsigned bit)
 {
     for (; *list && (*list)->bit != bit; list = &(*list)->next)
-        kf_spend(flow->arena, 1);
+        kf_spend(flow->pool, 1);
     if (!*list) {
-        *list = KF_NEW(flow->arena, struct kf_accesses);
+        *list = KF_NEW(flow->pool, struct kf_accesses);
         **list = (struct kf_accesses){bit, {KF_FALSE, KF_FALSE, KF_FALSE}};
     }
     return *list;
@@ -24,7 +24,7 @@ void kf_add_access(struct kf_flow *flow, unsigned bit, enum ck_access_kind kind,
     if (when == KF_FALSE)
         return;
     kf_term *known = &entry_for(flow, &flow->path.accesses, bit)->when[kind];
-    kf_spend(flow->arena, 1);
+    kf_spend(flow->pool, 1);
     *known = kf_or(flow->terms, *known, kf_and(flow->terms, flow->path.reach, when));
 }
 

@@ -61,7 +61,7 @@ static struct kf_cell *cell_of(struct kf_flow *flow, const struct kf_member *mem
     struct kf_cell *cell = NULL;
     HASH_FIND_PTR(flow->cells, &member, cell);
     if (!cell) {
-        cell = KF_NEW(flow->arena, struct kf_cell);
+        cell = KF_NEW(flow->pool, struct kf_cell);
         cell->member = member;
         HASH_ADD_PTR(flow->cells, member, cell);
     }
@@ -89,16 +89,16 @@ static void add_to_cell(struct kf_flow *flow, struct kf_cell *cell, kf_roots roo
 static void add_to_cells(struct kf_flow *flow, const struct kf_type *type,
                          const struct kf_member *member, kf_roots roots, bool lost)
 {
-    if (!kf_holds_pointers(type))
+    if (!kf_has_pointers(type))
         return;
     type = kf_innermost(type);
-    kf_descend(flow->arena);
+    kf_descend(flow->pool);
     if (type->record)
         for (member = type->record->members; member; member = member->next)
             add_to_cells(flow, member->type, member, roots, lost);
     else
         add_to_cell(flow, cell_of(flow, member), roots, lost);
-    kf_ascend(flow->arena);
+    kf_ascend(flow->pool);
 }
 
 void kf_lose_contents(struct kf_flow *flow, const struct kf_type *type)
@@ -135,7 +135,7 @@ struct kf_value kf_address(struct kf_flow *flow, const struct kf_place *place)
         add_to_cell(flow, own, shared->roots, shared->lost);
         add_to_cell(flow, shared, own->roots, own->lost);
     }
-    address.type = kf_pointer_to(flow->arena, place->type);
+    address.type = kf_pointer_to(flow->pool, place->type);
     return address;
 }
 
@@ -180,7 +180,7 @@ struct kf_value kf_load(struct kf_flow *flow, const struct kf_place *place)
     const struct kf_type *type = place->type;
     if (type->kind == KF_ARRAY) {
         struct kf_place element = *place;
-        element.type = kf_qualified(flow->arena, type->target, type->qualifiers);
+        element.type = kf_qualified(flow->pool, type->target, type->qualifiers);
         element.address.traits &= KF_DEPENDENCES;
         return kf_address(flow, &element);
     }

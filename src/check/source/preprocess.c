@@ -24,8 +24,8 @@ static struct kf_name *scan_name(struct kf_preprocessor *pp)
 static void open_file(struct kf_preprocessor *pp, const struct kf_file *file)
 {
     if (pp->reader == &pp->readers[KF_MOST_INCLUDES - 1])
-        kf_give_up(&pp->unit->arena);
-    kf_spend(&pp->unit->arena, 64 + strlen(file->text) / 8);
+        kf_give_up(&pp->unit->pool);
+    kf_spend(&pp->unit->pool, 64 + strlen(file->text) / 8);
     *++pp->reader = (struct kf_reader){file, file->text};
 }
 
@@ -54,12 +54,12 @@ static struct kf_truth read_test(struct kf_preprocessor *pp, const char *directi
         return kf_read_condition(pp);
     const struct kf_name *name = scan_name(pp);
     if (!name)
-        kf_give_up(&pp->unit->arena);
+        kf_give_up(&pp->unit->pool);
     bool negated = strstr(directive, "ndef");
     if (negated && is_guard(pp, name))
         return (struct kf_truth){true};
     struct kf_truth truth = kf_is_defined(pp->unit, name);
-    truth.holds ^= negated;
+    truth.is_true ^= negated;
     return truth;
 }
 
@@ -70,7 +70,7 @@ static void start_branch(struct kf_preprocessor *pp, const char *directive)
     if (group->closed)
         return;
     struct kf_truth truth = read_test(pp, directive);
-    if (!truth.holds && !truth.doubt)
+    if (!truth.is_true && !truth.doubt)
         return;
     kf_add_doubt(&group->doubt, truth.doubt);
     group->mode = group->any_shown ? KF_HIDDEN : group[-1].mode;
@@ -82,7 +82,7 @@ static void open_group(struct kf_preprocessor *pp)
 {
     const struct kf_group *outer = pp->group;
     if (outer == &pp->groups[KF_MOST_GROUPS - 1])
-        kf_give_up(&pp->unit->arena);
+        kf_give_up(&pp->unit->pool);
     *++pp->group = (struct kf_group){.doubt = outer->doubt, .closed = outer->mode == KF_SKIPPED};
 }
 
@@ -101,7 +101,7 @@ static void define(struct kf_preprocessor *pp, bool defined)
 /* With its opening quote or bracket, and without the closing one. */
 static const char *read_file_name(struct kf_preprocessor *pp, kf_doubt *doubt)
 {
-    struct kf_arena *arena = &pp->unit->arena;
+    struct kf_pool *pool = &pp->unit->pool;
     kf_skip_space(&pp->reader->at);
     const char *text = pp->reader->at;
     if (*text != '"' && *text != '<') {
@@ -111,17 +111,17 @@ static const char *read_file_name(struct kf_preprocessor *pp, kf_doubt *doubt)
         for (size_t i = start; i < pp->scratch.count; i++) {
             struct kf_token token = pp->scratch.at[i];
             kf_add_doubt(doubt, token.doubt);
-            text = kf_format(arena, "%s%s", text, token.name ? token.name->text : "\"");
+            text = kf_format(pool, "%s%s", text, token.name ? token.name->text : "\"");
         }
         pp->scratch.count = start;
     }
-    return kf_text(arena, text, 1 + strcspn(text + 1, "\">\n"));
+    return kf_text(pool, text, 1 + strcspn(text + 1, "\">\n"));
 }
 
 static bool is_already_read(struct kf_preprocessor *pp, const struct kf_file *file, kf_doubt *doubt)
 {
     for (const struct kf_once *once = pp->once; once; once = once->next) {
-        kf_spend(&pp->unit->arena, 1);
+        kf_spend(&pp->unit->pool, 1);
         if (once->file == file->same && !once->doubt)
             return true;
         if (once->file == file->same)
@@ -139,7 +139,7 @@ static void include(struct kf_preprocessor *pp)
     kf_doubt doubt = 0;
     const char *name = read_file_name(pp, &doubt);
     kf_skip_line(&pp->reader->at);
-    kf_spend(&pp->unit->arena, 256);
+    kf_spend(&pp->unit->pool, 256);
     const struct kf_file *file =
         kf_find_include(pp->inputs, name + 1, *name == '"' ? pp->reader->file : NULL);
     if (!file) {
@@ -159,7 +159,7 @@ static void pragma(struct kf_preprocessor *pp)
     if (strcmp(word, "pop_macro") == 0)
         kf_add_doubt(&pp->lasting_doubt, KF_LOST);
     if (strcmp(word, "once") == 0) {
-        struct kf_once *once = KF_NEW(&pp->unit->arena, struct kf_once);
+        struct kf_once *once = KF_NEW(&pp->unit->pool, struct kf_once);
         *once = (struct kf_once){pp->reader->file->same, pp->group->doubt, pp->once};
         pp->once = once;
     }
@@ -172,7 +172,7 @@ static void obey(struct kf_preprocessor *pp, const char *directive)
         start_branch(pp, directive);
     } else if (kf_listed(directive, "elif elifdef elifndef else endif")) {
         if (pp->group == pp->groups)
-            kf_give_up(&pp->unit->arena);
+            kf_give_up(&pp->unit->pool);
         if (strcmp(directive, "endif") == 0)
             pp->group--;
         else
@@ -229,7 +229,7 @@ struct kf_token kf_next_in_file(struct kf_preprocessor *pp)
         struct kf_token token = kf_scan(pp->unit, &reader->at);
         bool first = !reader->in_line;
         reader->in_line = token.name;
-        kf_spend(&pp->unit->arena, 1);
+        kf_spend(&pp->unit->pool, 1);
         if (!token.name) {
             if (*reader->at)
                 reader->at++;
@@ -270,7 +270,7 @@ static void run(void *context)
             token.name->in_output = true;
     } while (token.name);
     if (pp->group != pp->groups)
-        kf_give_up(&pp->unit->arena);
+        kf_give_up(&pp->unit->pool);
     kf_add_doubt(&pp->unit->unnamed_doubt, pp->lasting_doubt);
 }
 
@@ -281,7 +281,7 @@ bool kf_preprocess(struct kf_unit *unit, struct kf_inputs *inputs)
     pp->inputs = inputs;
     pp->reader = pp->readers;
     pp->group = pp->groups;
-    bool done = kf_try(&unit->arena, run, pp);
+    bool done = kf_try(&unit->pool, run, pp);
     ck_free(pp->pending.at);
     ck_free(pp->scratch.at);
     ck_free(pp);

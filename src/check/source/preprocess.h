@@ -50,7 +50,7 @@ struct kf_macro *kf_read_macro(struct kf_preprocessor *pp);
 void kf_expand_line(struct kf_preprocessor *pp); /* onto pp->scratch, with an end token last */
 
 struct kf_truth {
-    bool holds; /* meaningless with a doubt */
+    bool is_true; /* meaningless with a doubt */
     kf_doubt doubt;
 };
 

@@ -53,19 +53,19 @@ void kf_branch(struct kf_flow *flow, struct kf_value test, const struct kf_node 
     struct kf_frame *frame = flow->frame;
     bool was_polled = frame->polled;
     unsigned jumps = jump_count(frame);
-    kf_term holds = condition(flow, test);
+    kf_term passes = condition(flow, test);
     struct kf_path paths[2] = {{KF_FALSE}, {KF_FALSE}};
     frame->polled |= (test.traits & KF_POLLED) != 0;
     for (int arm = 0; arm < 2; arm++) {
-        kf_term when = arm ? kf_not(flow->terms, holds) : holds;
+        kf_term when = arm ? kf_not(flow->terms, passes) : passes;
         values[arm] = unset;
         if (when != KF_FALSE)
             paths[arm] = run_arm(flow, arms[arm], test, when, &values[arm]);
     }
-    kf_add_accesses(flow, kf_either_accesses(flow, holds, paths[0].accesses, paths[1].accesses),
+    kf_add_accesses(flow, kf_either_accesses(flow, passes, paths[0].accesses, paths[1].accesses),
                     KF_TRUE);
     if (jump_count(frame) != jumps) {
-        narrow_reach(flow, kf_either(flow->terms, holds, paths[0].reach, paths[1].reach));
+        narrow_reach(flow, kf_either(flow->terms, passes, paths[0].reach, paths[1].reach));
         /* What follows a jump depends on the test too: `if (!ready) continue; break;`. */
         flow->found.may_wait |= frame->polled && frame->loops;
         frame->jumps.control |= kf_control(test);
@@ -94,32 +94,32 @@ static kf_term loop_test(struct kf_flow *flow, const struct kf_node *loop, struc
     if (!loop->a)
         return KF_TRUE;
     struct kf_value test = kf_evaluate(flow, loop->a);
-    kf_term holds = condition(flow, test);
+    kf_term passes = condition(flow, test);
     flow->found.may_wait |= (test.traits & KF_POLLED) != 0;
-    rounds->ends |= holds != KF_TRUE;
+    rounds->ends |= passes != KF_TRUE;
     rounds->control |= kf_control(test);
-    return holds;
+    return passes;
 }
 
 /* Returns whether another round may follow. */
 static bool run_round(struct kf_flow *flow, const struct kf_node *loop, struct rounds *rounds)
 {
-    kf_term holds = loop->code == KF_DO ? KF_TRUE : loop_test(flow, loop, rounds);
+    kf_term passes = loop->code == KF_DO ? KF_TRUE : loop_test(flow, loop, rounds);
     if (rounds->first)
-        rounds->entered = holds;
-    if (holds == KF_FALSE)
+        rounds->entered = passes;
+    if (passes == KF_FALSE)
         return false;
     unsigned continues = flow->frame->jumps.continues;
     /* The body is a region of its own, since continue leaves it before the step. */
     struct kf_value ignored = kf_data(&kf_int_type);
     struct kf_path body = run_arm(flow, loop->b, ignored, KF_TRUE, &ignored);
-    kf_add_accesses(flow, body.accesses, holds);
+    kf_add_accesses(flow, body.accesses, passes);
     kf_term goes_on = flow->frame->jumps.continues == continues ? body.reach : KF_TRUE;
     if (goes_on == KF_FALSE)
         return false;
     flow->frame->jumps.continues = continues;
     if (rounds->first)
-        narrow_reach(flow, kf_and(flow->terms, kf_and(flow->terms, holds, goes_on), KF_UNDECIDED));
+        narrow_reach(flow, kf_and(flow->terms, kf_and(flow->terms, passes, goes_on), KF_UNDECIDED));
     if (loop->c)
         kf_evaluate(flow, loop->c);
     return loop->code != KF_DO || loop_test(flow, loop, rounds) != KF_FALSE;
@@ -160,7 +160,7 @@ static void run_loop(struct kf_flow *flow, const struct kf_node *loop)
 static kf_term selects(struct kf_flow *flow, const struct kf_node *node, struct kf_value value,
                        const struct kf_node *label)
 {
-    kf_spend(flow->arena, 1);
+    kf_spend(flow->pool, 1);
     if (label->a && label->a->form != KF_E_NUMBER)
         return KF_UNDECIDED;
     if (label->a)
@@ -244,7 +244,7 @@ static void run_asm(struct kf_flow *flow, const struct kf_node *node)
 
 void kf_execute(struct kf_flow *flow, const struct kf_node *node)
 {
-    kf_descend(flow->arena);
+    kf_descend(flow->pool);
     if (flow->path.reach == KF_FALSE || node->form == KF_S_LABEL) {
         /* Nothing happens. */
     } else if (node->form == KF_S_BLOCK) {
@@ -265,5 +265,5 @@ void kf_execute(struct kf_flow *flow, const struct kf_node *node)
     } else {
         kf_evaluate(flow, node);
     }
-    kf_ascend(flow->arena);
+    kf_ascend(flow->pool);
 }

@@ -61,7 +61,7 @@ void kf_terms_free(struct kf_terms *terms)
 }
 
 void kf_terms_keep(const struct kf_terms *terms, struct ck_kernel_facts *facts,
-                   struct ck_param_facts *params, struct kf_arena *arena)
+                   struct ck_param_facts *params, struct kf_pool *pool)
 {
     kf_term *kept = ck_alloc(terms->count * sizeof *kept);
     kept[KF_FALSE] = kept[KF_TRUE] = true;
@@ -75,7 +75,7 @@ void kf_terms_keep(const struct kf_terms *terms, struct ck_kernel_facts *facts,
             kept[terms->at[i].operands[j]] = true;
         facts->term_count += kept[i];
     }
-    struct ck_term *copies = kf_alloc(arena, facts->term_count * sizeof *copies);
+    struct ck_term *copies = kf_alloc(pool, facts->term_count * sizeof *copies);
     kept[KF_UNDECIDED] = true;
     for (kf_term i = 0, count = 0; i < terms->count; i++) {
         if (!kept[i])

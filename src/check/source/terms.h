@@ -71,9 +71,9 @@ struct kf_terms {
 
 void kf_terms_init(struct kf_terms *terms);
 void kf_terms_free(struct kf_terms *terms);
-/* Copies to `arena` the terms that the conditions of `facts` need, and renumbers those. */
+/* Copies to `pool` the terms that the conditions of `facts` need, and renumbers those. */
 void kf_terms_keep(const struct kf_terms *terms, struct ck_kernel_facts *facts,
-                   struct ck_param_facts *params, struct kf_arena *arena);
+                   struct ck_param_facts *params, struct kf_pool *pool);
 
 /* With the promoted type of a term. */
 static inline struct kf_number kf_as_type_of(const struct ck_term *term, int64_t value)

@@ -81,8 +81,8 @@ static struct kf_name *intern(struct kf_unit *unit, const char *text, size_t len
 {
     struct kf_name *name = kf_find_name(unit, text, length);
     if (!name) {
-        name = KF_NEW(&unit->arena, struct kf_name);
-        name->text = kf_text(&unit->arena, text, length);
+        name = KF_NEW(&unit->pool, struct kf_name);
+        name->text = kf_text(&unit->pool, text, length);
         name->code = code;
         HASH_ADD_KEYPTR(hh, unit->names, name->text, length, name);
     }
@@ -109,15 +109,15 @@ void kf_unit_free(struct kf_unit *unit)
 {
     HASH_CLEAR(hh, unit->names);
     ck_free(unit->tokens.at);
-    kf_arena_free(&unit->arena);
+    kf_pool_free(&unit->pool);
 }
 
 void kf_append(struct kf_unit *unit, struct kf_tokens *tokens, struct kf_token token)
 {
-    kf_spend(&unit->arena, 1);
+    kf_spend(&unit->pool, 1);
     if (tokens->count == tokens->capacity) {
         if (tokens->count >= MOST_TOKENS)
-            kf_give_up(&unit->arena);
+            kf_give_up(&unit->pool);
         tokens->capacity = tokens->capacity ? 2 * tokens->capacity : 256;
         tokens->at = ck_resize(tokens->at, tokens->capacity * sizeof token);
     }
@@ -200,7 +200,7 @@ struct kf_token kf_scan(struct kf_unit *unit, const char **text)
         end += punctuator_length(start);
     }
     if (code != KF_STRING && code != KF_CHARACTER && end - start > LONGEST_WORD)
-        kf_give_up(&unit->arena);
+        kf_give_up(&unit->pool);
     *text = end;
     if (code < KF_NUMBER && end == start + 1) {
         if (!unit->punctuators[code])

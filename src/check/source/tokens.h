@@ -6,7 +6,7 @@
 #ifndef KF_TOKENS_H
 #define KF_TOKENS_H
 
-#include "check/source/arena.h"
+#include "check/source/pool.h"
 
 #include <uthash.h>
 
@@ -109,7 +109,7 @@ struct kf_answer {
 };
 
 struct kf_unit {
-    struct kf_arena arena;
+    struct kf_pool pool;
     struct kf_name *names, *punctuators[128];
     struct kf_tokens tokens;
     const struct kf_answer *answers;

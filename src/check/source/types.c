@@ -42,38 +42,38 @@ static const struct {
     {"event_t queue_t clk_event_t ndrange_t reserve_id_t", {KF_OPAQUE}},
 };
 
-struct kf_type *kf_copy_type(struct kf_arena *arena, const struct kf_type *type)
+struct kf_type *kf_copy_type(struct kf_pool *pool, const struct kf_type *type)
 {
-    struct kf_type *copy = KF_NEW(arena, struct kf_type);
+    struct kf_type *copy = KF_NEW(pool, struct kf_type);
     *copy = *type;
     return copy;
 }
 
-static const struct kf_type *vector_type(struct kf_arena *arena, const char *name)
+static const struct kf_type *vector_type(struct kf_pool *pool, const char *name)
 {
     size_t letters = strcspn(name, "0123456789");
     if (!kf_listed(name + letters, "2 3 4 8 16"))
         return NULL;
-    const char *scalar = kf_text(arena, name, letters);
+    const char *scalar = kf_text(pool, name, letters);
     if (!kf_listed(scalar, "char uchar short ushort int uint long ulong half float double"))
         return NULL;
-    const struct kf_type *element = kf_builtin_type(arena, scalar);
+    const struct kf_type *element = kf_builtin_type(pool, scalar);
     size_t lanes = strtoul(name + letters, NULL, 10);
     size_t bytes = element->bytes * (lanes == 3 ? 4 : lanes);
-    return kf_copy_type(arena, &(struct kf_type){KF_VECTOR, name, bytes, bytes, .target = element});
+    return kf_copy_type(pool, &(struct kf_type){KF_VECTOR, name, bytes, bytes, .target = element});
 }
 
-const struct kf_type *kf_builtin_type(struct kf_arena *arena, const char *name)
+const struct kf_type *kf_builtin_type(struct kf_pool *pool, const char *name)
 {
     for (size_t i = 0; i < KF_COUNT(builtins); i++) {
         if (kf_listed(name, builtins[i].names)) {
-            struct kf_type *type = kf_copy_type(arena, &builtins[i].type);
+            struct kf_type *type = kf_copy_type(pool, &builtins[i].type);
             type->name = name;
             type->alignment = type->bytes;
             return type;
         }
     }
-    return vector_type(arena, name);
+    return vector_type(pool, name);
 }
 
 const struct kf_type *kf_type_of_number(struct kf_number number)
@@ -83,12 +83,12 @@ const struct kf_type *kf_type_of_number(struct kf_number number)
     return number.is_unsigned ? &uint_type : &kf_int_type;
 }
 
-const struct kf_type *kf_qualified(struct kf_arena *arena, const struct kf_type *type,
+const struct kf_type *kf_qualified(struct kf_pool *pool, const struct kf_type *type,
                                    struct kf_qualifiers qualifiers)
 {
     if (!qualifiers.space && !qualifiers.access && !qualifiers.is_const && !qualifiers.is_volatile)
         return type;
-    struct kf_type *copy = kf_copy_type(arena, type);
+    struct kf_type *copy = kf_copy_type(pool, type);
     if (qualifiers.space)
         copy->qualifiers.space = qualifiers.space;
     if (qualifiers.access)
@@ -98,21 +98,21 @@ const struct kf_type *kf_qualified(struct kf_arena *arena, const struct kf_type 
     return copy;
 }
 
-const struct kf_type *kf_pointer_to(struct kf_arena *arena, const struct kf_type *target)
+const struct kf_type *kf_pointer_to(struct kf_pool *pool, const struct kf_type *target)
 {
-    return kf_copy_type(arena, &(struct kf_type){KF_POINTER, NULL, 8, 8, .target = target});
+    return kf_copy_type(pool, &(struct kf_type){KF_POINTER, NULL, 8, 8, .target = target});
 }
 
-const struct kf_type *kf_array_of(struct kf_arena *arena, const struct kf_type *element,
+const struct kf_type *kf_array_of(struct kf_pool *pool, const struct kf_type *element,
                                   int64_t count)
 {
     unsigned dimensions = 0;
     for (const struct kf_type *inner = element; inner->kind == KF_ARRAY; inner = inner->target)
         if (++dimensions > 16)
-            kf_give_up(arena);
+            kf_give_up(pool);
     size_t bytes = kf_bytes(element);
     bytes = bytes && (size_t)count <= LARGEST_BYTES / bytes ? bytes * (size_t)count : 0;
-    return kf_copy_type(arena,
+    return kf_copy_type(pool,
                         &(struct kf_type){KF_ARRAY, NULL, bytes, kf_alignment(element),
                                           .qualifiers = element->qualifiers, .target = element});
 }
@@ -140,7 +140,7 @@ void kf_lay_out(struct kf_record *record, bool packed, size_t alignment, bool kn
         member->offset = record->is_union ? 0 : round_up(bytes, own);
         bytes = larger(bytes, member->offset + kf_bytes(type));
         known &= kf_bytes(type) && kf_alignment(type) && bytes <= LARGEST_BYTES;
-        record->holds_pointers |= kf_holds_pointers(type);
+        record->has_pointers |= kf_has_pointers(type);
         if (!record->unportable && element->unportable)
             record->unportable = member;
         if (!record->unportable && element->record)
@@ -168,10 +168,10 @@ const struct kf_type *kf_innermost(const struct kf_type *type)
     return type;
 }
 
-bool kf_holds_pointers(const struct kf_type *type)
+bool kf_has_pointers(const struct kf_type *type)
 {
     type = kf_innermost(type);
-    return type->kind == KF_POINTER || (type->record && type->record->holds_pointers);
+    return type->kind == KF_POINTER || (type->record && type->record->has_pointers);
 }
 
 bool kf_same_type(const struct kf_type *a, const struct kf_type *b)
@@ -187,17 +187,17 @@ bool kf_same_type(const struct kf_type *a, const struct kf_type *b)
     return false;
 }
 
-const char *kf_spell_type(struct kf_arena *arena, const struct kf_type *type)
+const char *kf_spell_type(struct kf_pool *pool, const struct kf_type *type)
 {
     const char *suffix = "";
     for (int depth = 0; depth < 16 && !type->name && !type->record; depth++) {
         size_t element = kf_bytes(type->target);
         if (type->kind == KF_ARRAY && element && type->bytes)
-            suffix = kf_format(arena, "%s[%zu]", suffix, type->bytes / element);
+            suffix = kf_format(pool, "%s[%zu]", suffix, type->bytes / element);
         else
-            suffix = kf_format(arena, type->kind == KF_ARRAY ? "%s[]" : " *%s", suffix);
+            suffix = kf_format(pool, type->kind == KF_ARRAY ? "%s[]" : " *%s", suffix);
         type = type->target;
     }
     const char *name = type->record ? type->record->name : type->name;
-    return kf_format(arena, "%s%s", name ? name : "struct", suffix);
+    return kf_format(pool, "%s%s", name ? name : "struct", suffix);
 }

@@ -56,21 +56,21 @@ struct kf_record {
     struct kf_member *members;
     size_t bytes, alignment;
     const struct kf_member *unportable;
-    bool is_union, complete, holds_pointers;
+    bool is_union, complete, has_pointers;
     kf_doubt doubt;
 };
 
 extern const struct kf_type kf_unknown_type, kf_int_type, kf_size_type, kf_float_type;
 
 /* NULL if `name` is not that of a built-in type. */
-const struct kf_type *kf_builtin_type(struct kf_arena *arena, const char *name);
+const struct kf_type *kf_builtin_type(struct kf_pool *pool, const char *name);
 const struct kf_type *kf_type_of_number(struct kf_number number);
 
-struct kf_type *kf_copy_type(struct kf_arena *arena, const struct kf_type *type);
-const struct kf_type *kf_qualified(struct kf_arena *arena, const struct kf_type *type,
+struct kf_type *kf_copy_type(struct kf_pool *pool, const struct kf_type *type);
+const struct kf_type *kf_qualified(struct kf_pool *pool, const struct kf_type *type,
                                    struct kf_qualifiers qualifiers);
-const struct kf_type *kf_pointer_to(struct kf_arena *arena, const struct kf_type *target);
-const struct kf_type *kf_array_of(struct kf_arena *arena, const struct kf_type *element,
+const struct kf_type *kf_pointer_to(struct kf_pool *pool, const struct kf_type *target);
+const struct kf_type *kf_array_of(struct kf_pool *pool, const struct kf_type *element,
                                   int64_t count);
 
 /* Completes a record. With `known` false it gets no size. */
@@ -79,8 +79,8 @@ void kf_lay_out(struct kf_record *record, bool packed, size_t alignment, bool kn
 size_t kf_bytes(const struct kf_type *type);
 size_t kf_alignment(const struct kf_type *type);
 const struct kf_type *kf_innermost(const struct kf_type *type); /* the element of any array */
-bool kf_holds_pointers(const struct kf_type *type);
+bool kf_has_pointers(const struct kf_type *type);
 bool kf_same_type(const struct kf_type *a, const struct kf_type *b);
-const char *kf_spell_type(struct kf_arena *arena, const struct kf_type *type);
+const char *kf_spell_type(struct kf_pool *pool, const struct kf_type *type);
 
 #endif

@@ -22,7 +22,7 @@ void kf_set(struct kf_flow *flow, struct kf_variable *variable, struct kf_value 
         value = kf_join(variable->value, value);
         frame->unsettled |= differ(variable->value, value);
     } else if (variable->region < frame->region) {
-        struct kf_change *change = KF_NEW(flow->arena, struct kf_change);
+        struct kf_change *change = KF_NEW(flow->pool, struct kf_change);
         *change =
             (struct kf_change){variable, *variable, variable->value, frame->region, frame->changes};
         frame->changes = variable->change = change;

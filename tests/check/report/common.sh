@@ -21,8 +21,8 @@ occurs() {
     [ "$(grep -cF -- "$2" "${3:-$scratch/err}")" = "$1" ] || fail "not $1 times: $2"
 }
 
-# holds FILE JQ_CONDITION
-holds() {
+# satisfies FILE JQ_CONDITION
+satisfies() {
     jq -e "$2" "$1" >/dev/null || fail "$1 does not satisfy: $2"
 }
 

@@ -41,7 +41,7 @@ END
     mv app.cpp 'my lib'
     (cd 'my lib/build' && c++ -g -I"$here" ../app.cpp "$reporter" -o bin/app)
     run 66 "$clferry" check --sarif r.sarif 'my lib/build/bin/app'
-    holds r.sarif '.runs[0].results[0].locations[0].physicalLocation.artifactLocation.uri
+    satisfies r.sarif '.runs[0].results[0].locations[0].physicalLocation.artifactLocation.uri
         == "my%20lib/app.cpp"'
     ;;
 python)
@@ -61,7 +61,7 @@ END
         says err 'launched   launch  prüf€.py:4'
         says err 'from <module>  prüf€.py:6'
         says err 'from <module>  prüf€.py:7'
-        holds r.json '[.findings[].count] == [300, 300]'
+        satisfies r.json '[.findings[].count] == [300, 300]'
     done
     ;;
 asan)
@@ -73,7 +73,7 @@ asan)
     run 66 "$clferry" check --json r.json ./app
     says err 'launched   main  app.c:1'
     lacks err '=='
-    holds r.json '.program.exit_status == 0'
+    satisfies r.json '.program.exit_status == 0'
     ;;
 gdb)
     needs gdb
@@ -92,7 +92,7 @@ mpirun)
     says err 'in 3 processes: 1 error (seen 3 times)'
     run 0 mpirun -n 3 "$clferry" check --json rank%p.json "$subject" warning
     jq -s . rank*.json >all.json
-    holds all.json 'length == 3 and all(.processes_checked == 1 and (.findings | length) == 1)'
+    satisfies all.json 'length == 3 and all(.processes_checked == 1 and (.findings | length) == 1)'
     ;;
 terminal)
     needs script

@@ -14,18 +14,18 @@ says err 'clferry: checked 2 calls and 1 command in 1 process: 1 error, 0 warnin
 occurs 1 'clferry:'
 lacks err 'left out'
 lacks err $'\e'
-holds r.json '.version == 1 and .commands_checked == 1 and .program.exit_status == 0'
-holds r.json '.findings | length == 1 and .[0].rule == "unordered-commands" and .[0].count == 1
+satisfies r.json '.version == 1 and .commands_checked == 1 and .program.exit_status == 0'
+satisfies r.json '.findings | length == 1 and .[0].rule == "unordered-commands" and .[0].count == 1
     and .[0].severity == "error" and .[0].kernels == ["scale"] and (.[0].fix | contains("@") | not)'
-holds r.json "[.findings[0].sites[1].stack[:3][] | [.function, .line]] ==
+satisfies r.json "[.findings[0].sites[1].stack[:3][] | [.function, .line]] ==
     [[\"enqueue\", $(line enqueue)], [\"race\", $(line inlined)], [\"main\", $(line main)]]"
-holds r.json 'all(.findings[].sites[].stack[]; .module | contains("reporter") | not)'
+satisfies r.json 'all(.findings[].sites[].stack[]; .module | contains("reporter") | not)'
 
 # Repeats
 run 66 "$clferry" check --json r.json "$subject" repeat threads
 occurs 2 'error['
 says err '2 errors (seen 5000 times)'
-holds r.json '[.findings[].count] == [1000, 4000]'
+satisfies r.json '[.findings[].count] == [1000, 4000]'
 
 # A fault in libc, on a small stack, and a module that came late and has gone
 run 66 "$clferry" check "$subject" fault plugin
@@ -47,7 +47,7 @@ says err '  launched   no-names+0x'
 run 0 "$clferry" check --json r.json "$subject" notes warning
 occurs 5 'note['
 says err '0 errors, 1 warning, 8 notes; 3 notes not shown'
-holds r.json '[.findings[].severity] == ["warning"] + [range(8) | "note"]'
+satisfies r.json '[.findings[].severity] == ["warning"] + [range(8) | "note"]'
 run 0 "$clferry" check --notes ALL "$subject" notes
 occurs 8 'note['
 CLFERRY_CHECK_NOTES=none run 0 "$clferry" check "$subject" notes
@@ -56,12 +56,12 @@ run 66 "$clferry" check --warnings-as-errors "$subject" warning
 says err 'error[released-while-mapped]'
 run 66 "$clferry" check --json r.json "$subject" flood error
 says err '1 error, 0 warnings, 1000 notes; no room to list 1048 notes'
-holds r.json '.unlisted.note == 1048 and .findings[0].severity == "error"'
+satisfies r.json '.unlisted.note == 1048 and .findings[0].severity == "error"'
 
 run 0 "$clferry" check --json r.json "$subject" limits
 says err 'watched 2 of 8 host ranges (25%)'
 says err 'watchpoints are refused'
-holds r.json '.limits == ["watchpoints-refused", "history-dropped"]'
+satisfies r.json '.limits == ["watchpoints-refused", "history-dropped"]'
 
 NO_COLOR=1 run 66 "$clferry" check --color always "$subject" error
 says err $'\e[1;31merror['
@@ -72,18 +72,18 @@ cp "$subject" "$odd"
 run 66 "$clferry" check --json r.json --sarif r.sarif "./$odd" kernel "$odd" error
 says err 'kernel %n\x1b[2J\xff\x0a"{0}[a](b) ran'
 lacks err $'\e'
-holds r.json '.findings[0].kernels == ["%n\\x1b[2J\\xff\\x0a\"{0}[a](b)"]'
-holds r.sarif '.runs[0].results[0].message.text | contains("{{0}}\\[a\\](b)")'
+satisfies r.json '.findings[0].kernels == ["%n\\x1b[2J\\xff\\x0a\"{0}[a](b)"]'
+satisfies r.sarif '.runs[0].results[0].message.text | contains("{{0}}\\[a\\](b)")'
 
 # SARIF
 (cd "$here" && run 66 "$clferry" check --sarif "$scratch/r.sarif" "$subject" error fault repeat)
-holds r.sarif '.version == "2.1.0" and .runs[0].invocations[0].executionSuccessful'
+satisfies r.sarif '.version == "2.1.0" and .runs[0].invocations[0].executionSuccessful'
 # shellcheck disable=SC2016 # jq's variable
-holds r.sarif '.runs[0] | .tool.driver.rules as $rules | (.results | length) == 3 and
+satisfies r.sarif '.runs[0] | .tool.driver.rules as $rules | (.results | length) == 3 and
     all(.results[]; $rules[.ruleIndex].id == .ruleId and $rules[.ruleIndex].help.text != null)'
-holds r.sarif "[.runs[0].results[] | [.occurrenceCount, .locations[0].physicalLocation.region.startLine]]
+satisfies r.sarif "[.runs[0].results[] | [.occurrenceCount, .locations[0].physicalLocation.region.startLine]]
     == [[1, $(line error)], [1, $(line memcpy)], [1000, $(line error)]]"
-holds r.sarif 'all(.runs[0].results[].locations[].physicalLocation.artifactLocation;
+satisfies r.sarif 'all(.runs[0].results[].locations[].physicalLocation.artifactLocation;
     .uriBaseId == "%SRCROOT%" and (.uri | test("^([a-z/]*/)?subject.c$")))'
 
 # As a plain layer

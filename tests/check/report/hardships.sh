@@ -11,16 +11,16 @@ printf 'version: 1\nrule: unordered-*\n' >quiet.supp
 found() {
     run 66 "$clferry" check --json r.json "${@:2}" sh -c "$1; true" - "$subject"
     occurs "${printed:-1}" 'error[unordered-commands]' "${printed_in:-$scratch/err}"
-    holds r.json '[.findings[].rule] == ["unordered-commands"] and .commands_checked > 0'
+    satisfies r.json '[.findings[].rule] == ["unordered-commands"] and .commands_checked > 0'
 }
 
 whole() {
-    holds r.json '.limits == [] and .processes_unfollowed == 0 and .findings[0].count == 1000'
+    satisfies r.json '.limits == [] and .processes_unfollowed == 0 and .findings[0].count == 1000'
 }
 
 unfollowed() {
     says err "; $1 not followed"
-    holds r.json ".limits == [\"processes-unfollowed\"] and .processes_unfollowed == ${1% *}"
+    satisfies r.json ".limits == [\"processes-unfollowed\"] and .processes_unfollowed == ${1% *}"
 }
 
 if [ "$3" = user ]; then
@@ -49,13 +49,13 @@ found 'ulimit -f 10000; "$1" repeat 2>own'
 found 'ulimit -f 10000; "$1" error signal 9'
 unfollowed '1 process'
 run 66 "$clferry" check --json r.json sh -c 'ulimit -f 10000; "$1" flood error' - "$subject"
-holds r.json '(.findings | length) == 1001 and .unlisted.note == 1048'
+satisfies r.json '(.findings | length) == 1001 and .unlisted.note == 1048'
 
 # Neither a log nor standard error raises SIGXFSZ.
 printed_in=log found 'ulimit -f 0; "$1" repeat || exit' --log-file log
-holds r.json '.program.exit_status == 0'
+satisfies r.json '.program.exit_status == 0'
 found 'ulimit -f 0; "$1" repeat || exit'
-holds r.json '.program.exit_status == 0'
+satisfies r.json '.program.exit_status == 0'
 run 0 sh -c 'ulimit -f 0; exec "$1" error' - "$subject"
 
 found 'rm -r "$CLFERRY_CHECK_RUN"; "$1" repeat'
@@ -85,7 +85,7 @@ found 'ulimit -f 10000; "$1" exhaust repeat'
 whole
 printed_in=log found '"$1" exhaust repeat' --log-file log
 printed=2 found '"$1" call exhaust fork repeat'
-holds r.json '.processes_checked == 2 and .findings[0].count == 2000'
+satisfies r.json '.processes_checked == 2 and .findings[0].count == 2000'
 found '"$1" call close stderr own repeat'
 whole
 [ ! -s own ] || fail "a finding went into the program's own file"
@@ -98,5 +98,5 @@ cmp out alone || fail 'the program has other descriptors under the checker'
 status=0
 "$clferry" check --json r.json "$subject" error descriptors >out 2>&- <&- || status=$?
 [ "$status" = 66 ] || fail "the status is $status without standard streams"
-holds r.json '.findings | length == 1'
+satisfies r.json '.findings | length == 1'
 [[ $(cat out) == '1 '* && $(cat out) != *' 2 '* ]] || fail 'a closed stream was opened'

@@ -9,7 +9,7 @@ run 3 "$clferry" check "$subject" warning exit 3
 run 66 "$clferry" check "$subject" error exit 3
 run 67 "$clferry" check --json r.json true --json
 says err 'no OpenCL call was seen'
-holds r.json '.commands_checked == 0 and .findings == []'
+satisfies r.json '.commands_checked == 0 and .findings == []'
 run 1 "$clferry" check false
 run 0 bash -c 'trap "" CHLD; exec "$@"' - "$clferry" check "$subject" call
 
@@ -46,15 +46,15 @@ says err 'libclferry-check.so is neither in'
 
 # The report outlives the program
 run 66 "$clferry" check --json r.json "$subject" repeat signal 9
-holds r.json '.program.signal == 9 and .findings[0].count == 1000'
+satisfies r.json '.program.signal == 9 and .findings[0].count == 1000'
 run 137 "$clferry" check --json r.json "$subject" warning signal 9
-holds r.json '.findings | length == 1'
+satisfies r.json '.findings | length == 1'
 run 66 "$clferry" check --on-error halt "$subject" warning say before error say after
 says out before
 lacks out after
 occurs 1 'clferry: checked'
 run 66 "$clferry" check --on-error trap --json r.json "$subject" error say after
-holds r.json '.program.signal == 5'
+satisfies r.json '.program.signal == 5'
 
 mkfifo pipe
 "$clferry" check --json r.json "$subject" warning pause >pipe 2>err &
@@ -63,18 +63,18 @@ says err 'warning['
 [ "$(stat -c %a tmp/clferry-*)" = 700 ] || fail 'the directory of the run is not private'
 kill -TERM $!
 run 143 wait $!
-holds r.json '.program.signal == 15 and (.findings | length) == 1'
+satisfies r.json '.program.signal == 15 and (.findings | length) == 1'
 
 # Nobody reads the standard error any more.
 exec {reader}<>pipe
 exec {writer}>pipe
 exec {reader}<&-
 "$clferry" check --json r.json "$subject" warning 2>&"$writer" || fail 'a closed pipe ended the run'
-holds r.json '.program.exit_status == 0'
+satisfies r.json '.program.exit_status == 0'
 
 # Several processes
 run 66 "$clferry" check --json r.json "$subject" warning fork error
-holds r.json '.processes_checked == 2 and .commands_checked == 3 and [.findings[].count] == [2, 1]'
+satisfies r.json '.processes_checked == 2 and .commands_checked == 3 and [.findings[].count] == [2, 1]'
 run 66 "$clferry" check --json r.json sh -c '"$1" error 2>own; "$1" error 2>&-; true' - "$subject"
 [ ! -s own ] || fail "a finding went into the program's own file"
 occurs 1 'error[unordered-commands]'
@@ -94,7 +94,7 @@ logs=('100%p'/[0-9]*%.log)
 [ ${#logs[@]} = 2 ] || fail "not a log for each process: ${logs[*]}"
 occurs 1 'error[' "${logs[0]}"
 occurs 1 'clferry: checked' "${logs[1]}"
-holds '100%p'/[0-9]*.json '.processes_checked == 2'
+satisfies '100%p'/[0-9]*.json '.processes_checked == 2'
 run 0 "$clferry" check --json /dev/stdout "$subject" call say first
 [ "$(head -n 2 out)" = $'first\n{' ] || fail "the report replaced the program's output"
 

@@ -16,7 +16,7 @@ for condition in '' 'function: race' 'function: enq*' 'file: subject.c' 'file: r
     lacks err 'error['
     says err '0 errors, 0 warnings, 0 notes, 1000 suppressed'
 done
-holds r.json '.suppressed == 1000 and .findings == []'
+satisfies r.json '.suppressed == 1000 and .findings == []'
 for condition in 'function: rac' 'function: RACE' 'file: ject.c' 'module: subject.c' \
     'kernel: other' 'kernel: other\nfunction: race' 'function: race\nkernel: other'; do
     with 66 "$rule$condition" error
@@ -32,7 +32,7 @@ with 66 'version: 1\rrule: unordered-commands # known\rfunction: other\r' error
 # One site, of which only one kernel is suppressed
 for name in first:4 second:2; do
     with 66 "${rule}kernel: ${name%:*}" kernels
-    holds r.json ".suppressed == ${name#*:} and .findings[0].count == 6 - ${name#*:}"
+    satisfies r.json ".suppressed == ${name#*:} and .findings[0].count == 6 - ${name#*:}"
 done
 
 refused() {
