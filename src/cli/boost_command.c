@@ -78,7 +78,10 @@ static void print_summary(int file)
                     (double)tally.bytes[i] / FY_MIB, outcomes[i]);
     }
     double net_ms = (double)(tally.saved_ns - tally.set_up_ns) / FY_NS_PER_MS;
-    if (tally.saved_ns || tally.set_up_ns)
+    if (!tally.saved_ns && tally.set_up_ns)
+        fprintf(stderr, "clferry boost: the gain was not timed; setting up took %.0f ms\n",
+                (double)tally.set_up_ns / FY_NS_PER_MS);
+    else if (tally.saved_ns)
         fprintf(stderr, "clferry boost: about %.0f ms %s, counting %.0f ms of setting up\n",
                 net_ms < 0 ? -net_ms : net_ms, net_ms < 0 ? "lost" : "saved",
                 (double)tally.set_up_ns / FY_NS_PER_MS);
