@@ -1,7 +1,7 @@
 add_executable(clferry_bench
     bookkeeping.c
     coherent.c
-    contest.c
+    compare.c
     link_speed.c
     main.c
     messages.c

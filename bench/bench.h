@@ -24,7 +24,7 @@ struct bench {
 };
 
 /* One side of a comparison. Only `run` is timed; `before` and `after` may be NULL. */
-struct entrant {
+struct variant {
     const char *name;
     void *state;
     void (*before)(void *state);
@@ -33,15 +33,15 @@ struct entrant {
     struct timing median;
 };
 
-/* Runs the entrants in turn, once to warm up and then `repeats` times, rotating their order. */
-void contest(struct entrant *entrants, size_t count, size_t repeats);
+/* Runs the variants in turn, once to warm up and then `repeats` times, rotating their order. */
+void compare_variants(struct variant *variants, size_t count, size_t repeats);
 
-/* A row with the entrant's speed, or with the time of each of its operations. */
-void print_entrant(const struct entrant *entrant, size_t bytes);
-void print_per_operation(const struct entrant *entrant, size_t operations);
+/* A row with the variant's speed, or with the time of each of its operations. */
+void print_variant(const struct variant *variant, size_t bytes);
+void print_per_operation(const struct variant *variant, size_t operations);
 
 /* `target` is the least ratio aimed for on a discrete GPU, or zero. */
-void print_ratio(const struct entrant *entrant, const struct entrant *baseline, double target);
+void print_ratio(const struct variant *variant, const struct variant *baseline, double target);
 
 /* A figure that should not pass `most`. */
 void print_limit(const char *unit, double figure, double most);
@@ -77,7 +77,7 @@ struct ceiling {
     void *host;
 };
 
-struct entrant ceiling_open(struct ceiling *ceiling, const struct connection *connection,
+struct variant ceiling_open(struct ceiling *ceiling, const struct connection *connection,
                             enum fy_direction direction);
 void ceiling_close(struct ceiling *ceiling);
 

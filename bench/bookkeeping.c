@@ -30,16 +30,16 @@ static void time_holds(const struct connection *connection)
 {
     struct holder host = {coherent_words(SMALL_BYTES, 0)};
     struct holder device = {coherent_words(SMALL_BYTES, 0), connection->link};
-    struct entrant entrants[] = {{"on the host", &host, NULL, hold_repeatedly},
+    struct variant variants[] = {{"on the host", &host, NULL, hold_repeatedly},
                                  {"on a link", &device, NULL, hold_repeatedly}};
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     puts("\nAcquire and release where the data already is");
-    for (size_t i = 0; i < FY_COUNT(entrants); i++) {
-        ferry_buffer *buffer = ((struct holder *)entrants[i].state)->buffer;
+    for (size_t i = 0; i < FY_COUNT(variants); i++) {
+        ferry_buffer *buffer = ((struct holder *)variants[i].state)->buffer;
         verify_coherent_words(buffer, SMALL_BYTES, 0);
         OK(ferry_buffer_destroy(buffer));
-        print_per_operation(&entrants[i], HOLDS);
-        print_limit("nanoseconds", entrants[i].median.seconds * 1e9 / HOLDS, 300);
+        print_per_operation(&variants[i], HOLDS);
+        print_limit("nanoseconds", variants[i].median.seconds * 1e9 / HOLDS, 300);
     }
 }
 
@@ -88,17 +88,17 @@ static void time_launches(const struct connection *connection)
         launcher.plain[i] = bench_buffer(connection, SMALL_BYTES);
         plain_transfer(connection, FY_WRITE, launcher.plain[i], SMALL_BYTES, words);
     }
-    struct entrant entrants[] = {{"raw calls", &launcher, NULL, launch_raw},
+    struct variant variants[] = {{"raw calls", &launcher, NULL, launch_raw},
                                  {"ferry_launch", &launcher, NULL, launch_helped}};
-    contest(entrants, FY_COUNT(entrants), 201);
+    compare_variants(variants, FY_COUNT(variants), 201);
     plain_transfer(connection, FY_READ, launcher.plain[2], SMALL_BYTES, words);
     VERIFY(words_match(words, SMALL_BYTES, launcher.launches));
     verify_coherent_words(launcher.buffers[2], SMALL_BYTES, launcher.launches);
 
     puts("\nA small launch on three buffers, finishing every hundredth");
-    for (size_t i = 0; i < FY_COUNT(entrants); i++)
-        print_per_operation(&entrants[i], LAUNCHES);
-    print_limit("times the raw calls", entrants[1].median.seconds / entrants[0].median.seconds,
+    for (size_t i = 0; i < FY_COUNT(variants); i++)
+        print_per_operation(&variants[i], LAUNCHES);
+    print_limit("times the raw calls", variants[1].median.seconds / variants[0].median.seconds,
                 1.1);
     for (size_t i = 0; i < ARGS; i++) {
         OK(ferry_buffer_destroy(launcher.buffers[i]));
@@ -159,19 +159,19 @@ static void time_ranges(const struct connection *connection)
     struct scatterer many = {connection, 100000};
     few.buffer = coherent_words(few.ranges * STRIDE_BYTES, FERRY_BUFFER_NO_ZERO_COPY);
     many.buffer = coherent_words(many.ranges * STRIDE_BYTES, FERRY_BUFFER_NO_ZERO_COPY);
-    struct entrant entrants[] = {
+    struct variant variants[] = {
         {"making one of 10,000 dirty", &few, NULL, dirty_ranges, verify_ranges},
         {"making one of 100,000 dirty", &many, NULL, dirty_ranges, verify_ranges},
         {"sending one of 10,000", &few, dirty_ranges, send_ranges, verify_ranges},
         {"sending one of 100,000", &many, dirty_ranges, send_ranges, verify_ranges},
     };
-    contest(entrants, FY_COUNT(entrants), 3);
+    compare_variants(variants, FY_COUNT(variants), 3);
     puts("\nDisjoint dirty ranges");
-    for (size_t i = 0; i < FY_COUNT(entrants); i += 2) {
-        print_per_operation(&entrants[i], few.ranges);
-        print_per_operation(&entrants[i + 1], many.ranges);
+    for (size_t i = 0; i < FY_COUNT(variants); i += 2) {
+        print_per_operation(&variants[i], few.ranges);
+        print_per_operation(&variants[i + 1], many.ranges);
         print_limit("times the cost at 10,000",
-                    entrants[i + 1].median.seconds / entrants[i].median.seconds / 10, 2);
+                    variants[i + 1].median.seconds / variants[i].median.seconds / 10, 2);
     }
     OK(ferry_buffer_destroy(few.buffer));
     OK(ferry_buffer_destroy(many.buffer));

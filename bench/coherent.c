@@ -54,26 +54,26 @@ static void pass_unchanged(void *state)
 static void play(struct table *table, double ceiling_target, double plain_target)
 {
     struct ceiling ceiling;
-    struct entrant entrants[] = {
+    struct variant variants[] = {
         ceiling_open(&ceiling, table->sides[0], FY_WRITE),
         {"plain read, write, kernel", table, NULL, pass_plainly},
         {"coherent buffer", table, NULL, pass_coherently},
         {"coherent buffer, less the kernels", table, NULL, pass_unchanged},
     };
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     ceiling_close(&ceiling);
     plain_transfer(table->sides[1], FY_READ, table->plain[1], HEADLINE_BYTES, table->host);
     VERIFY(words_match(table->host, HEADLINE_BYTES, table->plain_passes));
     verify_coherent_words(table->buffer, HEADLINE_BYTES, table->library_passes);
 
-    for (size_t i = 0; i < FY_COUNT(entrants); i++) {
-        entrants[i].median.seconds /= i > 0 ? PASSES : 1;
-        entrants[i].median.cpu_seconds /= i > 0 ? PASSES : 1;
-        print_entrant(&entrants[i], HEADLINE_BYTES);
+    for (size_t i = 0; i < FY_COUNT(variants); i++) {
+        variants[i].median.seconds /= i > 0 ? PASSES : 1;
+        variants[i].median.cpu_seconds /= i > 0 ? PASSES : 1;
+        print_variant(&variants[i], HEADLINE_BYTES);
     }
-    print_ratio(&entrants[2], &entrants[1], plain_target);
-    print_ratio(&entrants[2], &entrants[0], ceiling_target);
-    print_ratio(&entrants[3], &entrants[0], 0);
+    print_ratio(&variants[2], &variants[1], plain_target);
+    print_ratio(&variants[2], &variants[0], ceiling_target);
+    print_ratio(&variants[3], &variants[0], 0);
 }
 
 static void ping_pong_with(struct bench *bench, const struct device *device, double ceiling_target,
@@ -203,20 +203,20 @@ void bench_small_change(struct bench *bench)
     };
     words_fill(editor.host, bytes);
     OK(ferry_buffer_prefetch(editor.buffer, bench->connection.link, 0, bytes));
-    struct entrant entrants[] = {
+    struct variant variants[] = {
         {"plain write of everything", &editor, clear_sum, edit_and_send_all, verify_sum},
         {"coherent buffer", &editor, clear_sum, edit_coherently, verify_sum},
     };
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     uint64_t moved;
     OK(ferry_buffer_bytes_moved(editor.buffer, NULL, bench->connection.link, &moved));
     double percent = 100.0 * (double)(moved - bytes) / (REPEATS + 1) / (double)bytes;
 
     printf("\n1%% of %s changed on the host in scattered pages, then a launch\n",
            size_text(bytes).text);
-    for (size_t i = 0; i < FY_COUNT(entrants); i++)
-        print_per_operation(&entrants[i], 1);
-    print_ratio(&entrants[1], &entrants[0], 0);
+    for (size_t i = 0; i < FY_COUNT(variants); i++)
+        print_per_operation(&variants[i], 1);
+    print_ratio(&variants[1], &variants[0], 0);
     print_limit("percent of the bytes moved", percent, 1.1);
     OK(ferry_buffer_destroy(editor.buffer));
     OK(clReleaseKernel(editor.kernel));

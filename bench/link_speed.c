@@ -88,9 +88,9 @@ static void verify_move(void *state)
         free(mover->host);
 }
 
-static struct entrant enter(const char *name, struct mover *mover)
+static struct variant enter(const char *name, struct mover *mover)
 {
-    return (struct entrant){name, mover, prepare_move, run_move, verify_move};
+    return (struct variant){name, mover, prepare_move, run_move, verify_move};
 }
 
 /* Filling an allocation leaves a large cache full of lines that the next transfer must first write
@@ -132,7 +132,7 @@ static void compare_memories(struct mover plain, void *pooled_host, void *regist
     struct mover registered = pooled;
     registered.host = registered_host;
     struct ceiling ceiling;
-    struct entrant entrants[] = {
+    struct variant variants[] = {
         ceiling_open(&ceiling, plain.connection, plain.direction),
         enter("plain call, malloc memory", &plain),
         enter("library, malloc memory", &tuned),
@@ -142,18 +142,18 @@ static void compare_memories(struct mover plain, void *pooled_host, void *regist
          verify_move},
         {"host to host on the same threads", &plain, prepare_move, run_host_copy, verify_host_copy},
     };
-    size_t count = FY_COUNT(entrants) - (plain.direction == FY_READ ? 2 : 0);
-    contest(entrants, count, REPEATS);
+    size_t count = FY_COUNT(variants) - (plain.direction == FY_READ ? 2 : 0);
+    compare_variants(variants, count, REPEATS);
     ceiling_close(&ceiling);
 
     printf("\n256 MiB, %s\n", plain.direction == FY_WRITE ? "host to device" : "device to host");
     for (size_t i = 0; i < count; i++)
-        print_entrant(&entrants[i], HEADLINE_BYTES);
-    print_ratio(&entrants[2], &entrants[0], 0.80);
-    print_ratio(&entrants[3], &entrants[0], 0.97);
-    print_ratio(&entrants[4], &entrants[0], 0.97);
+        print_variant(&variants[i], HEADLINE_BYTES);
+    print_ratio(&variants[2], &variants[0], 0.80);
+    print_ratio(&variants[3], &variants[0], 0.97);
+    print_ratio(&variants[4], &variants[0], 0.97);
     if (plain.direction == FY_WRITE)
-        print_ratio(&entrants[5], &entrants[0], 0);
+        print_ratio(&variants[5], &variants[0], 0);
 }
 
 void bench_link_speed(struct bench *bench)
@@ -195,12 +195,12 @@ void bench_untouched_pages(struct bench *bench)
     };
     struct mover tuned = plain;
     tuned.library = true;
-    struct entrant entrants[] = {enter("plain call", &plain), enter("library", &tuned)};
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    struct variant variants[] = {enter("plain call", &plain), enter("library", &tuned)};
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     puts("\n256 MiB read into pages never touched");
-    print_entrant(&entrants[0], HEADLINE_BYTES);
-    print_entrant(&entrants[1], HEADLINE_BYTES);
-    print_ratio(&entrants[1], &entrants[0], 4);
+    print_variant(&variants[0], HEADLINE_BYTES);
+    print_variant(&variants[1], HEADLINE_BYTES);
+    print_ratio(&variants[1], &variants[0], 4);
     free(plain.witness);
     OK(clReleaseMemObject(plain.buffer));
 }
@@ -253,17 +253,17 @@ void bench_context_copy(struct bench *bench)
         .host = bench_allocate(HEADLINE_BYTES),
     };
     struct ceiling ceiling;
-    struct entrant entrants[] = {
+    struct variant variants[] = {
         ceiling_open(&ceiling, &bench->connection, FY_WRITE),
         {"plain read, then write", &copier, prepare_copy, run_plain_copy, verify_copy},
         {"ferry_copy", &copier, prepare_copy, run_ferry_copy, verify_copy},
     };
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     ceiling_close(&ceiling);
     puts("\n256 MiB from one context to another");
-    for (size_t i = 0; i < FY_COUNT(entrants); i++)
-        print_entrant(&entrants[i], HEADLINE_BYTES);
-    print_ratio(&entrants[2], &entrants[0], 0.85);
+    for (size_t i = 0; i < FY_COUNT(variants); i++)
+        print_variant(&variants[i], HEADLINE_BYTES);
+    print_ratio(&variants[2], &variants[0], 0.85);
 
     free(copier.host);
     OK(clReleaseMemObject(copier.source));

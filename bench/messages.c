@@ -106,7 +106,7 @@ static void exchange_many(void *state)
         exchange_one(state);
 }
 
-/* A kernel that still runs would slow the next entrant. */
+/* A kernel that still runs would slow the next variant. */
 static void let_kernel_end(void *state)
 {
     (void)state;
@@ -142,7 +142,7 @@ void bench_round_trip(struct bench *bench)
                            bench_buffer(connection, sizeof(struct message))};
     OK(clSetKernelArg(plain.kernel, 0, sizeof(cl_mem), &plain.in));
     OK(clSetKernelArg(plain.kernel, 1, sizeof(cl_mem), &plain.out));
-    struct entrant entrants[2 + BACKENDS] = {
+    struct variant variants[2 + BACKENDS] = {
         {"write + launch + read", &plain, NULL, write_launch_read},
         {"launch + finish", &plain, NULL, launch_and_finish},
     };
@@ -152,17 +152,17 @@ void bench_round_trip(struct bench *bench)
     for (ferry_backend backend = FERRY_BACKEND_BATCHED; backend <= BACKENDS; backend++) {
         talkers[backend].channel = open_channel(bench, backend, 0);
         if (talkers[backend].channel)
-            entrants[count++] = (struct entrant){ferry_backend_name(backend), &talkers[backend],
+            variants[count++] = (struct variant){ferry_backend_name(backend), &talkers[backend],
                                                  exchange_one, exchange_many, let_kernel_end};
     }
-    contest(entrants, count, REPEATS);
+    compare_variants(variants, count, REPEATS);
     for (size_t i = 0; i < count; i++)
-        print_per_operation(&entrants[i], TRIPS);
+        print_per_operation(&variants[i], TRIPS);
     print_limit("times write + launch + read, for batched",
-                entrants[2].median.seconds / entrants[0].median.seconds, 1.2);
+                variants[2].median.seconds / variants[0].median.seconds, 1.2);
     for (size_t i = 3; i < count; i++)
-        print_ratio(&entrants[i],
-                    &entrants[entrants[i].state == &talkers[FERRY_BACKEND_SVM_ATOMICS]], 5);
+        print_ratio(&variants[i],
+                    &variants[variants[i].state == &talkers[FERRY_BACKEND_SVM_ATOMICS]], 5);
     for (size_t i = 0; i < FY_COUNT(talkers); i++)
         ferry_channel_destroy(talkers[i].channel);
     OK(clReleaseKernel(plain.kernel));
@@ -209,21 +209,21 @@ static struct talker compare_rates(struct bench *bench, size_t repeats)
 {
     enum { COUNT = 1 << 21 };
     struct talker talkers[BACKENDS];
-    struct entrant entrants[BACKENDS];
+    struct variant variants[BACKENDS];
     size_t count = 0;
     printf("\nMessages of 64 bytes in batches of %d; one thread sends and one verifies\n", BATCH);
     for (ferry_backend backend = FERRY_BACKEND_BATCHED; backend <= BACKENDS; backend++) {
         talkers[count] =
             (struct talker){.channel = open_channel(bench, backend, CAPACITY), .count = COUNT};
-        entrants[count] = (struct entrant){ferry_backend_name(backend), &talkers[count], NULL,
+        variants[count] = (struct variant){ferry_backend_name(backend), &talkers[count], NULL,
                                            stream, let_kernel_end};
         count += talkers[count].channel != NULL;
     }
-    contest(entrants, count, repeats);
+    compare_variants(variants, count, repeats);
     size_t best = 0;
     for (size_t i = 0; i < count; i++) {
-        print_rate(entrants[i].name, COUNT, entrants[i].median);
-        best = entrants[i].median.seconds < entrants[best].median.seconds ? i : best;
+        print_rate(variants[i].name, COUNT, variants[i].median);
+        best = variants[i].median.seconds < variants[best].median.seconds ? i : best;
     }
     for (size_t i = 0; i < count; i++) {
         if (i != best)

@@ -58,15 +58,15 @@ static void launch_many(void *state)
 static void compare(struct launcher launchers[2], size_t bytes, const char *title, double target)
 {
     launchers[0].bytes = launchers[1].bytes = bytes;
-    struct entrant entrants[] = {
+    struct variant variants[] = {
         {"clCreateBuffer", &launchers[0], launch_and_verify, launch_many, launch_and_verify},
         {"ferry_mem_alloc", &launchers[1], launch_and_verify, launch_many, launch_and_verify},
     };
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     printf("\nGet a buffer, launch, finish, release: %s\n", title);
-    for (size_t i = 0; i < FY_COUNT(entrants); i++)
-        print_per_operation(&entrants[i], LAUNCHES);
-    print_ratio(&entrants[1], &entrants[0], target);
+    for (size_t i = 0; i < FY_COUNT(variants); i++)
+        print_per_operation(&variants[i], LAUNCHES);
+    print_ratio(&variants[1], &variants[0], target);
 }
 
 void bench_pool(struct bench *bench)

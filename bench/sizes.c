@@ -61,12 +61,12 @@ static void verify(struct mover *mover, uint64_t seed)
 static double compare(struct mover *mover)
 {
     verify(mover, mover->bytes + 2 * (size_t)mover->direction + mover->blocking);
-    struct entrant entrants[] = {{"plain", mover, NULL, run_plain},
+    struct variant variants[] = {{"plain", mover, NULL, run_plain},
                                  {"library", mover, NULL, run_library}};
-    contest(entrants, FY_COUNT(entrants), fy_clamp(FY_GIB / mover->bytes, 5, 2001) | 1);
-    double ratio = entrants[0].median.seconds / entrants[1].median.seconds;
-    printf(" %5.2fx %6.2f %5.1f %-6s", ratio, timing_gb_per_s(entrants[1].median, mover->bytes),
-           entrants[1].median.cpu_seconds / entrants[1].median.seconds,
+    compare_variants(variants, FY_COUNT(variants), fy_clamp(FY_GIB / mover->bytes, 5, 2001) | 1);
+    double ratio = variants[0].median.seconds / variants[1].median.seconds;
+    printf(" %5.2fx %6.2f %5.1f %-6s", ratio, timing_gb_per_s(variants[1].median, mover->bytes),
+           variants[1].median.cpu_seconds / variants[1].median.seconds,
            ferry_path_name(ferry_link_last_path(mover->connection->link)));
     return ratio;
 }

@@ -87,19 +87,19 @@ static void compare(struct side theirs, struct side ours, size_t bytes, double t
     starpu_vector_data_register(&theirs.handle, STARPU_MAIN_RAM, (uintptr_t)theirs.words,
                                 (uint32_t)(bytes / sizeof(cl_uint)), sizeof(cl_uint));
     ours.buffer = coherent_words(bytes, 0);
-    struct entrant entrants[] = {{"StarPU", &theirs, wake_starpu, round_with_starpu, rest_starpu},
+    struct variant variants[] = {{"StarPU", &theirs, wake_starpu, round_with_starpu, rest_starpu},
                                  {"coherent buffer", &ours, NULL, round_with_library}};
     starpu_pause();
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     starpu_resume();
     starpu_data_unregister(theirs.handle);
     VERIFY(words_match(theirs.words, bytes, theirs.rounds));
     verify_coherent_words(ours.buffer, bytes, ours.rounds);
 
     printf("\n%s from the host through a kernel and back\n", size_text(bytes).text);
-    for (size_t i = 0; i < FY_COUNT(entrants); i++)
-        print_entrant(&entrants[i], bytes);
-    print_ratio(&entrants[1], &entrants[0], target);
+    for (size_t i = 0; i < FY_COUNT(variants); i++)
+        print_variant(&variants[i], bytes);
+    print_ratio(&variants[1], &variants[0], target);
     starpu_free_flags(theirs.words, bytes, STARPU_MALLOC_PINNED);
     OK(ferry_buffer_destroy(ours.buffer));
 }

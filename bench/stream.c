@@ -78,13 +78,13 @@ void bench_stream(struct bench *bench)
         .output = bench_allocate(TOTAL_BYTES),
     };
     words_fill(job.input, TOTAL_BYTES);
-    struct entrant entrants[] = {{"ferry_stream_run", &job, NULL, run_stream, verify},
+    struct variant variants[] = {{"ferry_stream_run", &job, NULL, run_stream, verify},
                                  {"plain write, launch, read", &job, NULL, run_plain, verify}};
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     puts("\n4 GiB of malloc memory through a light kernel and back");
-    print_entrant(&entrants[1], TOTAL_BYTES);
-    print_entrant(&entrants[0], TOTAL_BYTES);
-    print_ratio(&entrants[0], &entrants[1], 4);
+    print_variant(&variants[1], TOTAL_BYTES);
+    print_variant(&variants[0], TOTAL_BYTES);
+    print_ratio(&variants[0], &variants[1], 4);
     OK(clReleaseKernel(job.kernel));
     free(job.input);
     free(job.output);

@@ -115,22 +115,22 @@ static void verify_and_give_back(void *state)
 }
 
 static void compare(struct bench *bench, const char *title, void (*after)(void *state),
-                    const struct entrant *one_by_one)
+                    const struct variant *one_by_one)
 {
     struct builder builders[] = {{&bench->connection, BY_MALLOC, NODES},
                                  {&bench->connection, BY_ARENA, NODES}};
-    struct entrant entrants[] = {
+    struct variant variants[] = {
         {"malloc", &builders[0], NULL, build, after},
         {"ferry_arena_alloc", &builders[1], NULL, build, after},
     };
-    contest(entrants, FY_COUNT(entrants), REPEATS);
+    compare_variants(variants, FY_COUNT(variants), REPEATS);
     OK(ferry_arena_destroy(builders[1].arena));
     printf("\nA tree of %d nodes, per node: %s\n", NODES, title);
     print_per_operation(one_by_one, NODES);
-    for (size_t i = 0; i < FY_COUNT(entrants); i++)
-        print_per_operation(&entrants[i], NODES);
-    print_ratio(&entrants[1], one_by_one, 20);
-    print_limit("times malloc's time", entrants[1].median.seconds / entrants[0].median.seconds,
+    for (size_t i = 0; i < FY_COUNT(variants); i++)
+        print_per_operation(&variants[i], NODES);
+    print_ratio(&variants[1], one_by_one, 20);
+    print_limit("times malloc's time", variants[1].median.seconds / variants[0].median.seconds,
                 1.5);
 }
 
@@ -143,9 +143,9 @@ void bench_tree(struct bench *bench)
     /* Each node is several driver calls, so a small tree is timed and scaled up. */
     struct builder builder = {&bench->connection, BY_SVM_ALLOC, SVM_NODES,
                               !(bench->device->svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER)};
-    struct entrant one_by_one = {"clSVMAlloc, from a tree of 500", &builder, NULL, build,
+    struct variant one_by_one = {"clSVMAlloc, from a tree of 500", &builder, NULL, build,
                                  verify_and_empty};
-    contest(&one_by_one, 1, 3);
+    compare_variants(&one_by_one, 1, 3);
     one_by_one.median.seconds *= (double)NODES / SVM_NODES;
     one_by_one.median.cpu_seconds *= (double)NODES / SVM_NODES;
     compare(bench, "in new memory", verify_and_give_back, &one_by_one);

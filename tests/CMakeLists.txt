@@ -39,6 +39,13 @@ function(clferry_label_test name label)
     set_tests_properties(${name} PROPERTIES LABELS "${label}")
 endfunction()
 
+# For with_remote.sh.
+add_library(crash_site MODULE support/crash_site.c)
+target_include_directories(crash_site PRIVATE ${PROJECT_SOURCE_DIR}/src)
+if(NOT CLFERRY_SANITIZE)
+    list(APPEND environment CLFERRY_CRASH_SITE=$<TARGET_FILE:crash_site>)
+endif()
+
 function(clferry_test name label)
     add_test(NAME ${name} COMMAND ${ARGN})
     set_tests_properties(${name} PROPERTIES
@@ -110,6 +117,13 @@ foreach(suite arena arena_binding buffer buffer_random channel copy launch order
     clferry_test(${suite}.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)
 endforeach()
+
+add_executable(crasher support/crasher.c)
+target_link_libraries(crasher PRIVATE clferry_harness)
+if(NOT CLFERRY_SANITIZE)
+    clferry_test(retry.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/remote_retry.sh
+        ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:crasher>)
+endif()
 
 set(examples host_data persistent_kernel pinned_loop pointer_graph stencil two_contexts)
 foreach(example ${examples})

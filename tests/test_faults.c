@@ -280,7 +280,7 @@ static void blocking_calls_wait_though_the_driver_does_not(void **state)
         char *mapped = NULL;
         OK(clEnqueueMarkerWithWaitList(connection.queue, 1, &gate, &held));
         assert_int_equal(pthread_create(&opener, NULL, open_later, gate), 0);
-        OK(call == READING   ? ferry_read(link, buffer, CL_TRUE, 0, SIZE, host, 0, NULL, NULL)
+        OK(call == READING   ? ferry_read(link, buffer, CL_TRUE, 0, SIZE, host, 1, &held, NULL)
            : call == MAPPING ? fy_map(link, connection.queue, buffer, CL_MAP_READ, 0, SIZE, &mapped)
                              : ferry_link_finish(link));
         assert_int_equal(fy_event_status(&fy_loader, gate), CL_COMPLETE);

@@ -20,7 +20,7 @@ static const struct driver {
      "OpenCL 3.0 CUDA",
      "580.178",
      GPU,
-     {.guards_are_safe = true}},
+     {.guards_are_safe = true, .large_calls_wait = true}},
     {"NVIDIA CUDA", "Advanced Micro Devices, Inc.", "gfx1100", "OpenCL 2.0", "3614.0", GPU},
     {"AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.", "gfx1100", "OpenCL 2.0",
      "3614.0", GPU},

@@ -5,8 +5,9 @@
 #
 # In the 7.1 client, threads touch a request on its caller's stack after the reply may have let the
 # caller go (finish_running_cmd, and the writer's timestamps). That corrupts memory if they are
-# preempted just then. One core with little preemption makes it rare, and a run that crashes or
-# hangs all the same is tried once more. A wrong result never is.
+# preempted just then. One core with little preemption makes it rare. A run is tried once more only
+# if it crashed inside the client, with no test failed before. CLFERRY_CRASH_SITE names the library
+# that shows where it crashed; without it, nothing is tried again.
 set -euo pipefail
 prefix=$1
 port=10998
@@ -18,6 +19,14 @@ skip() {
     exit 77
 }
 
+# crashed_in_client LOG: the innermost frame outside the system's libraries is PoCL's.
+crashed_in_client() {
+    awk '/^\[ +(FAILED|ERROR) +\]/ && !crashed { exit }
+        $0 == "crash site:" { crashed = 1; next }
+        crashed && !/crash_site|\/libc\.so|\/libLLVM|vdso/ { found = /\/libpocl[^\/]*\.so/; exit }
+        END { exit !found }' "$1"
+}
+
 # pocld 7.1 listens on all interfaces whatever it is told, so it gets a network of its own.
 run_isolated() {
     [ -x "$prefix/bin/pocld" ] || skip "PoCL remote is not installed; run make drivers"
@@ -26,10 +35,10 @@ run_isolated() {
     "${isolate[@]}" ip link set lo up || skip "cannot make a private network namespace"
     export CLFERRY_OWN_NETWORK=1
     "${isolate[@]}" "$0" "$@" 2>&1 | tee "$scratch/log" || status=$?
-    if [ "$status" -lt 124 ] && ! grep -q 'failed with exception' "$scratch/log"; then
+    if [ "$status" -le 128 ] || ! crashed_in_client "$scratch/log"; then
         return "$status"
     fi
-    echo "The client crashed or hung, as PoCL remote 7.1 can. Trying once more."
+    echo "The client crashed, as PoCL remote 7.1 can. Trying once more."
     "${isolate[@]}" "$0" "$@"
 }
 
@@ -53,7 +62,8 @@ run_with_server() {
     # The client polls its standard input, and hangs if that is at its end.
     mkfifo "$scratch/idle"
     POCL_DEVICES='cpu remote' POCL_REMOTE0_PARAMETERS=127.0.0.1:$port/0 timeout 120 \
-        taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" chrt --batch 0 "$@" <>"$scratch/idle"
+        taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" chrt --batch 0 \
+        env LD_PRELOAD="${LD_PRELOAD:-} ${CLFERRY_CRASH_SITE:-}" "$@" <>"$scratch/idle"
 }
 
 if [ -z "${CLFERRY_OWN_NETWORK:-}" ]; then

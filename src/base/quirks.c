@@ -26,7 +26,8 @@ struct row {
 #define POCL "Portable Computing Language"
 
 static const struct row rows[] = {
-    {"NVIDIA CUDA", "NVIDIA", .type = CL_DEVICE_TYPE_GPU, .quirks = {.guards_are_safe = true}},
+    {"NVIDIA CUDA", "NVIDIA", .type = CL_DEVICE_TYPE_GPU,
+     .quirks = {.guards_are_safe = true, .large_calls_wait = true}},
 
     {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU, .quirks = {.guards_are_safe = true}},
     /* From the source of compute-runtime: Xe2 and later ignore gates, and integrated GPUs keep

@@ -23,6 +23,9 @@ struct fy_quirks {
     bool runs_commands_on_callers;
     /* A plain read or write may overtake a command that waits for a user event. */
     bool ignores_gates;
+    /* A non-blocking call with more than 32 MiB of ordinary memory waits for the commands before
+     * it, unless a user event holds those up. */
+    bool large_calls_wait;
     /* A command is ended twice if it fails while it is enqueued, or as the one before it ends. */
     bool ends_failed_commands_twice;
     /* Out of order, a barrier with a wait list replaces the previous one without waiting for it. */

@@ -201,7 +201,7 @@ enum { BASELINES_FOR_A_CLAIM = 2 };
 
 static bool lacks_baseline(const struct bo_trial *trial)
 {
-    return trial->plain_runs < BASELINES_FOR_A_CLAIM && trial->runs >= 2 * trial->plain_runs;
+    return trial->plain_runs < BASELINES_FOR_A_CLAIM && trial->runs >= 4 * trial->plain_runs;
 }
 
 /* Also takes back what was claimed against a slower baseline. */

@@ -1,5 +1,6 @@
 /* A layer that makes a CPU device look like a GPU whose driver is slow with ordinary memory. With
- * SLOW_LINK_STAGING in the environment it is slow with mapped memory instead. */
+ * SLOW_LINK_STAGING in the environment it is slow with mapped memory instead, and with
+ * SLOW_LINK_OFF with neither. */
 #include "base/numbers.h"
 #include "layer/handshake.h"
 
@@ -15,6 +16,8 @@ static _Atomic size_t ring_bytes;
 
 static void delay(const void *host, size_t size)
 {
+    if (getenv("SLOW_LINK_OFF"))
+        return;
     bool is_mapped = (uintptr_t)host - (uintptr_t)ring < ring_bytes;
     uint64_t ns = is_mapped == (getenv("SLOW_LINK_STAGING") != NULL) ? size * NS_PER_BYTE : 0;
     nanosleep(&(struct timespec){(time_t)(ns / FY_NS_PER_S), (long)(ns % FY_NS_PER_S)}, NULL);

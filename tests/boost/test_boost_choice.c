@@ -62,9 +62,11 @@ static void an_outlier_is_no_ground_for_a_claim(void **state)
     (void)state;
     int64_t claimed_ns = tally->saved_ns;
     write_times(1);
-    setenv("SLOW_LINK_STAGING", "", 1);
-    write_times(6);
-    assert_true(tally->saved_ns < claimed_ns);
+    setenv("SLOW_LINK_OFF", "", 1);
+    write_times(7);
+    unsetenv("SLOW_LINK_OFF");
+    /* Against the first call, each of the six boosted ones would have saved 3 ns a byte. */
+    assert_true(tally->saved_ns - claimed_ns < (int64_t)(6 * BYTES * 3 / 2));
 }
 
 static void staging_that_loses_is_dropped(void **state)
@@ -86,7 +88,7 @@ static void write_beside(useconds_t work_us)
 static void a_program_that_works_meanwhile_keeps_its_overlap(void **state)
 {
     (void)state;
-    write_times(4);
+    write_times(5);
     write_beside(500000);
     uint64_t overlaps = tally->transfers[BO_OVERLAPS];
     write_beside(0);

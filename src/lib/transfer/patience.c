@@ -7,6 +7,7 @@
 #define SPIN_NS (300 * FY_NS_PER_US)
 #define LEAST_PATIENCE_NS (200 * FY_NS_PER_US)
 #define FORCED_PATIENCE_NS (50 * FY_NS_PER_MS)
+#define LARGE_CALL_BYTES (32 * FY_MIB)
 #define LOOK_NS (250 * FY_NS_PER_MS)
 #define IDLE_NS_BEFORE_GATING FY_NS_PER_S
 #define IDLE_NS_BEFORE_FAILING (5 * FY_NS_PER_S)
@@ -33,13 +34,6 @@ static bool end_within(const struct fy_driver *cl, struct fy_waits *events, uint
     return true;
 }
 
-bool fy_ends_soon(const ferry_link *link, struct fy_waits events, size_t bytes)
-{
-    uint64_t least_ns =
-        link->forced_path == FERRY_PATH_AUTO ? LEAST_PATIENCE_NS : FORCED_PATIENCE_NS;
-    return end_within(link->cl, &events, fy_now_ns(), least_ns + bytes / FAST_BYTES_PER_NS);
-}
-
 static bool device_has_taken_any(const struct fy_driver *cl, struct fy_waits events)
 {
     for (cl_uint i = 0; i < events.count; i++) {
@@ -49,6 +43,21 @@ static bool device_has_taken_any(const struct fy_driver *cl, struct fy_waits eve
             return true;
     }
     return false;
+}
+
+bool fy_ends_soon(const ferry_link *link, struct fy_waits events, size_t bytes)
+{
+    uint64_t began_ns = fy_now_ns();
+    uint64_t limit_ns =
+        (link->forced_path == FERRY_PATH_AUTO ? LEAST_PATIENCE_NS : FORCED_PATIENCE_NS) +
+        bytes / FAST_BYTES_PER_NS;
+    /* Where the driver's own call would wait too, giving up would only make the transfer slow. */
+    bool is_free = link->quirks.large_calls_wait && bytes > LARGE_CALL_BYTES;
+    for (; !end_within(link->cl, &events, began_ns, limit_ns); limit_ns += LOOK_NS) {
+        if (!is_free || limit_ns > LONGEST_WAIT_NS || !device_has_taken_any(link->cl, events))
+            return end_within(link->cl, &events, began_ns, 0);
+    }
+    return true;
 }
 
 /* A CPU device's kernels, and our own jobs, show here. */

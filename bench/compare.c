@@ -48,51 +48,51 @@ void plain_transfer(const struct connection *connection, enum fy_direction direc
     OK(clFinish(connection->queue));
 }
 
-static struct timing time_entrant(const struct entrant *entrant)
+static struct timing time_variant(const struct variant *variant)
 {
-    if (entrant->before)
-        entrant->before(entrant->state);
+    if (variant->before)
+        variant->before(variant->state);
     struct timing start = stopwatch_start();
-    entrant->run(entrant->state);
+    variant->run(variant->state);
     struct timing timing = stopwatch_stop(start);
-    if (entrant->after)
-        entrant->after(entrant->state);
+    if (variant->after)
+        variant->after(variant->state);
     return timing;
 }
 
-void contest(struct entrant *entrants, size_t count, size_t repeats)
+void compare_variants(struct variant *variants, size_t count, size_t repeats)
 {
     struct timing *samples = bench_allocate(count * repeats * sizeof *samples);
     for (size_t i = 0; i < count; i++)
-        time_entrant(&entrants[i]);
+        time_variant(&variants[i]);
     for (size_t repeat = 0; repeat < repeats; repeat++) {
         for (size_t turn = 0; turn < count; turn++) {
             size_t i = (turn + repeat) % count;
-            samples[i * repeats + repeat] = time_entrant(&entrants[i]);
+            samples[i * repeats + repeat] = time_variant(&variants[i]);
         }
     }
     for (size_t i = 0; i < count; i++)
-        entrants[i].median = timing_median(&samples[i * repeats], repeats);
+        variants[i].median = timing_median(&samples[i * repeats], repeats);
     free(samples);
 }
 
-void print_entrant(const struct entrant *entrant, size_t bytes)
+void print_variant(const struct variant *variant, size_t bytes)
 {
-    printf("  %-40s %9.1f GB/s   CPU %9.1f ms\n", entrant->name,
-           timing_gb_per_s(entrant->median, bytes), entrant->median.cpu_seconds * 1e3);
+    printf("  %-40s %9.1f GB/s   CPU %9.1f ms\n", variant->name,
+           timing_gb_per_s(variant->median, bytes), variant->median.cpu_seconds * 1e3);
 }
 
-void print_per_operation(const struct entrant *entrant, size_t operations)
+void print_per_operation(const struct variant *variant, size_t operations)
 {
-    printf("  %-40s %9.3f us     CPU %9.3f us\n", entrant->name,
-           entrant->median.seconds * 1e6 / (double)operations,
-           entrant->median.cpu_seconds * 1e6 / (double)operations);
+    printf("  %-40s %9.3f us     CPU %9.3f us\n", variant->name,
+           variant->median.seconds * 1e6 / (double)operations,
+           variant->median.cpu_seconds * 1e6 / (double)operations);
 }
 
-void print_ratio(const struct entrant *entrant, const struct entrant *baseline, double target)
+void print_ratio(const struct variant *variant, const struct variant *baseline, double target)
 {
-    double ratio = baseline->median.seconds / entrant->median.seconds;
-    printf("  => %s: %.2fx %s", entrant->name, ratio, baseline->name);
+    double ratio = baseline->median.seconds / variant->median.seconds;
+    printf("  => %s: %.2fx %s", variant->name, ratio, baseline->name);
     if (target > 0)
         printf(" (GPU target %.2f: %s)", target, ratio >= target ? "met" : "not met");
     putchar('\n');
@@ -111,7 +111,7 @@ static void run_ceiling(void *state)
                    ceiling->host);
 }
 
-struct entrant ceiling_open(struct ceiling *ceiling, const struct connection *connection,
+struct variant ceiling_open(struct ceiling *ceiling, const struct connection *connection,
                             enum fy_direction direction)
 {
     cl_int status;
@@ -129,7 +129,7 @@ struct entrant ceiling_open(struct ceiling *ceiling, const struct connection *co
         plain_transfer(connection, FY_WRITE, ceiling->buffer, HEADLINE_BYTES, ceiling->host);
         memset(ceiling->host, 0, HEADLINE_BYTES);
     }
-    return (struct entrant){"the pinned ceiling", ceiling, NULL, run_ceiling};
+    return (struct variant){"the pinned ceiling", ceiling, NULL, run_ceiling};
 }
 
 void ceiling_close(struct ceiling *ceiling)
