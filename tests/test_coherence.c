@@ -122,6 +122,7 @@ static void run_steps(struct machine *machine)
             OK(fy_coherence_undo(&machine->coherence, &step->change, &lost));
         else
             fy_coherence_confirm(&machine->coherence, &step->change);
+        assert_true(fy_coherence_is_valid(&machine->coherence, ~(fy_copy_set)0));
         spoiled |= skipped || breaks ? fy_only(to) : 0;
     }
 }

@@ -94,7 +94,7 @@ FERRY_API void ferry_link_destroy(ferry_link *link);
 FERRY_API FERRY_MUST_CHECK cl_int ferry_link_finish(ferry_link *link);
 
 /* Forces a path for later transfers, or with FERRY_PATH_AUTO stops forcing. A transfer that the
- * forced path cannot carry takes the plain call. */
+ * forced path cannot serve takes the plain call. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_link_set_path(ferry_link *link, ferry_path path);
 
 /* The path of the latest read or write, or FERRY_PATH_AUTO before the first. A non-blocking

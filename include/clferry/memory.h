@@ -10,7 +10,8 @@ extern "C" {
 
 /* Host memory that every link of the platform moves without a copy on the CPU. Its contents are
  * undefined. If it cannot be pinned, or the budget is spent, the call still succeeds with ordinary
- * memory and counts a pin failure. Blocks while it pins, which reuse avoids. */
+ * memory and counts a pin failure, as it does on a driver that pins nothing. Blocks while it pins,
+ * which reuse avoids. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_host_alloc(ferry_link *link, size_t size, void **out);
 
 /* Returns a block to the pool. As with free, no transfer may still use it. NULL does nothing. */

@@ -1,6 +1,9 @@
 /* Transfers. Each call stands in for its OpenCL namesake on the link's queue: the arguments,
  * ordering, events, error codes and the rules for the host memory's lifetime are the same.
  *
+ * Each is one command: others on an in-order queue see all of it or none. A non-blocking call may
+ * do the host's part of the work before it returns, as drivers do.
+ *
  * A transfer that fails after the call has returned fails its event.
  */
 #ifndef CLFERRY_TRANSFER_H
@@ -42,7 +45,9 @@ ferry_read_rect(ferry_link *link, cl_mem buffer, cl_bool blocking, const size_t 
  *
  * The copy takes its turn on both queues. `waits` may mix events of the two contexts; `event`
  * belongs to the destination's queue. Between contexts the bytes pass through the host, so a
- * CL_MEM_HOST_* flag that forbids this gives CL_INVALID_OPERATION. */
+ * CL_MEM_HOST_* flag that forbids this gives CL_INVALID_OPERATION. Without
+ * FERRY_LINK_ALLOW_GATING, even a non-blocking copy between contexts waits for the source's queue.
+ */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_copy(ferry_link *source_link, cl_mem source,
                                              ferry_link *destination_link, cl_mem destination,
                                              cl_bool blocking, size_t source_offset,

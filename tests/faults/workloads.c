@@ -1,7 +1,8 @@
 #include "workloads.h"
 
 #include "base/error.h"
-#include "lib/transfer/link.h"
+#include "lib/buffer/buffer.h"
+#include "lib/svm/arena.h"
 #include "lists.h"
 #include "messages.h"
 
@@ -148,6 +149,7 @@ static void expect_on_host(struct rig *rig, ferry_buffer *buffer, const unsigned
     ferry_hold hold;
     STEP(rig, ferry_buffer_acquire_host(buffer, FERRY_ACCESS_READ, 0, rig->size, &hold));
     assert_same_bytes(hold.host, model, rig->size);
+    assert_true(fy_buffer_is_valid(buffer));
     STEP(rig, ferry_buffer_release(&hold, NULL));
 }
 
@@ -289,6 +291,7 @@ void run_arena(struct rig *rig)
         void *spare;
         STEP(rig, ferry_arena_alloc(arena, 1, 0, &spare));
         STEP(rig, ferry_arena_free(arena, spare));
+        assert_true(fy_arena_is_valid(arena));
         uint64_t found = list_sum(rig, arena, heads.first[0]);
         if (!failed || found != sum)
             sum += nodes;

@@ -1,7 +1,7 @@
 #include "messages.h"
 
-#include "base/error.h"
 #include "faulty_driver.h"
+#include "lib/channel/channel.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -172,6 +172,8 @@ cl_int hear(struct talk *talk, size_t count, uint64_t timeout_ns)
     unsigned char *replies = allocate(count * talk->reply_bytes);
     size_t received;
     cl_int status = ferry_channel_receive(talk->channel, replies, count, timeout_ns, &received);
+    if (!fy_channel_is_valid(talk->channel))
+        status = FY_FAIL(CL_INVALID_VALUE, "the channel's counts disagree");
     for (size_t i = 0; i < received; i++, talk->received++) {
         uint64_t number = talk->received;
         for (size_t at = 0; at < talk->reply_bytes; at++) {

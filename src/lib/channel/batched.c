@@ -83,7 +83,7 @@ static cl_int tend(ferry_channel *channel, uint64_t now_ns)
         if (engine->count == 0 || fy_event_status(channel->cl, batch->last) > CL_COMPLETE)
             return CL_SUCCESS;
         FY_TRY(fy_channel_await(channel, batch->last, 0));
-        /* A driver may carry out the read although the kernel before it failed. */
+        /* A driver may perform the read although the kernel before it failed. */
         if (fy_event_status(channel->cl, batch->kernel) < 0)
             return fy_channel_await(channel, batch->kernel, 0);
         engine->handled = batch->end;

@@ -14,6 +14,7 @@
 #define FY_CHANNEL_H
 
 #include "base/numbers.h"
+#include "base/system.h"
 #include "lib/transfer/link.h"
 
 #include <clferry/channel.h>
@@ -156,6 +157,10 @@ static inline size_t fy_letter_words(const ferry_channel *channel, const struct 
 }
 
 /* exchange.c */
+
+/* Whether the counts are in order: no more received than handled, or handled than sent, and no more
+ * under way than there are slots. Other threads may be using the channel. */
+bool fy_channel_is_valid(ferry_channel *channel);
 
 /* Waits for the event, and fails if it does or takes longer. */
 cl_int fy_channel_await(ferry_channel *channel, cl_event event, uint64_t limit_ns);

@@ -17,6 +17,19 @@ static uint64_t total(const struct fy_end *end)
     return end->ring + end->letters;
 }
 
+/* The lock stills the received counts. The others only rise, and `handled` is read first. */
+bool fy_channel_is_valid(ferry_channel *channel)
+{
+    pthread_mutex_lock(&channel->received.lock);
+    uint64_t received = channel->received.ring;
+    uint64_t handled = channel->way.engine->handled(channel);
+    uint64_t sent = channel->sent.ring;
+    bool valid = received <= handled && handled <= sent && sent - received <= channel->capacity &&
+                 channel->sent.letters - channel->received.letters <= 1;
+    pthread_mutex_unlock(&channel->received.lock);
+    return valid;
+}
+
 static uint64_t total_handled(ferry_channel *channel)
 {
     return channel->way.engine->handled(channel) + fy_letters_handled(channel);
@@ -68,6 +81,7 @@ cl_int fy_channel_await(ferry_channel *channel, cl_event event, uint64_t limit_n
 /* A launch counts as progress, since work may have waited for a caller to come and start it. */
 static cl_int check_progress(ferry_channel *channel, uint64_t now_ns)
 {
+    FY_ASSERT_LOCKED(&channel->engine_lock);
     uint64_t handled = total_handled(channel);
     uint64_t sent = total(&channel->sent);
     uint64_t progress = handled + channel->launches;

@@ -1,5 +1,5 @@
-/* Drivers report features that do not work, so a back end must carry messages before it is chosen.
- * While `testing` is set, the kernel replies with the message's complement. */
+/* Drivers report features that do not work, so a back end must deliver messages before it is
+ * chosen. While `testing` is set, the kernel replies with the message's complement. */
 #include "lib/channel/channel.h"
 
 #include <stdlib.h>
@@ -46,7 +46,7 @@ static cl_int round_trip(ferry_channel *channel, size_t count)
     return status;
 }
 
-/* Memory that is in step only between launches would carry every message too, by way of restarts.
+/* Memory that is in step only between launches would deliver every message too, by way of restarts.
  * So one launch must answer messages that were sent after its first reply was seen. */
 static cl_int converse(ferry_channel *channel)
 {

@@ -169,6 +169,7 @@ static cl_int close_hold(ferry_arena *arena, struct fy_arena_hold *hold)
 static cl_int open_hold(ferry_arena *arena, ferry_access access, const void *first, size_t size,
                         ferry_arena_hold *out)
 {
+    FY_ASSERT_LOCKED(&arena->lock);
     struct fy_arena_hold wanted = {
         .id = ++arena->serial,
         .access = access,
@@ -189,6 +190,38 @@ static cl_int open_hold(ferry_arena *arena, ferry_access access, const void *fir
     hold->granted = true;
     *out = (ferry_arena_hold){arena, hold->id};
     return CL_SUCCESS;
+}
+
+static size_t count_sharers(const ferry_arena *arena, const struct fy_arena_map *map)
+{
+    size_t count = 0;
+    const struct fy_arena_hold *hold;
+    LIST_FOREACH (hold, &arena->holds, entry) {
+        for (size_t i = 0; i < hold->maps.count; i++)
+            count += hold->maps.items[i] == map;
+    }
+    return count;
+}
+
+bool fy_arena_is_valid(ferry_arena *arena)
+{
+    pthread_mutex_lock(&arena->lock);
+    fy_lock_heap(arena);
+    bool valid = fy_heap_is_valid(&arena->heap) && arena->heap.slab_bytes <= arena->max_bytes &&
+                 arena->deferred.count <= arena->frees;
+    fy_unlock_heap(arena);
+    const struct fy_arena_hold *hold;
+    LIST_FOREACH (hold, &arena->holds, entry) {
+        for (size_t i = 0; i < hold->maps.count; i++) {
+            const struct fy_arena_map *map = hold->maps.items[i];
+            valid &= map->holds == count_sharers(arena, map);
+        }
+        for (const struct fy_arena_hold *other = hold; (other = LIST_NEXT(other, entry));)
+            valid &= (hold->access == FERRY_ACCESS_READ && other->access == FERRY_ACCESS_READ) ||
+                     !fy_spans_meet(hold->span, other->span);
+    }
+    pthread_mutex_unlock(&arena->lock);
+    return valid;
 }
 
 cl_int ferry_arena_acquire(ferry_arena *arena, ferry_access access, const void *first, size_t size,

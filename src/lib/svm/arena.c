@@ -51,7 +51,7 @@ static cl_int choose_kind(ferry_arena *arena, const ferry_link *link,
     if (arena->kind == FERRY_ARENA_OFFSETS && given->kind == FERRY_ARENA_AUTO &&
         !(given->flags & FERRY_ARENA_ALLOW_OFFSETS))
         return FY_FAIL(CL_INVALID_OPERATION,
-                       "%s: %s %s, so kernels could not follow pointers; link the blocks by "
+                       "%s: %s %s, so kernels could not follow pointers; refer to blocks by "
                        "ferry_ref and set FERRY_ARENA_ALLOW_OFFSETS",
                        arena->label, kind ? "CLFERRY_ARENA" : link->label,
                        kind ? "asks for offsets" : "has no SVM");

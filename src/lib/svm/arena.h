@@ -2,11 +2,12 @@
  *
  * Lock order: the register of arenas (binding.c), then arenas from the newest to the oldest, then
  * coherent buffers or the heap. An arena's lock is not held while the caller's queues are waited
- * for, except when an offset arena's buffer is replaced. */
+ * for, except when an offset arena's buffer is replaced, or acquired for a launch. */
 #ifndef FY_ARENA_H
 #define FY_ARENA_H
 
-#include "base/range_map.h"
+#include "base/span.h"
+#include "base/system.h"
 #include "lib/svm/heap.h"
 #include "lib/transfer/link.h"
 
@@ -109,6 +110,9 @@ static inline cl_device_svm_capabilities fy_arena_needs(ferry_arena_kind kind)
     };
     return needs[kind];
 }
+
+/* Whether the heap, the holds and their maps agree. Takes the arena's locks. */
+bool fy_arena_is_valid(ferry_arena *arena);
 
 /* All of these take a locked arena. */
 

@@ -1,7 +1,7 @@
 /* The allocator inside an arena. It makes no OpenCL calls and takes no locks, and it never touches
  * the memory that it manages, which may be unmapped or in use by a kernel.
  *
- * A slab is cut into extents of whole pages. An extent is vacant, or holds blocks of one size: many
+ * A slab is cut into extents of whole pages. An extent is vacant, or has blocks of one size: many
  * small ones, or one large. No two vacant extents touch. A block is live, then retired (freed, but
  * not yet reusable), then vacant. */
 #ifndef FY_HEAP_H

@@ -88,6 +88,7 @@ static void pass_fence(ferry_arena *arena, struct fy_fence *fence)
 
 cl_int fy_users_wait(ferry_arena *arena)
 {
+    FY_ASSERT_LOCKED(&arena->lock);
     struct fy_fence fence;
     FY_TRY(raise_fence(arena, &fence));
     pthread_mutex_unlock(&arena->lock);
@@ -101,6 +102,7 @@ cl_int fy_users_wait(ferry_arena *arena)
 
 void fy_users_free(ferry_arena *arena, void *block)
 {
+    FY_ASSERT_LOCKED(&arena->lock);
     if (!arena->bound && !arena->launched) {
         vacate(arena, block);
         return;

@@ -1,4 +1,4 @@
-/* A link's pool of device buffers. A freed buffer carries a marker from each queue that used it,
+/* A link's pool of device buffers. A freed buffer has a marker from each queue that used it,
  * and is handed out again only once they have all completed. */
 #ifndef FY_MEM_POOL_H
 #define FY_MEM_POOL_H

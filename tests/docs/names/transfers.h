@@ -1,1 +1,2 @@
 extern void *mine;
+extern cl_mem buffer;
