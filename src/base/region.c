@@ -31,11 +31,10 @@ static void merge_dimensions(struct fy_region *region)
     }
 }
 
-bool fy_region_from_rect(const size_t origin[3], const size_t extent[3], size_t row_pitch,
-                         size_t slice_pitch, struct fy_region *out)
+/* False if an address would overflow. */
+static bool region_from_rect(const size_t origin[3], const size_t extent[3], size_t row_pitch,
+                             size_t slice_pitch, struct fy_region *out)
 {
-    if (row_pitch == 0)
-        row_pitch = extent[0];
     if (slice_pitch == 0 && __builtin_mul_overflow(extent[1], row_pitch, &slice_pitch))
         return false;
     size_t offset = origin[0];
@@ -65,7 +64,7 @@ enum fy_rect_verdict fy_region_check_rect(const size_t origin[3], const size_t e
     bool is_uneven = slice_pitch % row_pitch != 0;
     if (is_short && is_uneven)
         return FY_RECT_SHORT_SLICE_PITCH;
-    if (!fy_region_from_rect(origin, extent, row_pitch, slice_pitch, out))
+    if (!region_from_rect(origin, extent, row_pitch, slice_pitch, out))
         return FY_RECT_OVERFLOW;
     if (is_short && extent[2] > 1)
         return FY_RECT_DISPUTED_OVERLAP;

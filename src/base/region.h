@@ -35,11 +35,6 @@ static inline size_t fy_region_span(const struct fy_region *region)
            region->width;
 }
 
-/* From OpenCL's arguments, where a zero pitch means no gaps. Dimensions without gaps are merged.
- * `extent` has no zero. False if an address would overflow. */
-bool fy_region_from_rect(const size_t origin[3], const size_t extent[3], size_t row_pitch,
-                         size_t slice_pitch, struct fy_region *out);
-
 /* What OpenCL makes of one side of a rectangular transfer. */
 enum fy_rect_verdict {
     FY_RECT_VALID,

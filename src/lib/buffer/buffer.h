@@ -15,7 +15,7 @@
  * Each file calls only those before it: coherence, uses, holds, outcomes, traffic, budget, order,
  * move_job, move, residency, copies, and then acquire, buffer and stream.
  *
- * Lock order: the list of buffers (residency.c), a buffer, then the transfer engine's locks.
+ * Lock order: the list of buffers (residency.c), a buffer, then the transfer layer's locks.
  * Nothing waits for a command while it holds one of the first two. */
 #ifndef FY_BUFFER_H
 #define FY_BUFFER_H

@@ -1,4 +1,4 @@
-/* The engine that needs only OpenCL 1.2: a write, a launch and a read for each batch, between the
+/* The back end that needs only OpenCL 1.2: a write, a launch and a read for each batch, between the
  * pinned rings and two buffers. A batch is whatever was sent since the previous one. */
 #include "lib/channel/channel.h"
 
@@ -41,52 +41,52 @@ static cl_int enqueue_kernel(ferry_channel *channel, cl_uint count, cl_event *ev
 
 static cl_int submit(ferry_channel *channel, cl_uint count)
 {
-    struct fy_batched *engine = &channel->way.batched;
-    struct fy_batch batch = {.end = engine->submitted + count};
-    engine->has_partial_batch = true;
+    struct fy_batched *state = &channel->way.batched;
+    struct fy_batch batch = {.end = state->submitted + count};
+    state->has_partial_batch = true;
     FY_TRY(enqueue_kernel(channel, count, &batch.kernel));
     cl_int status =
-        FY_CALL(channel->cl, clEnqueueReadBuffer, channel->way.queue, engine->replies, CL_FALSE, 0,
+        FY_CALL(channel->cl, clEnqueueReadBuffer, channel->way.queue, state->replies, CL_FALSE, 0,
                 count * channel->replies.slot_bytes,
-                fy_slot(channel, &channel->replies, engine->submitted), 0, NULL, &batch.last);
+                fy_slot(channel, &channel->replies, state->submitted), 0, NULL, &batch.last);
     if (status != CL_SUCCESS) {
         channel->cl->clReleaseEvent(batch.kernel);
         return status;
     }
-    engine->has_partial_batch = false;
-    engine->batches[(engine->oldest + engine->count++) % FY_BATCHES] = batch;
-    engine->submitted = batch.end;
+    state->has_partial_batch = false;
+    state->batches[(state->oldest + state->count++) % FY_BATCHES] = batch;
+    state->submitted = batch.end;
     channel->launches++;
     return FY_CALL(channel->cl, clFlush, channel->way.queue);
 }
 
 static void drop_oldest(ferry_channel *channel)
 {
-    struct fy_batched *engine = &channel->way.batched;
-    channel->cl->clReleaseEvent(engine->batches[engine->oldest].kernel);
-    channel->cl->clReleaseEvent(engine->batches[engine->oldest].last);
-    engine->oldest = (engine->oldest + 1) % FY_BATCHES;
-    engine->count--;
+    struct fy_batched *state = &channel->way.batched;
+    channel->cl->clReleaseEvent(state->batches[state->oldest].kernel);
+    channel->cl->clReleaseEvent(state->batches[state->oldest].last);
+    state->oldest = (state->oldest + 1) % FY_BATCHES;
+    state->count--;
 }
 
 static cl_int tend(ferry_channel *channel, uint64_t now_ns)
 {
     (void)now_ns;
-    struct fy_batched *engine = &channel->way.batched;
+    struct fy_batched *state = &channel->way.batched;
     for (uint64_t sent = channel->sent.ring;;) {
-        if (engine->submitted < sent && engine->count < FY_BATCHES) {
-            size_t to_end = channel->capacity - (engine->submitted & (channel->capacity - 1));
-            FY_TRY(submit(channel, (cl_uint)fy_min(sent - engine->submitted, to_end)));
+        if (state->submitted < sent && state->count < FY_BATCHES) {
+            size_t to_end = channel->capacity - (state->submitted & (channel->capacity - 1));
+            FY_TRY(submit(channel, (cl_uint)fy_min(sent - state->submitted, to_end)));
             continue;
         }
-        const struct fy_batch *batch = &engine->batches[engine->oldest];
-        if (engine->count == 0 || fy_event_status(channel->cl, batch->last) > CL_COMPLETE)
+        const struct fy_batch *batch = &state->batches[state->oldest];
+        if (state->count == 0 || fy_event_status(channel->cl, batch->last) > CL_COMPLETE)
             return CL_SUCCESS;
         FY_TRY(fy_channel_await(channel, batch->last, 0));
         /* A driver may perform the read although the kernel before it failed. */
         if (fy_event_status(channel->cl, batch->kernel) < 0)
             return fy_channel_await(channel, batch->kernel, 0);
-        engine->handled = batch->end;
+        state->handled = batch->end;
         drop_oldest(channel);
     }
 }
@@ -106,12 +106,12 @@ static cl_int await_marker(ferry_channel *channel, uint64_t limit_ns, bool *ende
 
 static cl_int rest(ferry_channel *channel, uint64_t limit_ns)
 {
-    struct fy_batched *engine = &channel->way.batched;
-    bool ended = engine->count == 0 && !engine->has_partial_batch;
+    struct fy_batched *state = &channel->way.batched;
+    bool ended = state->count == 0 && !state->has_partial_batch;
     cl_int status = ended ? CL_SUCCESS : await_marker(channel, limit_ns, &ended);
-    while (ended && engine->count > 0)
+    while (ended && state->count > 0)
         drop_oldest(channel);
-    engine->has_partial_batch &= !ended;
+    state->has_partial_batch &= !ended;
     channel->way.unsettled = !ended;
     return status;
 }
@@ -134,41 +134,41 @@ static cl_int make_buffer(ferry_channel *channel, const struct fy_slots *ring, c
 static cl_int open_engine(ferry_channel *channel, const ferry_channel_params *params)
 {
     struct fy_attempt *way = &channel->way;
-    struct fy_batched *engine = &way->batched;
+    struct fy_batched *state = &way->batched;
     bool fits_argument = channel->messages.item_bytes <= FY_ARGUMENT_BYTES;
     FY_TRY(fy_channel_build(channel, params, "", GROUP, "ferry_batch",
                             fits_argument ? "ferry_single" : NULL));
     size_t bytes = fy_rings_bytes(channel);
-    if (fy_pin(channel->link, NULL, bytes, &engine->pinned) != CL_SUCCESS)
-        engine->pinned.bytes = malloc(bytes);
-    if (!engine->pinned.bytes)
+    if (fy_pin(channel->link, NULL, bytes, &state->pinned) != CL_SUCCESS)
+        state->pinned.bytes = malloc(bytes);
+    if (!state->pinned.bytes)
         return FY_OUT_OF_MEMORY();
-    memset(engine->pinned.bytes, 0, bytes);
-    fy_rings_place(channel, engine->pinned.bytes);
+    memset(state->pinned.bytes, 0, bytes);
+    fy_rings_place(channel, state->pinned.bytes);
 
-    FY_TRY(make_buffer(channel, &channel->messages, CL_MEM_READ_ONLY, &engine->messages));
-    FY_TRY(make_buffer(channel, &channel->replies, CL_MEM_WRITE_ONLY, &engine->replies));
-    FY_TRY(FY_CALL(channel->cl, clSetKernelArg, way->kernel, 0, sizeof(cl_mem), &engine->messages));
-    FY_TRY(FY_CALL(channel->cl, clSetKernelArg, way->kernel, 1, sizeof(cl_mem), &engine->replies));
+    FY_TRY(make_buffer(channel, &channel->messages, CL_MEM_READ_ONLY, &state->messages));
+    FY_TRY(make_buffer(channel, &channel->replies, CL_MEM_WRITE_ONLY, &state->replies));
+    FY_TRY(FY_CALL(channel->cl, clSetKernelArg, way->kernel, 0, sizeof(cl_mem), &state->messages));
+    FY_TRY(FY_CALL(channel->cl, clSetKernelArg, way->kernel, 1, sizeof(cl_mem), &state->replies));
     if (!way->single_kernel)
         return CL_SUCCESS;
     return FY_CALL(channel->cl, clSetKernelArg, way->single_kernel, 1, sizeof(cl_mem),
-                   &engine->replies);
+                   &state->replies);
 }
 
 static void close_engine(ferry_channel *channel)
 {
-    struct fy_batched *engine = &channel->way.batched;
-    if (engine->messages)
-        channel->cl->clReleaseMemObject(engine->messages);
-    if (engine->replies)
-        channel->cl->clReleaseMemObject(engine->replies);
-    if (engine->pinned.buffer)
-        fy_unpin(channel->link, &engine->pinned);
+    struct fy_batched *state = &channel->way.batched;
+    if (state->messages)
+        channel->cl->clReleaseMemObject(state->messages);
+    if (state->replies)
+        channel->cl->clReleaseMemObject(state->replies);
+    if (state->pinned.buffer)
+        fy_unpin(channel->link, &state->pinned);
     else
-        free(engine->pinned.bytes);
+        free(state->pinned.bytes);
 }
 
-const struct fy_engine fy_batched_engine = {
+const struct fy_backend_ops fy_batched_ops = {
     open_engine, publish, handled, tend, rest, rewind_counts, close_engine,
 };

@@ -95,13 +95,13 @@ static void end_attempt(ferry_channel *channel)
 {
     struct fy_attempt *way = &channel->way;
     if (way->queue)
-        way->engine->rest(channel, LAST_WAIT_NS);
+        way->ops->rest(channel, LAST_WAIT_NS);
     if (way->kernel)
         channel->cl->clReleaseKernel(way->kernel);
     if (way->single_kernel)
         channel->cl->clReleaseKernel(way->single_kernel);
     if (way->queue && !way->unsettled) {
-        way->engine->close(channel);
+        way->ops->close(channel);
         channel->cl->clReleaseCommandQueue(way->queue);
     }
     memset(way, 0, sizeof *way);
@@ -113,11 +113,11 @@ static cl_int attempt(ferry_channel *channel, const ferry_channel_params *given,
     ferry_link *link = channel->link;
     struct fy_attempt *way = &channel->way;
     way->backend = backend;
-    way->engine = backend == FERRY_BACKEND_BATCHED ? &fy_batched_engine : &fy_persistent_engine;
+    way->ops = backend == FERRY_BACKEND_BATCHED ? &fy_batched_ops : &fy_persistent_ops;
     cl_int status;
     way->queue = link->cl->clCreateCommandQueue(link->context, link->device->id, 0, &status);
     FY_TRY(fy_check(status, "clCreateCommandQueue"));
-    FY_TRY(way->engine->open(channel, given));
+    FY_TRY(way->ops->open(channel, given));
     return fy_channel_test(channel);
 }
 
@@ -179,7 +179,7 @@ static void free_channel(ferry_channel *channel)
         channel->cl->clReleaseMemObject(channel->data);
     pthread_cond_destroy(&channel->changed);
     pthread_mutex_destroy(&channel->sleep_lock);
-    pthread_mutex_destroy(&channel->engine_lock);
+    pthread_mutex_destroy(&channel->backend_lock);
     pthread_mutex_destroy(&channel->received.lock);
     pthread_mutex_destroy(&channel->sent.lock);
     free(channel);
@@ -199,7 +199,7 @@ cl_int ferry_channel_create(ferry_link *link, const ferry_channel_params *params
     channel->cl = link->cl;
     pthread_mutex_init(&channel->sent.lock, NULL);
     pthread_mutex_init(&channel->received.lock, NULL);
-    pthread_mutex_init(&channel->engine_lock, NULL);
+    pthread_mutex_init(&channel->backend_lock, NULL);
     pthread_mutex_init(&channel->sleep_lock, NULL);
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);

@@ -1,4 +1,4 @@
-/* A channel: two rings in host memory, and an engine that gets the device to turn the messages of
+/* A channel: two rings in host memory, and a back end that gets the device to turn the messages of
  * one into the replies of the other. A message and its reply have the same slot number, and a slot
  * is free once its reply is received, so the device never waits for room.
  *
@@ -6,9 +6,9 @@
  * else is under way. Each of its words has 16 bits of data and a tag that counts letters, so it
  * needs no flag, no fence and no second read. Its answer comes back in the same form.
  *
- * There is no thread of the library's. Whoever calls in tends the engine.
+ * There is no thread of the library's. Whoever calls in tends the back end.
  *
- * The send, receive and engine locks are never held together, nor while a call waits for room or
+ * The send, receive and back end locks are never held together, nor while a call waits for room or
  * for replies. */
 #ifndef FY_CHANNEL_H
 #define FY_CHANNEL_H
@@ -43,8 +43,9 @@ struct fy_slots {
     size_t item_bytes, slot_bytes;
 };
 
-/* All but `publish` and `handled` are called with the engine lock, or before there are callers. */
-struct fy_engine {
+/* All but `publish` and `handled` are called with the back end lock, or before there are callers.
+ */
+struct fy_backend_ops {
     cl_int (*open)(ferry_channel *channel, const ferry_channel_params *params);
     /* `sent` has risen. Called with the send lock. */
     void (*publish)(ferry_channel *channel);
@@ -54,13 +55,13 @@ struct fy_engine {
     cl_int (*tend)(ferry_channel *channel, uint64_t now_ns);
     /* Ends the commands under way, or fails if that takes longer. */
     cl_int (*rest)(ferry_channel *channel, uint64_t limit_ns);
-    /* Forgets the self-test's messages. The counts are zero and the engine rests. */
+    /* Forgets the self-test's messages. The counts are zero and the back end rests. */
     void (*rewind)(ferry_channel *channel);
-    /* Frees the rings of an engine that rests, or is only partly open. */
+    /* Frees the rings of a back end that rests, or is only partly open. */
     void (*close)(ferry_channel *channel);
 };
 
-extern const struct fy_engine fy_batched_engine, fy_persistent_engine;
+extern const struct fy_backend_ops fy_batched_ops, fy_persistent_ops;
 
 struct fy_batched {
     struct fy_pinned pinned;
@@ -88,7 +89,7 @@ struct fy_persistent {
 /* What each attempt at a back end starts afresh. */
 struct fy_attempt {
     ferry_backend backend;
-    const struct fy_engine *engine;
+    const struct fy_backend_ops *ops;
     cl_command_queue queue;
     cl_kernel kernel, single_kernel;
     size_t group;
@@ -118,7 +119,7 @@ struct ferry_channel {
     struct fy_slots messages, replies;
     struct fy_attempt way;
 
-    pthread_mutex_t engine_lock; /* guards the engine's state, and these three */
+    pthread_mutex_t backend_lock; /* guards the back end's state, and these three */
     uint64_t progress, progress_ns;
     struct fy_failure failure;
     _Atomic uint64_t launches;

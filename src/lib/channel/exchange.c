@@ -1,4 +1,4 @@
-/* Sending, receiving and closing, whatever the engine. */
+/* Sending, receiving and closing, whatever the back end. */
 #include "lib/channel/channel.h"
 
 #include <inttypes.h>
@@ -22,7 +22,7 @@ bool fy_channel_is_valid(ferry_channel *channel)
 {
     pthread_mutex_lock(&channel->received.lock);
     uint64_t received = channel->received.ring;
-    uint64_t handled = channel->way.engine->handled(channel);
+    uint64_t handled = channel->way.ops->handled(channel);
     uint64_t sent = channel->sent.ring;
     bool valid = received <= handled && handled <= sent && sent - received <= channel->capacity &&
                  channel->sent.letters - channel->received.letters <= 1;
@@ -32,7 +32,7 @@ bool fy_channel_is_valid(ferry_channel *channel)
 
 static uint64_t total_handled(ferry_channel *channel)
 {
-    return channel->way.engine->handled(channel) + fy_letters_handled(channel);
+    return channel->way.ops->handled(channel) + fy_letters_handled(channel);
 }
 
 static void announce_change(ferry_channel *channel)
@@ -81,7 +81,7 @@ cl_int fy_channel_await(ferry_channel *channel, cl_event event, uint64_t limit_n
 /* A launch counts as progress, since work may have waited for a caller to come and start it. */
 static cl_int check_progress(ferry_channel *channel, uint64_t now_ns)
 {
-    FY_ASSERT_LOCKED(&channel->engine_lock);
+    FY_ASSERT_LOCKED(&channel->backend_lock);
     uint64_t handled = total_handled(channel);
     uint64_t sent = total(&channel->sent);
     uint64_t progress = handled + channel->launches;
@@ -97,27 +97,27 @@ static cl_int check_progress(ferry_channel *channel, uint64_t now_ns)
     return CL_SUCCESS;
 }
 
-/* Called with the engine lock. */
+/* Called with the back end lock. */
 static void fail(ferry_channel *channel, cl_int status)
 {
     fy_error_set("%s: %s", channel->label, ferry_last_error());
     fy_failure_keep(&channel->failure, status);
     channel->failed = true;
-    channel->way.engine->rest(channel, 0); /* asks a kernel that is still alive to end */
+    channel->way.ops->rest(channel, 0); /* asks a kernel that is still alive to end */
     announce_change(channel);
 }
 
 static void tend(ferry_channel *channel, uint64_t now_ns)
 {
-    pthread_mutex_lock(&channel->engine_lock);
+    pthread_mutex_lock(&channel->backend_lock);
     if (!channel->failed) {
-        cl_int status = channel->way.engine->tend(channel, now_ns);
+        cl_int status = channel->way.ops->tend(channel, now_ns);
         if (status == CL_SUCCESS)
             status = check_progress(channel, now_ns);
         if (status != CL_SUCCESS)
             fail(channel, status);
     }
-    pthread_mutex_unlock(&channel->engine_lock);
+    pthread_mutex_unlock(&channel->backend_lock);
 }
 
 struct waiter {
@@ -188,7 +188,7 @@ static size_t put(ferry_channel *channel, const char *messages, size_t count)
     copy_items(fy_slot(channel, ring, first), ring->slot_bytes, messages, ring->item_bytes,
                ring->item_bytes, count);
     channel->sent.ring = first + count;
-    channel->way.engine->publish(channel);
+    channel->way.ops->publish(channel);
     return count;
 }
 
@@ -197,7 +197,7 @@ static size_t take(ferry_channel *channel, char *replies, size_t count)
     const struct fy_slots *ring = &channel->replies;
     uint64_t first = channel->received.ring;
     /* Read before the letters: a letter is older than whatever is in the ring with it. */
-    uint64_t handled = channel->way.engine->handled(channel);
+    uint64_t handled = channel->way.ops->handled(channel);
     uint64_t letters = channel->sent.letters;
     if (letters != channel->received.letters) {
         if (!fy_letter_answered(channel, letters, replies))
@@ -312,12 +312,12 @@ cl_int ferry_channel_close(ferry_channel *channel)
             break;
         pause_for_change(channel, &waiter, changes, now_ns);
     }
-    pthread_mutex_lock(&channel->engine_lock);
+    pthread_mutex_lock(&channel->backend_lock);
     cl_int status =
-        channel->failed ? CL_SUCCESS : channel->way.engine->rest(channel, channel->stall_ns);
+        channel->failed ? CL_SUCCESS : channel->way.ops->rest(channel, channel->stall_ns);
     if (status != CL_SUCCESS)
         fail(channel, status);
     status = fy_failure_report(&channel->failure);
-    pthread_mutex_unlock(&channel->engine_lock);
+    pthread_mutex_unlock(&channel->backend_lock);
     return status;
 }

@@ -1,4 +1,4 @@
-/* The engine with a running kernel. The kernel may end at any poll: by itself when it has been
+/* The back end with a running kernel. The kernel may end at any poll: by itself when it has been
  * idle, or on request when it has run for long. Whoever next finds work waiting launches another.
  * Each store here pairs with a FERRY_LOAD of kernels.cl, and each load with a FERRY_STORE. */
 #include "lib/channel/channel.h"
@@ -79,27 +79,27 @@ static uint64_t handled(ferry_channel *channel)
 static cl_int launch(ferry_channel *channel, double polls)
 {
     struct fy_attempt *way = &channel->way;
-    struct fy_persistent *engine = &way->persistent;
+    struct fy_persistent *state = &way->persistent;
     uint64_t done = handled(channel);
     uint64_t letters = fy_letters_handled(channel);
-    cl_uint number = engine->launch + 1;
-    engine->idle_polls = polls < UINT32_MAX - 2 ? (cl_uint)polls + 2 : UINT32_MAX;
-    const cl_uint state[] = {
+    cl_uint number = state->launch + 1;
+    state->idle_polls = polls < UINT32_MAX - 2 ? (cl_uint)polls + 2 : UINT32_MAX;
+    const cl_uint start[] = {
         position(channel, done), load(channel, FY_WORD_HEAD), (cl_uint)letters + 1,
-        engine->idle_polls,      channel->capacity,
+        state->idle_polls,       channel->capacity,
     };
     FY_TRY(FY_CALL(channel->cl, clSetKernelArg, way->kernel, 1, sizeof number, &number));
     FY_TRY(fy_channel_set_common(channel, way->kernel, done + letters));
-    for (cl_uint i = 0; i < FY_COUNT(state); i++)
+    for (cl_uint i = 0; i < FY_COUNT(start); i++)
         FY_TRY(
-            FY_CALL(channel->cl, clSetKernelArg, way->kernel, 5 + i, sizeof(cl_uint), &state[i]));
+            FY_CALL(channel->cl, clSetKernelArg, way->kernel, 5 + i, sizeof(cl_uint), &start[i]));
     store(channel, FY_WORD_STOP, 0);
-    engine->launched_ns = engine->checked_ns = fy_now_ns();
+    state->launched_ns = state->checked_ns = fy_now_ns();
     cl_event running;
     FY_TRY(FY_CALL(channel->cl, clEnqueueNDRangeKernel, way->queue, way->kernel, 1, NULL,
                    &way->group, &way->group, 0, NULL, &running));
-    engine->running = running;
-    engine->launch = number;
+    state->running = running;
+    state->launch = number;
     channel->launches++;
     return FY_CALL(channel->cl, clFlush, way->queue);
 }
@@ -107,25 +107,25 @@ static cl_int launch(ferry_channel *channel, double polls)
 /* A kernel has no clock, so it counts polls, which take from a nanosecond to a microsecond. Each
  * launch that idled out shows a rate that the device at least has, and the fastest is the truest.
  */
-static void learn_rate(struct fy_persistent *engine)
+static void learn_rate(struct fy_persistent *state)
 {
-    double rate = engine->idle_polls / (double)(fy_now_ns() - engine->launched_ns + 1);
-    if (rate > engine->polls_per_ns)
-        engine->polls_per_ns = rate;
+    double rate = state->idle_polls / (double)(fy_now_ns() - state->launched_ns + 1);
+    if (rate > state->polls_per_ns)
+        state->polls_per_ns = rate;
 }
 
 static cl_int join(ferry_channel *channel, uint64_t limit_ns)
 {
-    struct fy_persistent *engine = &channel->way.persistent;
-    cl_int status = fy_channel_await(channel, engine->running, limit_ns);
-    if (status != CL_SUCCESS && fy_event_status(channel->cl, engine->running) >= CL_COMPLETE)
+    struct fy_persistent *state = &channel->way.persistent;
+    cl_int status = fy_channel_await(channel, state->running, limit_ns);
+    if (status != CL_SUCCESS && fy_event_status(channel->cl, state->running) >= CL_COMPLETE)
         return status;
-    channel->cl->clReleaseEvent(engine->running);
-    engine->running = NULL;
+    channel->cl->clReleaseEvent(state->running);
+    state->running = NULL;
     if (status == CL_SUCCESS && !load(channel, FY_WORD_STOP) &&
-        load(channel, FY_WORD_ENDED) == engine->launch)
-        learn_rate(engine);
-    if (status == CL_SUCCESS && load(channel, FY_WORD_ENDED) != engine->launch)
+        load(channel, FY_WORD_ENDED) == state->launch)
+        learn_rate(state);
+    if (status == CL_SUCCESS && load(channel, FY_WORD_ENDED) != state->launch)
         return FY_FAIL(CL_OUT_OF_RESOURCES,
                        "the kernel ended, but the host does not see its stores");
     return status;
@@ -133,22 +133,22 @@ static cl_int join(ferry_channel *channel, uint64_t limit_ns)
 
 static cl_int tend(ferry_channel *channel, uint64_t now_ns)
 {
-    struct fy_persistent *engine = &channel->way.persistent;
-    if (engine->running) {
-        if (load(channel, FY_WORD_ENDED) != engine->launch &&
-            now_ns < engine->checked_ns + HEALTH_CHECK_NS)
+    struct fy_persistent *state = &channel->way.persistent;
+    if (state->running) {
+        if (load(channel, FY_WORD_ENDED) != state->launch &&
+            now_ns < state->checked_ns + HEALTH_CHECK_NS)
             return CL_SUCCESS;
-        engine->checked_ns = now_ns;
-        if (!channel->testing && now_ns > engine->launched_ns + LIFETIME_NS)
+        state->checked_ns = now_ns;
+        if (!channel->testing && now_ns > state->launched_ns + LIFETIME_NS)
             store(channel, FY_WORD_STOP, 1);
-        if (fy_event_status(channel->cl, engine->running) > CL_COMPLETE)
+        if (fy_event_status(channel->cl, state->running) > CL_COMPLETE)
             return CL_SUCCESS;
         FY_TRY(join(channel, 0));
     }
     if (handled(channel) == channel->sent.ring &&
         fy_letters_handled(channel) == channel->sent.letters)
         return CL_SUCCESS;
-    return launch(channel, engine->polls_per_ns * (double)channel->idle_ns);
+    return launch(channel, state->polls_per_ns * (double)channel->idle_ns);
 }
 
 static cl_int rest(ferry_channel *channel, uint64_t limit_ns)
@@ -172,11 +172,11 @@ static void rewind_words(ferry_channel *channel)
 /* Ever longer idle runs. Several must be long, since one may only have waited for a core. */
 static cl_int calibrate(ferry_channel *channel)
 {
-    const struct fy_persistent *engine = &channel->way.persistent;
+    const struct fy_persistent *state = &channel->way.persistent;
     for (uint64_t polls = 256, long_runs = 0; long_runs < 4 && polls < UINT32_MAX; polls *= 2) {
         FY_TRY(launch(channel, (double)polls));
         FY_TRY(join(channel, channel->stall_ns));
-        long_runs += (double)polls > engine->polls_per_ns * CALIBRATION_NS;
+        long_runs += (double)polls > state->polls_per_ns * CALIBRATION_NS;
     }
     return CL_SUCCESS;
 }
@@ -211,6 +211,6 @@ static cl_int open_engine(ferry_channel *channel, const ferry_channel_params *pa
     return calibrate(channel);
 }
 
-const struct fy_engine fy_persistent_engine = {
+const struct fy_backend_ops fy_persistent_ops = {
     open_engine, publish, handled, tend, rest, rewind_words, fy_shared_close,
 };

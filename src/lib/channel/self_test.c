@@ -70,13 +70,13 @@ cl_int fy_channel_test(ferry_channel *channel)
     cl_int status = converse(channel);
     channel->idle_ns = idle_ns;
     if (status == CL_SUCCESS)
-        status = channel->way.engine->rest(channel, channel->stall_ns);
+        status = channel->way.ops->rest(channel, channel->stall_ns);
     channel->sent.ring = channel->sent.letters = 0;
     channel->received.ring = channel->received.letters = 0;
     channel->launches = channel->progress_ns = 0;
     channel->failure.status = CL_SUCCESS;
     channel->failed = false;
     if (status == CL_SUCCESS)
-        channel->way.engine->rewind(channel);
+        channel->way.ops->rewind(channel);
     return status;
 }

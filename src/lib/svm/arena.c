@@ -26,7 +26,7 @@ const char *ferry_offset_source(void)
     return text;
 }
 
-/* A device with memory of its own reads fine-grain SVM over its link, a node at a time. */
+/* A device with memory of its own reads fine-grain SVM over its bus, a node at a time. */
 static ferry_arena_kind best_kind(const struct fy_device *device)
 {
     if (device->shares_host_memory && device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)

@@ -1,4 +1,4 @@
-/* Every OpenCL call of the library goes through this table, so that the engine can run inside a
+/* Every OpenCL call of the library goes through this table, so that it can run inside a
  * layer and tests can inject faults. Calls newer than OpenCL 1.2 are made only for a device that
  * reports SVM. */
 #ifndef FY_DRIVER_H

@@ -1,4 +1,4 @@
-/* A link: the caller's queue, and what the engine keeps for it.
+/* A link: the caller's queue, and what the library keeps for it.
  *
  * Bulk data never travels on the caller's queue, which may be held by anything, but on the link's
  * two side queues. Nothing on those waits for a user event, so waiting for them always ends. */

@@ -9,7 +9,7 @@
 enum { SLOTS = 4, READ_AHEAD = SLOTS / 2 };
 
 #define UNPINNED_BYTES (8 * FY_MIB)
-/* What a fast link would move in the time that a command costs. */
+/* What a fast bus would move in the time that a command costs. */
 #define COMMAND_COST_BYTES (256 * FY_KIB)
 
 struct relay {

@@ -146,7 +146,7 @@ static bool *piece_flag(struct pipeline *pipeline, size_t position)
     return &pipeline->piece_copied[position / FY_PIECE_BYTES % RING_PIECES];
 }
 
-/* A device reads fastest from the shared cache, more slowly from memory, and at 40% of the link's
+/* A device reads fastest from the shared cache, more slowly from memory, and at 40% of the bus's
  * speed from a core's own cache (H100 on a Xeon). So a piece is best left in the cache only when
  * so many others follow it before the device comes that they push it out of the core. That is not
  * so at either end of a write, nor when the device keeps up with the threads. */

@@ -2,7 +2,7 @@
  * none, whichever thread enqueues them. The path moves the bytes between the host and a scratch
  * buffer, and one device copy on the caller's queue does the rest.
  *
- *   write:  the queue  - earlier - turn ------------- copy - stamp -
+ *   write:  the queue  - earlier - head ------------- copy - stamp -
  *           the path                 \\- to scratch -/
  *   read:   the queue  - earlier - copy --------------- stamp -
  *           the path                 \\- from scratch -/
