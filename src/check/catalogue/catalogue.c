@@ -13,6 +13,7 @@ const struct ck_rule_entry ck_catalogue[CK_RULE_COUNT] = {
 #include "check/catalogue/calls.def"
 #include "check/catalogue/extensions.def"
 #include "check/catalogue/host_pointers.def"
+#include "check/catalogue/kernels.def"
 #include "check/catalogue/lifetimes.def"
 #include "check/catalogue/maps.def"
 #include "check/catalogue/queues.def"

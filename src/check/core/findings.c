@@ -4,13 +4,16 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
+
+enum { DETAIL_BYTES = 448 };
 
 struct ck_draft {
     struct ck_finding finding;
     unsigned site_count, recorded_count;
     const struct ck_stack *recorded[2]; /* shown last, so that the fix can count on its sites */
     char message[640], fix[320];
-    struct ck_phrase details[CK_MAX_SITES];
+    char details[CK_MAX_SITES][DETAIL_BYTES];
     struct ck_draft *next;
 };
 
@@ -54,8 +57,8 @@ void ck_find(enum ck_rule rule, enum ck_severity severity, const char *format, .
 CK_LOCKED static char *add_site(const char *role, const struct ck_stack *stack)
 {
     unsigned index = last->site_count++;
-    last->finding.sites[index] = (struct ck_site){role, stack, last->details[index].text};
-    return last->details[index].text;
+    last->finding.sites[index] = (struct ck_site){role, stack, last->details[index]};
+    return last->details[index];
 }
 
 void ck_at(const char *role, struct ck_where place)
@@ -64,7 +67,7 @@ void ck_at(const char *role, struct ck_where place)
         return;
     char *detail = add_site(role, place.stack);
     if (place.call)
-        snprintf(detail, sizeof(struct ck_phrase), "%s", place.call);
+        snprintf(detail, DETAIL_BYTES, "%s", place.call);
     else
         last->finding.sites[last->site_count - 1].detail = NULL;
 }
@@ -73,7 +76,7 @@ void ck_at_command(const char *role, const struct ck_origin *origin)
 {
     if (last->site_count == CK_MAX_SITES)
         return;
-    snprintf(add_site(role, origin->place.stack), sizeof(struct ck_phrase), "%s%s%s, queue #%lu",
+    snprintf(add_site(role, origin->place.stack), DETAIL_BYTES, "%s%s%s, queue #%lu",
              origin->place.call, origin->kernel ? ", kernel " : "",
              origin->kernel ? origin->kernel : "", origin->queue);
     if (origin->recorded && last->recorded_count < FY_COUNT(last->recorded))
@@ -85,8 +88,25 @@ void ck_at_command(const char *role, const struct ck_origin *origin)
 void ck_at_creation(const struct ck_label *label)
 {
     if (label->created.stack && last->site_count < CK_MAX_SITES)
-        snprintf(add_site("created", label->created.stack), sizeof(struct ck_phrase),
-                 "%s, " CK_LABEL, label->created.call, CK_LABEL_OF(*label));
+        snprintf(add_site("created", label->created.stack), DETAIL_BYTES, "%s, " CK_LABEL,
+                 label->created.call, CK_LABEL_OF(*label));
+}
+
+void ck_at_place(const char *role, const struct ck_stack *stack, const char *format, ...)
+{
+    if (last->site_count == CK_MAX_SITES)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(add_site(role, stack), DETAIL_BYTES, format, arguments);
+    va_end(arguments);
+}
+
+void ck_of_kernel(const char *name)
+{
+    const char **kernels = last->finding.kernels;
+    if (!kernels[0] || strcmp(kernels[0], name) != 0)
+        kernels[kernels[0] != NULL] = name;
 }
 
 void ck_fix(const char *format, ...)

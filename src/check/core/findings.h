@@ -12,6 +12,10 @@ void ck_find(enum ck_rule rule, enum ck_severity severity, const char *format, .
 CK_LOCKED void ck_at(const char *role, struct ck_where place);
 CK_LOCKED void ck_at_command(const char *role, const struct ck_origin *origin);
 CK_LOCKED void ck_at_creation(const struct ck_label *label);
+CK_LOCKED void ck_at_place(const char *role, const struct ck_stack *stack, const char *format, ...)
+    CK_PRINTF(3);
+/* Names a kernel, for suppressions. `name` must outlast the lock, as those of ck_name do. */
+CK_LOCKED void ck_of_kernel(const char *name);
 /* "@0" to "@4" stand for the places, in the order they were added. */
 CK_LOCKED void ck_fix(const char *format, ...) CK_PRINTF(1);
 

@@ -136,6 +136,11 @@ void ck_totals_add_process(struct ck_totals *totals, const struct ck_journal *jo
     totals->watchable += tally->watchable;
     totals->watched += tally->watched;
     totals->limits |= tally->limits;
+    totals->launches += tally->launches;
+    totals->launches_checked += tally->launches_checked;
+    totals->kernels_checked += tally->kernels_checked;
+    for (size_t i = 0; i < CK_UNCHECKED_REASONS; i++)
+        totals->kernels_unchecked[i] += tally->kernels_unchecked[i];
     totals->suppressed += journal->suppressed;
     for (size_t i = 0; i < CK_SEVERITY_COUNT; i++)
         totals->unlisted[i] += journal->unlisted[i];

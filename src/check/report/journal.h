@@ -15,7 +15,7 @@
 #define CK_VARIABLES_FILE "clferry-check-variables"
 
 enum {
-    CK_JOURNAL_VERSION = 2,
+    CK_JOURNAL_VERSION = 3,
     CK_JOURNAL_BYTES = 32 << 20,
     CK_MOST_LISTED = 1000, /* of each severity */
     CK_EXIT_ERROR_FOUND = 66,
@@ -40,6 +40,7 @@ struct ck_journal {
 
 struct ck_totals {
     uint64_t processes, calls, commands, watchable, watched, suppressed, hidden_notes;
+    uint64_t launches, launches_checked, kernels_checked, kernels_unchecked[CK_UNCHECKED_REASONS];
     uint64_t unfollowed; /* processes */
     uint64_t distinct[CK_SEVERITY_COUNT], seen[CK_SEVERITY_COUNT], unlisted[CK_SEVERITY_COUNT];
     uint32_t limits;

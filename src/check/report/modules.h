@@ -8,9 +8,10 @@
 struct ck_module {
     uintptr_t bias; /* an address in the process, less this, is an address in the file */
     bool hidden;    /* part of the checker, or the OpenCL loader */
-    /* If not NULL, this is no file of code but one function of a script, and addresses are lines.
-     */
-    const char *python_function;
+    /* If not NULL, this is no file of code but a function of a script or of a kernel's source, and
+     * addresses are lines. */
+    const char *function;
+    const char *source; /* in a kernel, where each line is a module: its text */
     char path[];
 };
 

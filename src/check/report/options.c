@@ -3,12 +3,16 @@
 #include "check/report/run.h"
 #include "check/report/table.h"
 
+#include <fnmatch.h>
 #include <limits.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { FEW_NOTES = 5 };
+enum { FEW_NOTES = 5, LONGEST_PATTERN = 1023 };
+
+static const char separators[] = ", \t\r\n";
 
 struct loading {
     const char *const *flags;
@@ -69,6 +73,45 @@ static const char *load_path(const struct loading *loading, enum fy_setting opti
     return keep_joined(buffer, value);
 }
 
+static const char *load_kernels(const struct loading *loading)
+{
+    static const char allowed[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$*?[]!^-";
+    const char *value = value_of(loading, FY_CHECK_KERNELS);
+    int word = fy_word_position(value, "none|all|off|on|0|1");
+    if (word >= 0)
+        return word % 2 ? "*" : "";
+    const char *next = value + strspn(value, separators);
+    bool is_valid = *next;
+    while (is_valid && *next) {
+        size_t size = strcspn(next, separators);
+        is_valid = size <= LONGEST_PATTERN && strspn(next, allowed) == size;
+        next += size + strspn(next + size, separators);
+    }
+    if (is_valid)
+        return keep_joined("", value);
+    bool is_flag = loading->flags && loading->flags[FY_CHECK_KERNELS];
+    ck_text_print(
+        loading->problems,
+        "clferry: %s is \"%s\"; expected all, none, or kernels' names such as blur,gemm_*\n",
+        is_flag ? "--kernels" : fy_settings[FY_CHECK_KERNELS].name, CK_HARMLESS(value));
+    return "*";
+}
+
+static const char *load_cache_directory(const struct loading *loading)
+{
+    int word = fy_word_position(value_of(loading, FY_SETTING_CACHE), FY_SWITCH_WORDS);
+    if (word < 0)
+        return load_path(loading, FY_SETTING_CACHE, false);
+    if (word % 2 == 0)
+        return NULL;
+    const char *base = secure_getenv("XDG_CACHE_HOME");
+    if (base && *base == '/')
+        return keep_joined(base, "/clferry");
+    base = secure_getenv("HOME");
+    return base && *base == '/' ? keep_joined(base, "/.cache/clferry") : NULL;
+}
+
 bool ck_options_load(const char *const *flags, struct ck_text *problems)
 {
     const struct loading loading = {flags, problems};
@@ -80,6 +123,9 @@ bool ck_options_load(const char *const *flags, struct ck_text *problems)
         .watchpoints = load_word(&loading, FY_CHECK_WATCHPOINTS) % 2,
         .dump_kernel = dump_kernel ? keep_joined("", dump_kernel) : NULL,
         .dump_directory = load_path(&loading, FY_CHECK_DUMP_DIRECTORY, false),
+        .kernels = load_kernels(&loading),
+        .rebuild = load_word(&loading, FY_CHECK_REBUILD) % 2,
+        .cache_directory = load_cache_directory(&loading),
         .warnings_as_errors = load_word(&loading, FY_CHECK_WARNINGS_AS_ERRORS) % 2,
         .on_error = (enum ck_on_error)load_word(&loading, FY_CHECK_ON_ERROR),
         .notes = (enum ck_notes)load_word(&loading, FY_CHECK_NOTES),
@@ -93,6 +139,26 @@ bool ck_options_load(const char *const *flags, struct ck_text *problems)
         ((no_colour && *no_colour) || (terminal && strcmp(terminal, "dumb") == 0)))
         ck_options.colour = CK_COLOUR_NEVER;
     return problems->size == size_before;
+}
+
+/* Without watching, the checker judges calls alone. */
+bool ck_wants_kernel(const char *name)
+{
+    if (!ck_options.watch)
+        return false;
+    /* In a multibyte locale, fnmatch allocates. glibc has one static object for this one. */
+    locale_t program_locale = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    bool wanted = false;
+    for (const char *next = ck_options.kernels; *next && !wanted;) {
+        char pattern[LONGEST_PATTERN + 1];
+        struct ck_text text = CK_TEXT_IN(pattern);
+        size_t size = strcspn(next, separators);
+        ck_text_add(&text, next, size);
+        wanted = size > 0 && fnmatch(pattern, name, 0) == 0;
+        next += size + strspn(next + size, separators);
+    }
+    uselocale(program_locale);
+    return wanted;
 }
 
 bool ck_wants_colour(int descriptor)

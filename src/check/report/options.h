@@ -17,6 +17,9 @@ struct ck_options {
     bool watch, sampling, watchpoints;
     const char *dump_kernel; /* a pattern for fnmatch, or NULL */
     const char *dump_directory;
+    const char *kernels; /* for ck_wants_kernel */
+    bool rebuild;
+    const char *cache_directory; /* that of the tuning cache, or NULL */
 
     bool warnings_as_errors;
     enum ck_on_error on_error;
@@ -32,6 +35,8 @@ extern struct ck_options ck_options;
  * variables. A bad value leaves its default, adds a line to `problems` and makes this false. */
 bool ck_options_load(const char *const *flags, struct ck_text *problems);
 
+/* Whether to check inside the kernel of this name. */
+bool ck_wants_kernel(const char *name);
 bool ck_wants_colour(int descriptor);
 bool ck_wants_note(uint64_t notes_shown);
 

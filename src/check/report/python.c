@@ -139,7 +139,7 @@ static const struct ck_module *module_of(const char *code)
         return NULL;
     char *after_path = encode(module->path, file);
     encode(after_path, function);
-    module->python_function = after_path;
+    module->function = after_path;
     return ck_table_add(&functions, hash, module);
 }
 

@@ -53,6 +53,7 @@ void ck_pack_place(struct ck_text *packed, const struct ck_place *place)
     pack(packed, place->module, LONGEST_FIELD);
     pack_number(packed, place->line);
     pack_number(packed, place->offset);
+    pack(packed, place->source, LONGEST_FIELD);
 }
 
 static const char *unpack(struct reader *reader)
@@ -85,6 +86,7 @@ static const char *unpack_site(struct reader *reader, struct ck_record_site *sit
         place.module = unpack(reader);
         place.line = unpack_number(reader);
         place.offset = unpack_number(reader);
+        place.source = unpack(reader);
         if (site->count < CK_MAX_PLACES)
             site->places[site->count++] = place;
     }
@@ -119,7 +121,7 @@ uint64_t ck_record_identity(const struct ck_record *record)
         hash = ck_hash(hash, &site->index, sizeof site->index);
         for (const struct ck_place *place = ck_telling_place(site);
              place && place < site->places + site->count; place++) {
-            hash = ck_hash_text(hash, place->function);
+            hash = ck_hash_text(ck_hash_text(hash, place->function), place->source);
             hash = ck_hash_text(hash, place->line ? place->file : place->module);
             hash = ck_hash(hash, place->line ? &place->line : &place->offset, sizeof(uint64_t));
         }

@@ -15,6 +15,7 @@ extern const char *const ck_severity_names[CK_SEVERITY_COUNT];
 struct ck_place {
     const char *function, *file, *module;
     uint64_t line, offset;
+    const char *source; /* the text of a line of a kernel */
 };
 
 struct ck_record_site {

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_CALLERS = 2, WIDEST_FUNCTION = 60, PLACE_BYTES = 400 };
+enum { MOST_CALLERS = 2, WIDEST_FUNCTION = 60, WIDEST_SOURCE = 200, PLACE_BYTES = 400 };
 
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
@@ -38,6 +38,23 @@ const struct ck_limit_row ck_limits[] = {
     {0},
 };
 
+const struct ck_unchecked_row ck_unchecked_rows[CK_UNCHECKED_REASONS] = {
+    [CK_UNCHECKED_BY_OPTION] = {"kernels-disabled", "left out by --kernels or --no-watch"},
+    [CK_UNCHECKED_NO_SOURCE] = {"kernels-no-source",
+                                "no source; for a cached binary, see --rebuild"},
+    [CK_UNCHECKED_NOT_UNDERSTOOD] = {"kernels-not-understood", "the source is not understood"},
+    [CK_UNCHECKED_SHARES_VARIABLES] = {"kernels-share-variables",
+                                       "program-scope variables are used"},
+    [CK_UNCHECKED_COMPILER] = {"kernels-compiler-refused",
+                               "the driver's compiler cannot build the checks"},
+    [CK_UNCHECKED_SLOW_BUILD] = {"kernels-slow-build", "the checks took too long to build"},
+    [CK_UNCHECKED_LAUNCH_REFUSED] = {"kernels-launch-refused",
+                                     "the driver refused the launch with checks"},
+    [CK_UNCHECKED_ARGUMENTS] = {"kernels-arguments-unknown", "an argument cannot be passed on"},
+    [CK_UNCHECKED_RECORDED] = {"kernels-recorded", "recorded in a command buffer"},
+    [CK_UNCHECKED_UNFINISHED] = {"kernels-unfinished", "not seen to finish"},
+};
+
 static const char *paint(bool colour, const char *code)
 {
     return colour ? code : "";
@@ -48,7 +65,8 @@ static void add_location(struct ck_text *text, const struct ck_place *place)
     if (!place)
         ck_text_print(text, "an unknown place");
     else if (place->line)
-        ck_text_print(text, "%s:%" PRIu64, basename(place->file), place->line);
+        ck_text_print(text, "%s:%" PRIu64, *place->file ? basename(place->file) : "<source>",
+                      place->line);
     else
         ck_text_print(text, "%s%s0x%" PRIx64, basename(place->module), *place->module ? "+" : "",
                       place->offset);
@@ -77,6 +95,16 @@ static void add_place(struct ck_text *text, const struct ck_place *place)
         ck_text_print(text, "  ");
     }
     add_location(text, place);
+}
+
+static void add_source(struct ck_text *text, const struct ck_place *place, int indent)
+{
+    const char *source = place->source + strspn(place->source, " ");
+    if (!*source)
+        return;
+    ck_text_print(text, "%*s", indent, "");
+    ck_text_add_harmless(text, source, WIDEST_SOURCE);
+    ck_text_print(text, "\n");
 }
 
 static void add_callers(struct ck_text *text, const struct ck_record_site *site, int indent,
@@ -119,8 +147,10 @@ static void add_site(struct ck_text *text, const struct ck_record_site *site, in
         ck_text_print(text, ")");
     }
     ck_text_print(text, "\n");
-    if (place)
-        add_callers(text, site, role_width + 7, colour);
+    if (!place)
+        return;
+    add_source(text, place, role_width + 7);
+    add_callers(text, site, role_width + 7, colour);
 }
 
 void ck_render_fix(struct ck_text *text, const struct ck_record *record)
@@ -194,6 +224,21 @@ static void add_findings(struct ck_text *text, const struct ck_totals *totals, b
     }
 }
 
+static void add_kernels(struct ck_text *text, const struct ck_totals *totals)
+{
+    if (totals->launches) {
+        ck_text_print(text, "; checked inside %" PRIu64 " of ", totals->launches_checked);
+        add_count(text, totals->launches, "launch", "es");
+    }
+    for (size_t i = 0; i < CK_UNCHECKED_REASONS; i++) {
+        if (!totals->kernels_unchecked[i])
+            continue;
+        ck_text_print(text, "; ");
+        add_count(text, totals->kernels_unchecked[i], "kernel", "s");
+        ck_text_print(text, " not checked inside (%s)", ck_unchecked_rows[i].cause);
+    }
+}
+
 static void add_limits(struct ck_text *text, const struct ck_totals *totals)
 {
     for (const struct ck_limit_row *limit = ck_limits; limit->id; limit++) {
@@ -231,5 +276,6 @@ void ck_render_closing_line(struct ck_text *text, const struct ck_totals *totals
         add_count(text, totals->watchable, "host range", "s");
         ck_text_print(text, " (%" PRIu64 "%%)", totals->watched * 100 / totals->watchable);
     }
+    add_kernels(text, totals);
     add_limits(text, totals);
 }

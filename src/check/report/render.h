@@ -19,6 +19,13 @@ struct ck_limit_row {
 /* Ends with a row of zeros. */
 extern const struct ck_limit_row ck_limits[];
 
+struct ck_unchecked_row {
+    const char *id, *cause;
+};
+
+/* A reason with a count above 0 is a limit too. */
+extern const struct ck_unchecked_row ck_unchecked_rows[CK_UNCHECKED_REASONS];
+
 void ck_render_closing_line(struct ck_text *text, const struct ck_totals *totals, bool colour);
 
 #endif

@@ -48,11 +48,28 @@ enum ck_limit {
     CK_PROCESSES_UNFOLLOWED = 1 << 9, /* only the launcher sets it */
 };
 
+/* Why the accesses inside a kernel were not checked. */
+enum ck_unchecked {
+    CK_UNCHECKED_BY_OPTION,
+    CK_UNCHECKED_NO_SOURCE,
+    CK_UNCHECKED_NOT_UNDERSTOOD,
+    CK_UNCHECKED_SHARES_VARIABLES, /* of program scope, which a twin would have its own copy of */
+    CK_UNCHECKED_COMPILER,         /* lacks what twins need, or refused the twin */
+    CK_UNCHECKED_SLOW_BUILD,
+    CK_UNCHECKED_LAUNCH_REFUSED,
+    CK_UNCHECKED_ARGUMENTS,  /* cannot be set again */
+    CK_UNCHECKED_RECORDED,   /* in a command buffer */
+    CK_UNCHECKED_UNFINISHED, /* its result was never read */
+    CK_UNCHECKED_REASONS
+};
+
 /* For the closing line. It survives a crash or a kill. */
 struct ck_tally {
     _Atomic uint64_t calls, commands;
     _Atomic uint64_t watchable, watched; /* chances to watch host memory, and those taken */
     _Atomic uint32_t limits;             /* of enum ck_limit */
+    _Atomic uint64_t launches, launches_checked;
+    _Atomic uint64_t kernels_checked, kernels_unchecked[CK_UNCHECKED_REASONS];
 };
 
 /* Valid after ck_report_open. The child of a fork gets a new one at the same address. */

@@ -19,6 +19,15 @@ const struct ck_stack *ck_stack_unwound(void);
 /* In a signal handler: the interrupted code. A watchpoint stops `after` the instruction. */
 const struct ck_stack *ck_stack_interrupted(const void *context, bool after);
 
+/* A line of a kernel's source. `source` is its text, and `file` may be NULL. */
+struct ck_kernel_frame {
+    const char *function, *file, *source;
+    unsigned line;
+};
+
+/* Innermost first. The frames and their texts are copied. */
+const struct ck_stack *ck_stack_in_kernel(const struct ck_kernel_frame *frames, unsigned count);
+
 /* Small numbers from 0 up, for tables with a row per site. */
 uint32_t ck_stack_number(const struct ck_stack *stack);
 

@@ -75,7 +75,7 @@ static void ignore_error(void *data, const char *message, int number)
 
 static struct backtrace_state *state_of(const struct ck_module *module)
 {
-    if (!module || module->python_function)
+    if (!module || module->function)
         return NULL;
     uint64_t hash = ck_hash_text(0, module->path);
     struct backtrace_state *state = ck_table_find(&states, hash);
@@ -137,9 +137,10 @@ static int take_line(void *data, uintptr_t address, const char *file, int line,
 
 static void pack_call(struct ck_text *packed, const struct ck_call *call)
 {
-    if (call->module && call->module->python_function) {
-        ck_pack_place(packed, &(struct ck_place){call->module->python_function, call->module->path,
-                                                 .line = call->address});
+    if (call->module && call->module->function) {
+        ck_pack_place(packed,
+                      &(struct ck_place){call->module->function, call->module->path,
+                                         .line = call->address, .source = call->module->source});
         return;
     }
     struct lookup lookup = {packed, {symbol_of(call), .offset = call->address}};

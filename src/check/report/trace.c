@@ -12,6 +12,8 @@
 /* Recursion can make stacks without end. Once memory runs short, new ones keep only this much. */
 enum { SHORT_DEPTH = 4 };
 enum { MOST_BEFORE_PYTHON = 32, MOST_IN_PYTHON = 16 };
+/* More than a record keeps, so that it marks the cut. */
+enum { LONGEST_LINE = 4200 };
 
 struct walk {
     struct ck_trace *trace;
@@ -24,7 +26,7 @@ struct frame_search {
     bool found;
 };
 
-static struct ck_table by_trace, by_calls;
+static struct ck_table by_trace, by_calls, kernel_lines;
 static atomic_uint next_number = 1;
 static struct ck_stack empty;
 
@@ -128,6 +130,40 @@ const struct ck_stack *ck_stack_in_python(const struct ck_stack *native)
     unsigned added = ck_python_calls(calls + kept, MOST_IN_PYTHON);
     const struct ck_stack *stack = added > 0 ? intern_calls(calls, kept + added) : NULL;
     return stack ? stack : native;
+}
+
+static const struct ck_module *kernel_line(const struct ck_kernel_frame *frame)
+{
+    const char *function = frame->function ? frame->function : "";
+    const char *file = frame->file ? frame->file : "";
+    const char *source = frame->source ? frame->source : "";
+    size_t length = fy_min(strcspn(source, "\r\n"), LONGEST_LINE);
+    uint64_t hash = ck_hash(ck_hash_text(ck_hash_text(0, function), file), source, length);
+    struct ck_module *module = ck_table_find(&kernel_lines, hash);
+    if (module)
+        return module;
+    module = ck_keep(sizeof *module + strlen(file) + strlen(function) + length + 3);
+    if (!module)
+        return NULL;
+    char *name = stpcpy(module->path, file) + 1;
+    char *text = stpcpy(name, function) + 1;
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)(source[i] == '\t' ? ' ' : source[i]);
+    module->function = name;
+    module->source = text;
+    return ck_table_add(&kernel_lines, hash, module);
+}
+
+const struct ck_stack *ck_stack_in_kernel(const struct ck_kernel_frame *frames, unsigned count)
+{
+    struct ck_call calls[CK_MAX_DEPTH];
+    unsigned depth = (unsigned)fy_min(count, CK_MAX_DEPTH);
+    for (unsigned i = 0; i < depth; i++)
+        calls[i] = (struct ck_call){kernel_line(&frames[i]), frames[i].line};
+    const struct ck_stack *stack = depth > 0 ? intern_calls(calls, depth) : NULL;
+    if (!stack && depth > SHORT_DEPTH)
+        stack = intern_calls(calls, SHORT_DEPTH);
+    return stack ? stack : &empty;
 }
 
 __attribute__((noinline)) const struct ck_stack *ck_stack_unwound(void)

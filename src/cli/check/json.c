@@ -25,6 +25,7 @@ static json_t *place_json(const struct ck_place *place)
     json_set_text(object, "file", place->file);
     if (place->line)
         set_count(object, "line", place->line);
+    json_set_text(object, "source", place->source);
     json_set_text(object, "module", place->module);
     if (place->offset)
         set_count(object, "offset", place->offset);
@@ -70,6 +71,29 @@ static json_t *program_json(const struct run *run)
                      WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status));
 }
 
+void json_set_coverage(json_t *object, const struct ck_totals *totals)
+{
+    set_count(object, "ranges_watchable", totals->watchable);
+    set_count(object, "ranges_watched", totals->watched);
+    set_count(object, "launches", totals->launches);
+    set_count(object, "launches_checked", totals->launches_checked);
+    set_count(object, "kernels_checked", totals->kernels_checked);
+    json_t *limits = json_array();
+    for (const struct ck_limit_row *limit = ck_limits; limit->id; limit++) {
+        if (totals->limits & limit->bit)
+            json_array_append_new(limits, json_string(limit->id));
+    }
+    json_t *unchecked = json_object();
+    for (size_t i = 0; i < CK_UNCHECKED_REASONS; i++) {
+        if (!totals->kernels_unchecked[i])
+            continue;
+        set_count(unchecked, ck_unchecked_rows[i].id, totals->kernels_unchecked[i]);
+        json_array_append_new(limits, json_string(ck_unchecked_rows[i].id));
+    }
+    json_object_set_new(object, "kernels_unchecked", unchecked);
+    json_object_set_new(object, "limits", limits);
+}
+
 json_t *json_report(const struct run *run)
 {
     const struct ck_totals *totals = &run->totals;
@@ -79,14 +103,7 @@ json_t *json_report(const struct run *run)
     set_count(report, "processes_unfollowed", totals->unfollowed);
     set_count(report, "calls_checked", totals->calls);
     set_count(report, "commands_checked", totals->commands);
-    set_count(report, "ranges_watchable", totals->watchable);
-    set_count(report, "ranges_watched", totals->watched);
-    json_t *limits = json_array();
-    for (const struct ck_limit_row *limit = ck_limits; limit->id; limit++) {
-        if (totals->limits & limit->bit)
-            json_array_append_new(limits, json_string(limit->id));
-    }
-    json_object_set_new(report, "limits", limits);
+    json_set_coverage(report, totals);
     set_count(report, "suppressed", totals->suppressed);
     json_t *unlisted = json_object();
     for (int severity = CK_ERROR; severity >= CK_NOTE; severity--)

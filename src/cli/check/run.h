@@ -64,6 +64,8 @@ void outputs_empty(void);
 bool outputs_write(struct run *run);
 
 /* json.c and sarif.c */
+/* Adds how much was checked, and why not more. */
+void json_set_coverage(json_t *object, const struct ck_totals *totals);
 json_t *json_report(const struct run *run);
 json_t *sarif_report(const struct run *run);
 /* Leaves out a text that is empty. */

@@ -76,7 +76,7 @@ static json_t *artifact_of(const struct ck_place *place)
 
 static bool is_under_root(const struct ck_place *place)
 {
-    json_t *artifact = place->line ? artifact_of(place) : NULL;
+    json_t *artifact = place->line && *place->file ? artifact_of(place) : NULL;
     bool is_under = json_object_get(artifact, "uriBaseId");
     json_decref(artifact);
     return is_under;
@@ -101,13 +101,23 @@ static json_t *message_of(const char *plain)
     return json_pack("{s:o}", "text", literal(plain));
 }
 
+static json_t *region_of(const struct ck_place *place)
+{
+    json_t *region = json_pack("{s:I}", "startLine", (json_int_t)place->line);
+    if (*place->source)
+        json_object_set_new(region, "snippet", json_pack("{s:s}", "text", place->source));
+    return region;
+}
+
 static json_t *location_of(const struct ck_place *place)
 {
     json_t *location = json_object();
-    if (place->line)
+    if (place->line && *place->file)
         json_object_set_new(location, "physicalLocation",
-                            json_pack("{s:o, s:{s:I}}", "artifactLocation", artifact_of(place),
-                                      "region", "startLine", (json_int_t)place->line));
+                            json_pack("{s:o, s:o}", "artifactLocation", artifact_of(place),
+                                      "region", region_of(place)));
+    else if (place->line) /* of a kernel that was given as a string, which is no artifact */
+        json_object_set_new(location, "properties", json_pack("{s:o}", "region", region_of(place)));
     else if (*place->module)
         json_object_set_new(location, "physicalLocation",
                             json_pack("{s:o, s:{s:I}}", "artifactLocation", artifact_of(place),
@@ -130,16 +140,29 @@ static const struct ck_place *annotated_place(const struct ck_record_site *site)
     return telling;
 }
 
-static void add_site(json_t *result, const struct ck_record_site *site)
+/* The first site, unless it is in no file, as most kernels are. GitHub needs a file. */
+static unsigned main_site(const struct ck_record *record)
+{
+    unsigned first = record->site_count;
+    for (unsigned i = 0; i < record->site_count; i++) {
+        if (record->sites[i].count == 0)
+            continue;
+        const struct ck_place *place = annotated_place(&record->sites[i]);
+        if (*place->file || *place->module)
+            return i;
+        first = first < i ? first : i;
+    }
+    return first;
+}
+
+static void add_site(json_t *result, const struct ck_record_site *site, bool is_main)
 {
     char words[CK_RENDERED_BYTES];
     snprintf(words, sizeof words, "%s%s%s", site->role, *site->detail ? ": " : "", site->detail);
     json_t *location = location_of(annotated_place(site));
     json_object_set_new(location, "id", json_integer(site->index));
     json_object_set_new(location, "message", message_of(words));
-    json_t *locations = json_object_get(result, "locations");
-    json_array_append_new(json_array_size(locations) ? json_object_get(result, "relatedLocations")
-                                                     : locations,
+    json_array_append_new(json_object_get(result, is_main ? "locations" : "relatedLocations"),
                           location);
 
     json_t *frames = json_array();
@@ -170,7 +193,7 @@ static json_t *result_of(const struct ck_record *record, const struct ck_entry *
         "locations", "relatedLocations", "stacks");
     for (unsigned i = 0; i < record->site_count; i++) {
         if (record->sites[i].count > 0)
-            add_site(result, &record->sites[i]);
+            add_site(result, &record->sites[i], i == main_site(record));
     }
     return result;
 }
@@ -198,7 +221,7 @@ json_t *sarif_report(const struct run *run)
     json_t *results = json_array();
     for (size_t i = 0; i < run->finding_count; i++)
         json_array_append_new(results, result_of(merged_record(run, i), run->findings[i]));
-    char closing[2048];
+    char closing[4096];
     struct ck_text text = CK_TEXT_IN(closing);
     ck_render_closing_line(&text, &run->totals, false);
     closing[text.size - 1] = '\0';
@@ -206,6 +229,9 @@ json_t *sarif_report(const struct run *run)
     json_t *invocation = json_pack("{s:b, s:[{s:s, s:o}]}", "executionSuccessful", checked,
                                    "toolExecutionNotifications", "level",
                                    checked ? "note" : "error", "message", message_of(closing));
+    json_t *coverage = json_object();
+    json_set_coverage(coverage, &run->totals);
+    json_object_set_new(invocation, "properties", coverage);
     json_t *tool = json_pack("{s:{s:s, s:s, s:o}}", "driver", "name", "clferry", "semanticVersion",
                              ferry_version(), "rules", rules);
     return json_pack("{s:s, s:s, s:[{s:o, s:[o], s:{s:{s:o}}, s:o}]}", "$schema", schema, "version",
