@@ -21,7 +21,6 @@
 extern cl_icd_dispatch bo_below;
 extern struct fy_driver bo_driver; /* the same calls, for the library */
 extern struct bo_tally *bo_tally;
-extern bool bo_has_summary;
 extern ferry_path bo_forced_path;
 extern size_t bo_smallest_bytes; /* of a large transfer */
 extern pthread_mutex_t bo_lock;  /* guards every table of the layer */
@@ -36,7 +35,11 @@ enum { BO_TRIAL_SIZES = 5 };
 /* Nanoseconds per byte of the program's own transfers, the best seen; zero until then. */
 struct bo_trial {
     double plain, staged;
-    unsigned runs, plain_runs;
+    unsigned runs;
+
+    /* For the summary. The plain timings include calls that were left to the driver. */
+    unsigned plain_timings;
+    double least_plain, tuned_plain;
     double boosted_bytes, boosted_ns; /* in all */
     int64_t claimed_ns;               /* as saved by those, in the tally */
 };
@@ -81,6 +84,8 @@ struct bo_choice bo_engine_choose(struct bo_engine *engine, const struct fy_requ
 void bo_engine_prepare(struct bo_engine *engine);
 /* Pins the ring ahead of a staged transfer, so that this is not taken for the path's speed. */
 void bo_engine_pin(ferry_link *link);
+/* A blocking plain call took so long, perhaps with commands before it. */
+void bo_engine_note_plain(struct bo_engine *engine, const struct fy_request *request, uint64_t ns);
 void bo_engine_learn(struct bo_engine *engine, const struct fy_request *request,
                      const struct bo_choice *choice, uint64_t ns);
 

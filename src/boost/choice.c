@@ -159,7 +159,7 @@ static struct bo_choice choose_by_trial(struct bo_engine *engine, const struct f
     unsigned runs = trial->runs;
     if (runs == 0 || (runs > 1 && (runs & (runs - 1)) == 0 && __builtin_ctz(runs) % 3 == 0))
         choice.is_baseline = true;
-    else if (runs - trial->plain_runs < 2 || trial->staged * required_gain < trial->plain)
+    else if (runs <= 2 || trial->staged * required_gain < trial->plain)
         choice.path = FERRY_PATH_STAGED;
     return choice;
 }
@@ -195,25 +195,6 @@ static struct bo_choice choose_with_link(struct bo_engine *engine, const struct 
     return choice;
 }
 
-/* A saving is claimed only against plain calls that were timed in this run. One could be an
- * outlier, and a first use of memory is. */
-enum { BASELINES_FOR_A_CLAIM = 2 };
-
-static bool lacks_baseline(const struct bo_trial *trial)
-{
-    return trial->plain_runs < BASELINES_FOR_A_CLAIM && trial->runs >= 4 * trial->plain_runs;
-}
-
-/* Also takes back what was claimed against a slower baseline. */
-static void claim_saving(struct bo_trial *trial)
-{
-    if (trial->plain_runs < BASELINES_FOR_A_CLAIM)
-        return;
-    int64_t saved_ns = (int64_t)(trial->plain * trial->boosted_bytes - trial->boosted_ns);
-    bo_tally->saved_ns += saved_ns - trial->claimed_ns;
-    trial->claimed_ns = saved_ns;
-}
-
 struct bo_choice bo_engine_choose(struct bo_engine *engine, const struct fy_request *request,
                                   bool may_allocate)
 {
@@ -226,32 +207,68 @@ struct bo_choice bo_engine_choose(struct bo_engine *engine, const struct fy_requ
         return (struct bo_choice){FERRY_PATH_AUTO};
     pthread_mutex_lock(&engine->lock);
     choice = choose_with_link(engine, request);
-    if (bo_has_summary && bo_forced_path == FERRY_PATH_AUTO && choice.path != FERRY_PATH_PLAIN &&
-        lacks_baseline(trial_of(engine, request)))
-        choice = (struct bo_choice){FERRY_PATH_PLAIN, true, choice.plain_ns, choice.path_ns};
     pthread_mutex_unlock(&engine->lock);
     return choice;
+}
+
+static void keep_least(double *least, double value)
+{
+    if (value > 0 && (*least == 0 || value < *least))
+        *least = value;
+}
+
+/* A saving is claimed only against a plain call that was timed in this run. That could be an
+ * outlier, as a first use of memory is, so a second figure must bound it: another such call, or the
+ * tuner's. What was claimed against a slower figure is taken back. */
+static void claim_saving(struct bo_trial *trial)
+{
+    if (trial->plain_timings == 0 || trial->plain_timings + (trial->tuned_plain > 0) < 2)
+        return;
+    double plain = trial->least_plain;
+    keep_least(&plain, trial->tuned_plain);
+    int64_t saved_ns = (int64_t)(plain * trial->boosted_bytes - trial->boosted_ns);
+    bo_tally->saved_ns += saved_ns - trial->claimed_ns;
+    trial->claimed_ns = saved_ns;
+}
+
+void bo_engine_note_plain(struct bo_engine *engine, const struct fy_request *request, uint64_t ns)
+{
+    size_t bytes = fy_request_bytes(request);
+    pthread_mutex_lock(&engine->lock);
+    struct bo_trial *trial = trial_of(engine, request);
+    keep_least(&trial->least_plain, (double)ns / (double)bytes);
+    trial->plain_timings++;
+    claim_saving(trial);
+    pthread_mutex_unlock(&engine->lock);
 }
 
 void bo_engine_learn(struct bo_engine *engine, const struct fy_request *request,
                      const struct bo_choice *choice, uint64_t ns)
 {
     size_t bytes = fy_request_bytes(request);
-    if (!request->pixel_bytes && bo_forced_path == FERRY_PATH_AUTO && !request->must_be_whole)
+    struct fy_costs costs;
+    double tuned_ns = INFINITY;
+    if (!request->pixel_bytes && read_costs(engine->link, &costs))
+        tuned_ns = fy_costs_estimate(&costs, request->direction, FERRY_PATH_PLAIN, bytes);
+    if (isfinite(tuned_ns) && bo_forced_path == FERRY_PATH_AUTO && !request->must_be_whole)
         fy_tuner_observe(engine->link, request->direction, choice->path, bytes, ns);
-    double per_byte = (double)ns / (double)bytes;
+    if (choice->is_baseline)
+        bo_engine_note_plain(engine, request, ns);
+
     pthread_mutex_lock(&engine->lock);
     struct bo_trial *trial = trial_of(engine, request);
-    double *best = choice->is_baseline ? &trial->plain : &trial->staged;
-    if (choice->path != FERRY_PATH_MAP && (*best == 0 || per_byte < *best))
-        *best = per_byte;
-    trial->runs++;
-    trial->plain_runs += choice->is_baseline;
+    if (bytes >= SMALLEST_TRIAL_BYTES && choice->path != FERRY_PATH_MAP) {
+        keep_least(choice->is_baseline ? &trial->plain : &trial->staged,
+                   (double)ns / (double)bytes);
+        trial->runs++;
+    }
     if (!choice->is_baseline) {
         trial->boosted_bytes += (double)bytes;
         trial->boosted_ns += (double)ns;
+        if (isfinite(tuned_ns))
+            keep_least(&trial->tuned_plain, tuned_ns / (double)bytes);
+        claim_saving(trial);
     }
-    claim_saving(trial);
     pthread_mutex_unlock(&engine->lock);
 }
 

@@ -16,7 +16,6 @@ static struct bo_tally unshared_tally;
 cl_icd_dispatch bo_below;
 struct fy_driver bo_driver;
 struct bo_tally *bo_tally = &unshared_tally;
-bool bo_has_summary;
 ferry_path bo_forced_path;
 size_t bo_smallest_bytes = FY_SMALLEST_TUNED_BYTES;
 pthread_mutex_t bo_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -37,7 +36,6 @@ static void share_tally(void *unused)
             bo_tally = shared;
     }
     close(file);
-    bo_has_summary = bo_tally != &unshared_tally;
     bo_tally->processes++;
 }
 

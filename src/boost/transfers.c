@@ -23,6 +23,8 @@ static cl_int end(const struct bo_call *call, bool drained, uint64_t passed_ns, 
     if (!call->blocking && passed_ns && status == CL_SUCCESS)
         call->access.engine->stall[direction] =
             (double)(fy_now_ns() - passed_ns) / (double)call->bytes;
+    if (call->blocking && passed_ns && status == CL_SUCCESS)
+        bo_engine_note_plain(call->access.engine, &call->request, fy_now_ns() - passed_ns);
     bo_access_end(&call->access, drained && call->access.in_order && status == CL_SUCCESS);
     if (!call->blocking)
         bo_overlap_begins(direction);

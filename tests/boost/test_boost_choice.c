@@ -48,12 +48,11 @@ static void staging_that_wins_is_kept(void **state)
     uint64_t before = boosted();
     write_times(1);
     assert_int_equal(boosted(), before);
-    write_times(1);
-    assert_int_equal(boosted(), before + 1);
+    write_times(7);
+    assert_int_equal(boosted(), before + 7);
     /* Nothing is claimed before a second plain call has been timed. */
     assert_int_equal(tally->saved_ns, 0);
-    write_times(5);
-    assert_int_equal(boosted(), before + 5);
+    write_times(1);
     assert_true(tally->saved_ns > 0);
 }
 
@@ -63,10 +62,10 @@ static void an_outlier_is_no_ground_for_a_claim(void **state)
     int64_t claimed_ns = tally->saved_ns;
     write_times(1);
     setenv("SLOW_LINK_OFF", "", 1);
-    write_times(7);
+    write_times(8);
     unsetenv("SLOW_LINK_OFF");
-    /* Against the first call, each of the six boosted ones would have saved 3 ns a byte. */
-    assert_true(tally->saved_ns - claimed_ns < (int64_t)(6 * BYTES * 3 / 2));
+    /* Against the first call, each of the seven boosted ones would have saved 3 ns a byte. */
+    assert_true(tally->saved_ns - claimed_ns < (int64_t)(7 * BYTES * 3 / 2));
 }
 
 static void staging_that_loses_is_dropped(void **state)
@@ -88,7 +87,7 @@ static void write_beside(useconds_t work_us)
 static void a_program_that_works_meanwhile_keeps_its_overlap(void **state)
 {
     (void)state;
-    write_times(5);
+    write_times(3);
     write_beside(500000);
     uint64_t overlaps = tally->transfers[BO_OVERLAPS];
     write_beside(0);

@@ -127,7 +127,7 @@ static cl_int enqueue_span(const struct move *move, ferry_link *link, struct fy_
     return CL_SUCCESS;
 }
 
-static cl_int wait_for_direct(const struct move *move, const ferry_link *link, cl_event last)
+static cl_int await_direct_unlocking(const struct move *move, const ferry_link *link, cl_event last)
 {
     move->fetch->has_unlocked = true;
     fy_link_flush(link);
@@ -163,7 +163,7 @@ static cl_int enqueue_direct(struct move *move, ferry_link *link, bool fenced)
         record_start(move, last, use.must_poll);
         fy_ordering_note(&move->fetch->ordering, link, last);
         if (move->fetch->blocking)
-            status = wait_for_direct(move, link, last);
+            status = await_direct_unlocking(move, link, last);
     }
     move->buffer->cl->clReleaseEvent(last);
     return status;
@@ -243,23 +243,41 @@ static void submit(struct fy_move_job *job)
     fy_scheduler_submit(&job->job);
 }
 
-/* Does the job inside the call, unless the link's patience runs out first. The buffer is unlocked.
- */
-static cl_int see_through(struct fy_move_job *job, struct fy_ordering *ordering)
+/* The last resort, for a job that is placed already. */
+static cl_int gate_late(const struct move *move, struct fy_job *job)
 {
-    const ferry_link *link = ordering->link;
+    struct fy_ordering *ordering = &move->fetch->ordering;
+    ordering->is_stuck = true;
+    /* A move to the host is only the first half, and the second will make the queue wait. */
+    if (!move->to->link)
+        return CL_SUCCESS;
+    FY_TRY(gate_queue(job, ordering));
+    for (size_t i = 0; i < move->to->uses.count; i++) {
+        if (move->to->uses.items[i].event == job->gates[FY_GATE_RESULT].items[0])
+            move->to->uses.items[i].link = ordering->link;
+    }
+    return CL_SUCCESS;
+}
+
+/* Does the job inside the call, unless the link's patience runs out first. */
+static cl_int see_through_unlocking(const struct move *move, struct fy_move_job *job)
+{
+    const ferry_link *link = move->fetch->ordering.link;
     cl_int status = CL_SUCCESS;
+    move->fetch->has_unlocked = true;
+    pthread_mutex_unlock(&move->buffer->lock);
     if (link && fy_job_may_run_in_background(&job->job))
         status = fy_await_or_gate(link->cl, link->config.gating,
                                   fy_events_as_waits(&job->job.prerequisites));
-    if (status == CL_SUCCESS || fy_scheduler_start() != CL_SUCCESS)
-        return fy_job_complete_here(&job->job);
-    ordering->is_stuck |= status == FY_MUST_GATE;
-    /* A move to the host is only the first half, and the second will make the queue wait. */
+    bool is_done_here = status == CL_SUCCESS || fy_scheduler_start() != CL_SUCCESS;
+    if (is_done_here)
+        status = fy_job_complete_here(&job->job);
+    pthread_mutex_lock(&move->buffer->lock);
     if (status == FY_MUST_GATE)
-        status = job->to.link ? gate_queue(&job->job, ordering) : CL_SUCCESS;
-    submit(job);
-    return status;
+        status = gate_late(move, &job->job);
+    if (!is_done_here)
+        submit(job);
+    return name_buffer(move, status);
 }
 
 static cl_int start_job(struct move *move)
@@ -279,11 +297,7 @@ static cl_int start_job(struct move *move)
         submit(job);
         return CL_SUCCESS;
     }
-    fetch->has_unlocked = true;
-    pthread_mutex_unlock(&move->buffer->lock);
-    cl_int status = see_through(job, &fetch->ordering);
-    pthread_mutex_lock(&move->buffer->lock);
-    return name_buffer(move, status);
+    return see_through_unlocking(move, job);
 }
 
 static bool is_at_one_place(const struct move *move)
@@ -313,7 +327,7 @@ static bool link_can_do_it(const struct move *move)
 }
 
 /* Whether a job could start now. If not, it waits a little once, and returns FY_AGAIN. */
-static cl_int ask_if_due(const struct move *move, bool *is_due)
+static cl_int ask_if_due_unlocking(const struct move *move, bool *is_due)
 {
     struct fy_fetch *fetch = move->fetch;
     struct fy_events first = {0};
@@ -336,7 +350,7 @@ static cl_int start_unhindered(struct move *move)
     if (is_direct && !is_small_upload(move)) {
         bool is_due = true;
         if (move->fetch->ordering.link->config.gating != FY_GATING_ALLOWED)
-            FY_TRY(ask_if_due(move, &is_due));
+            FY_TRY(ask_if_due_unlocking(move, &is_due));
         is_direct = !is_due;
     }
     cl_int status = is_direct ? start_direct(move) : FY_UNAVAILABLE;
