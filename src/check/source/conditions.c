@@ -53,13 +53,20 @@ static struct kf_truth ask(struct kf_unit *unit, uint64_t question)
     return (struct kf_truth){.doubt = unit->last_question};
 }
 
-struct kf_truth kf_is_defined(struct kf_unit *unit, const struct kf_name *name)
+bool kf_may_be_drivers(const struct kf_name *name)
+{
+    return !kf_listed(name->text, never_defined) && kf_listed(name->text, maybe_defined);
+}
+
+struct kf_truth kf_is_defined(struct kf_unit *unit, struct kf_name *name)
 {
     if (name->macro_settled || name->macro_doubt)
         return (struct kf_truth){name->macro != NULL, name->macro_doubt};
     if (kf_listed(name->text, always_defined))
         return (struct kf_truth){true};
-    if (kf_listed(name->text, never_defined) || !kf_listed(name->text, maybe_defined))
+    if (unit->driver_macros && !name->asked && name->code >= KF_WORD)
+        name->asked = KF_ASKED_IF_DEFINED;
+    if (unit->driver_macros || !kf_may_be_drivers(name))
         return (struct kf_truth){false};
     return ask(unit, hash(name, 0));
 }
@@ -87,7 +94,7 @@ static struct operand read_defined(struct condition *c)
     return truth.doubt ? (struct operand){.unknown = true, truth.doubt} : known(truth.is_true);
 }
 
-static struct operand read_word(struct condition *c, const struct kf_name *name)
+static struct operand read_word(struct condition *c, struct kf_name *name)
 {
     if (strcmp(name->text, "defined") == 0)
         return read_defined(c);
@@ -98,7 +105,10 @@ static struct operand read_word(struct condition *c, const struct kf_name *name)
     }
     if (kf_listed(name->text, "true false"))
         return known(name->text[0] == 't');
-    if (name->macro)
+    /* A macro of the driver's whose value is not known yet is defined as itself. */
+    if (c->unit->driver_macros && (name->macro ? name->is_drivers : !name->macro_settled))
+        name->asked = KF_ASKED_FOR_VALUE;
+    if (name->macro || c->unit->driver_macros)
         return known(0);
     struct kf_truth defined = kf_is_defined(c->unit, name);
     return defined.is_true || defined.doubt ? (struct operand){.unknown = true} : known(0);
@@ -108,7 +118,7 @@ static struct operand read_choice(struct condition *c);
 
 static struct operand read_unary(struct condition *c)
 {
-    const struct kf_name *name = c->at->name;
+    struct kf_name *name = c->at->name;
     struct operand operand = {.unknown = true};
     if (!name)
         return operand;
@@ -192,6 +202,7 @@ struct kf_truth kf_read_condition(struct kf_preprocessor *pp)
     pp->scratch.count = start;
     kf_add_doubt(&doubt, result.doubt);
     if (!doubt && (result.unknown || condition.at->name))
-        return ask(pp->unit, question);
+        return pp->unit->driver_macros ? (struct kf_truth){.doubt = KF_LOST}
+                                       : ask(pp->unit, question);
     return (struct kf_truth){result.number.value != 0, doubt};
 }

@@ -193,6 +193,11 @@ const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *progra
     return kernel->description.params ? &kernel->description.facts : NULL;
 }
 
+struct kf_inputs *ck_inputs_of(struct ck_program_facts *program)
+{
+    return &program->inputs;
+}
+
 void ck_program_facts_free(struct ck_program_facts *program)
 {
     if (!program)

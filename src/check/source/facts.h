@@ -84,6 +84,8 @@ struct ck_program_facts *ck_analyse(const char *source, size_t length, const cha
 /* NULL if the kernel was not found, or not understood. Lives as long as `program`. */
 const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *program,
                                                  const char *name);
+/* What it read. This never changes, and needs no lock. */
+struct kf_inputs *ck_inputs_of(struct ck_program_facts *program);
 void ck_program_facts_free(struct ck_program_facts *program);
 
 /* A copy that outlives the program, for ck_free. */

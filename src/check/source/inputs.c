@@ -10,42 +10,55 @@
 
 enum { MOST_BYTES = 64 << 20, MOST_PATHS = 1 << 14 };
 
-/* Removes line splices, carriage returns, null bytes and a byte order mark, in place. */
-static const char *tidy(char *text, size_t length)
+static size_t count_lines(const char *text, size_t length)
 {
-    char *to = text;
-    for (size_t i = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; i < length; i++) {
-        char c = text[i];
-        if (c == '\\') {
-            size_t end = i + 1 + strspn(text + i + 1, " \t");
-            if (text[end] == '\n' || text[end] == '\r') {
-                i = end + (text[end] == '\r' && text[end + 1] == '\n');
-                continue;
-            }
-        }
-        if (c == '\r')
-            c = '\n';
-        *to++ = (char)(c ? c : ' ');
-    }
-    *to = '\0';
-    return text;
+    size_t count = 1;
+    for (size_t i = 0; i < length; i++)
+        count += text[i] == '\n' || text[i] == '\r';
+    return count;
 }
 
-static const char *read_text(struct kf_inputs *inputs, const char *path)
+/* Gives `file` the text, after removing line splices, carriage returns, null bytes and a byte order
+ * mark in place. */
+static void adopt(struct kf_inputs *inputs, struct kf_file *file, char *text, size_t length)
+{
+    file->lines = kf_alloc(&inputs->pool, count_lines(text, length) * sizeof *file->lines);
+    file->line_count = 1;
+    char *to = text;
+    for (size_t i = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0; i < length; i++) {
+        size_t end = text[i] == '\\' ? i + 1 + strspn(text + i + 1, " \t") : i;
+        if (text[end] != '\n' && text[end] != '\r') {
+            *to++ = (char)(text[i] ? text[i] : ' ');
+            continue;
+        }
+        bool is_splice = end > i;
+        i = end + (text[end] == '\r' && text[end + 1] == '\n');
+        if (!is_splice)
+            *to++ = '\n';
+        file->lines[file->line_count++] = (uint32_t)(to - text);
+    }
+    *to = '\0';
+    file->text = text;
+    file->position = inputs->last_position + 1;
+    inputs->last_position = file->position + (uint32_t)(to - text);
+}
+
+static void read_text(struct kf_inputs *inputs, struct kf_file *file)
 {
     struct stat status;
-    if (stat(path, &status) || !S_ISREG(status.st_mode) ||
+    if (stat(file->path, &status) || !S_ISREG(status.st_mode) ||
         inputs->bytes + (size_t)status.st_size > MOST_BYTES)
-        return NULL;
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return NULL;
+        return;
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
     size_t length = (size_t)status.st_size;
     inputs->bytes += length;
     char *text = kf_alloc(&inputs->pool, length + 1);
-    ssize_t got = TEMP_FAILURE_RETRY(read(file, text, length));
-    close(file);
-    return got == status.st_size ? tidy(text, length) : NULL;
+    ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, text, length));
+    close(descriptor);
+    if (got == status.st_size)
+        adopt(inputs, file, text, length);
 }
 
 static const struct kf_file *file_at(struct kf_inputs *inputs, const char *directory,
@@ -61,7 +74,7 @@ static const struct kf_file *file_at(struct kf_inputs *inputs, const char *direc
     if (!file && !inputs->sealed && HASH_COUNT(inputs->files) < MOST_PATHS) {
         file = KF_NEW(&inputs->pool, struct kf_file);
         file->path = kf_text(&inputs->pool, path, (size_t)length);
-        file->text = read_text(inputs, path);
+        read_text(inputs, file);
         HASH_ADD_KEYPTR(hh, inputs->files, file->path, (size_t)length, file);
         file->same = inputs->files;
         while (file->text && (!file->same->text || strcmp(file->same->text, file->text) != 0))
@@ -123,8 +136,14 @@ static void read_options(struct kf_inputs *inputs, const char *options)
     char *to = kf_alloc(&inputs->pool, 8 * length + 1); /* "-D" grows most, to "#define  1\n" */
     inputs->options.text = to;
     struct kf_directory **last = &inputs->directories;
+    const char *first = rest;
+    char *kept = kf_alloc(&inputs->pool, length + 1);
+    inputs->option_text = kept;
     while (*rest) {
+        const char *written = options + (rest - first);
         char *word = next_word(&rest);
+        if (!kf_listed(word, "-D* -U* -I* -include"))
+            kept = mempcpy(kept, written, (size_t)(options + (rest - first) - written));
         inputs->other_language |= kf_listed(word, "-cl-std=CLC++* -cl-std=clc++* -cl-std=c++* -x");
         if (strcmp(word, "-include") == 0)
             to += sprintf(to, "#include \"%s\"\n", next_word(&rest));
@@ -147,7 +166,8 @@ void kf_inputs_init(struct kf_inputs *inputs, const char *source, size_t length,
                     const char *options)
 {
     bool usable = source && length <= MOST_BYTES;
-    inputs->source.text = usable ? tidy(kf_text(&inputs->pool, source, length), length) : "";
+    length = usable ? length : 0;
+    adopt(inputs, &inputs->source, kf_text(&inputs->pool, usable ? source : "", length), length);
     read_options(inputs, options ? options : "");
 }
 

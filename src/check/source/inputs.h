@@ -8,6 +8,9 @@ struct kf_file {
     const char *path;
     const char *text;           /* NULL if it cannot be read */
     const struct kf_file *same; /* the first file with this text, which #pragma once goes by */
+    uint32_t position;          /* of its first byte; 0 for text that the user did not write */
+    uint32_t *lines;            /* where each line begins in `text`, spliced ones too */
+    size_t line_count;
     UT_hash_handle hh;
 };
 
@@ -22,6 +25,8 @@ struct kf_inputs {
     struct kf_file options; /* as directives */
     struct kf_directory *directories;
     struct kf_file *files;
+    const char *option_text; /* as the driver got them, less those for the preprocessor */
+    uint32_t last_position;
     size_t bytes;
     bool other_language; /* C++ for OpenCL, or SPIR */
     bool sealed;         /* the build is over, so the disk is no longer asked */

@@ -1,4 +1,5 @@
 /* Macro definitions and their expansion. */
+#include "check/source/positions.h"
 #include "check/source/preprocess.h"
 
 #include <string.h>
@@ -25,7 +26,9 @@ static void push(struct kf_preprocessor *pp, struct kf_token token)
 
 static struct kf_token scan(struct kf_preprocessor *pp)
 {
-    return kf_scan(pp->unit, &pp->reader->at);
+    struct kf_token token = kf_scan(pp->unit, &pp->reader->at);
+    token.spelled = kf_position(pp->reader);
+    return token;
 }
 
 /* Leaves their names on the scratch stack. Returns whether the last takes any number. */
@@ -136,27 +139,30 @@ static size_t find_argument(struct kf_preprocessor *pp, const struct call *call,
     return start;
 }
 
-/* Only #include reads the text of a string, so nothing in it is escaped: quotes are left out. */
 static void push_as_string(struct kf_preprocessor *pp, size_t start, size_t end)
 {
     size_t bytes = sizeof "\"\"";
     for (size_t i = start; i < end; i++)
-        bytes += strlen(pp->scratch.at[i].name->text) + 1;
+        bytes += 2 * strlen(pp->scratch.at[i].name->text) + 1;
     char *text = kf_alloc(&pp->unit->pool, bytes);
     char *to = stpcpy(text, "\"");
     for (size_t i = start; i < end; i++) {
         struct kf_token token = pp->scratch.at[i];
+        bool is_literal = kf_code(token) == KF_STRING || kf_code(token) == KF_CHARACTER;
         if (token.after_space && i > start)
             *to++ = ' ';
-        if (!strpbrk(token.name->text, "\"\\"))
-            to = stpcpy(to, token.name->text);
+        for (const char *from = token.name->text; *from; *to++ = *from++) {
+            if (is_literal && (*from == '"' || *from == '\\'))
+                *to++ = '\\';
+        }
     }
     *to = '"';
     push(pp, (struct kf_token){kf_name(pp->unit, text)});
 }
 
-/* Joins the token at `right` to the one before it, if they make one token. */
-static void paste(struct kf_preprocessor *pp, size_t right)
+/* Joins the token at `right` to the one before it, if they make one token. Inlined, it would put
+ * its buffer in every frame of the recursion. */
+__attribute__((noinline)) static void paste(struct kf_preprocessor *pp, size_t right)
 {
     struct kf_token *at = &pp->scratch.at[right];
     size_t length = strlen(at[-1].name->text) + strlen(at->name->text);
@@ -184,6 +190,7 @@ static size_t push_operand(struct kf_preprocessor *pp, const struct call *call, 
         return i;
     }
     size_t end = 0;
+    size_t first = pp->scratch.count;
     size_t start = find_argument(pp, call, body[i + quoted].parameter, &end);
     if (quoted)
         push_as_string(pp, start, end);
@@ -192,6 +199,8 @@ static size_t push_operand(struct kf_preprocessor *pp, const struct call *call, 
             push(pp, pp->scratch.at[start++]);
     else
         push_expanded(pp, start, end);
+    if (first < pp->scratch.count)
+        pp->scratch.at[first].after_space = body[i].after_space;
     return i + quoted;
 }
 
@@ -229,16 +238,16 @@ static bool expand(struct kf_preprocessor *pp, struct kf_token token)
         }
         kf_add_doubt(&call.doubt, next.doubt);
         read_arguments(pp, &call);
-        const struct kf_name *first = pp->scratch.at[call.start].name;
-        pp->unit->packs |= kf_code(pp->scratch.at[call.start]) == KF_STRING &&
-                           strcmp(token.name->text, "_Pragma") == 0 &&
-                           kf_listed(first->text, "\"pack*");
     }
     size_t result = pp->scratch.count;
     substitute(pp, &call);
     kf_add_doubt(&call.doubt, pp->gap_doubt);
-    for (size_t i = result; i < pp->scratch.count; i++)
-        kf_add_doubt(&call.doubt, pp->scratch.at[i].doubt);
+    for (size_t i = result; i < pp->scratch.count; i++) {
+        struct kf_token *made = &pp->scratch.at[i];
+        kf_add_doubt(&call.doubt, made->doubt);
+        made->used = made->used ? made->used : token.used;
+        made->after_space = i == result ? token.after_space : made->after_space;
+    }
     kf_add_doubt(&pp->gap_doubt, call.doubt);
     kf_append(pp->unit, &pp->pending, (struct kf_token){token.name, .ends_macro = true});
     token.name->expanding = true;
@@ -260,6 +269,13 @@ static void paint_operand(struct kf_preprocessor *pp)
     kf_append(pp->unit, &pp->pending, first);
 }
 
+__attribute__((noinline)) static struct kf_name *line_number(struct kf_preprocessor *pp,
+                                                             uint32_t position)
+{
+    unsigned number = kf_line_at(pp->unit, pp->inputs, position).number;
+    return kf_name(pp->unit, kf_format(&pp->unit->pool, "%u", number));
+}
+
 struct kf_token kf_next_expanded(struct kf_preprocessor *pp)
 {
     for (;;) {
@@ -269,6 +285,8 @@ struct kf_token kf_next_expanded(struct kf_preprocessor *pp)
         kf_add_doubt(&token.doubt, token.name->macro_doubt);
         if (pp->in_condition && strcmp(token.name->text, "defined") == 0)
             paint_operand(pp);
+        if (token.name == pp->line_macro)
+            token.name = line_number(pp, token.spelled ? kf_position(pp->reader) : token.used);
         if (!token.name->macro || !expand(pp, token))
             return token;
     }

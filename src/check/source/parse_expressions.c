@@ -22,6 +22,17 @@ static struct kf_node *pair(struct kf_parser *p, enum kf_form form, int code, st
     return node;
 }
 
+/* For a node that was read from `first` up to here. One that stood in brackets keeps its own. */
+static struct kf_node *spanned(struct kf_parser *p, const struct kf_token *first,
+                               struct kf_node *node)
+{
+    if (!node->first) {
+        node->first = first;
+        node->last = p->at - 1;
+    }
+    return node;
+}
+
 static struct kf_node *typed(struct kf_node *node, const struct kf_type *type)
 {
     node->type = type;
@@ -77,6 +88,8 @@ static struct kf_node *parse_word(struct kf_parser *p, struct kf_name *name)
     struct kf_symbol *symbol = kf_look_up(p, name);
     if (symbol && symbol->role == KF_IS_TYPE)
         kf_give_up(p->pool);
+    if (!symbol && name->is_unread && p->function)
+        p->function->uses_unread = true;
     if ((!symbol || symbol->role == KF_IS_FUNCTION) && kf_accept(p, '(')) {
         struct kf_node *call = kf_node(p, KF_E_CALL, parse_list(p));
         call->name = name;
@@ -129,9 +142,11 @@ static struct kf_node *step(struct kf_parser *p, enum kf_form form, int code, st
     return pair(p, form, code == KF_INCREMENT ? '+' : '-', place, number(p, (struct kf_number){1}));
 }
 
-static struct kf_node *parse_postfix(struct kf_parser *p, struct kf_node *node)
+static struct kf_node *parse_postfix(struct kf_parser *p, const struct kf_token *first,
+                                     struct kf_node *node)
 {
     for (;;) {
+        spanned(p, first, node);
         int code = kf_peek(p);
         if (kf_accept(p, '[')) {
             node = pair(p, KF_E_INDEX, 0, node, kf_parse_expression(p));
@@ -157,10 +172,12 @@ static const struct kf_type *parse_bracketed_type(struct kf_parser *p)
     return type;
 }
 
-static struct kf_node *parse_cast(struct kf_parser *p, const struct kf_type *type)
+static struct kf_node *parse_cast(struct kf_parser *p, const struct kf_token *first,
+                                  const struct kf_type *type)
 {
+    const struct kf_token *after_type = p->at;
     if (kf_peek(p) == '{')
-        return parse_postfix(p, typed(kf_parse_initialiser(p), type));
+        return parse_postfix(p, first, typed(kf_parse_initialiser(p), type));
     struct kf_node *operand = NULL;
     if (type->kind == KF_VECTOR && kf_peek(p) == '(' && !kf_starts_type(p, p->at + 1)) {
         kf_advance(p);
@@ -168,7 +185,8 @@ static struct kf_node *parse_cast(struct kf_parser *p, const struct kf_type *typ
         if (!operand->a)
             kf_give_up(p->pool);
         /* (float4)(p)[i] is a cast of what follows. */
-        operand = parse_postfix(p, operand->a->next ? typed(operand, type) : operand->a);
+        operand = operand->a->next ? parse_postfix(p, first, typed(operand, type))
+                                   : parse_postfix(p, after_type, operand->a);
         return operand->form == KF_E_MEMBER ? operand : kf_cast(p, type, operand);
     }
     return kf_cast(p, type, parse_unary(p));
@@ -188,6 +206,7 @@ static struct kf_node *parse_sizeof(struct kf_parser *p)
 
 static struct kf_node *parse_prefixed(struct kf_parser *p)
 {
+    const struct kf_token *first = p->at;
     int code = kf_peek(p);
     if (kf_accept(p, KF_SIZEOF))
         return parse_sizeof(p);
@@ -199,7 +218,7 @@ static struct kf_node *parse_prefixed(struct kf_parser *p)
         return step(p, KF_E_ASSIGN, code, parse_unary(p));
     if (code == KF_END || code >= KF_NUMBER || !strchr("&*+-~!", code)) {
         const struct kf_type *type = parse_bracketed_type(p);
-        return type ? parse_cast(p, type) : parse_postfix(p, parse_primary(p));
+        return type ? parse_cast(p, first, type) : parse_postfix(p, first, parse_primary(p));
     }
     kf_advance(p);
     struct kf_node *operand = parse_unary(p);
@@ -215,13 +234,15 @@ static struct kf_node *parse_prefixed(struct kf_parser *p)
 static struct kf_node *parse_unary(struct kf_parser *p)
 {
     kf_descend(p->pool);
-    struct kf_node *node = parse_prefixed(p);
+    const struct kf_token *first = p->at;
+    struct kf_node *node = spanned(p, first, parse_prefixed(p));
     kf_ascend(p->pool);
     return node;
 }
 
 static struct kf_node *parse_binary(struct kf_parser *p, int lowest)
 {
+    const struct kf_token *first = p->at;
     struct kf_node *left = parse_unary(p);
     while (kf_precedence(kf_peek(p)) >= lowest) {
         int code = kf_advance(p)->code;
@@ -235,6 +256,7 @@ static struct kf_node *parse_binary(struct kf_parser *p, int lowest)
         else
             left = pair(p, code == KF_AND || code == KF_OR ? KF_E_LOGICAL : KF_E_BINARY, code, left,
                         right);
+        spanned(p, first, left);
     }
     return left;
 }
@@ -262,6 +284,7 @@ static int operator_of_update(const char *text)
 
 struct kf_node *kf_parse_assignment(struct kf_parser *p)
 {
+    const struct kf_token *first = p->at;
     struct kf_node *node = parse_binary(p, 1);
     kf_descend(p->pool);
     if (kf_accept(p, '?')) {
@@ -271,15 +294,16 @@ struct kf_node *kf_parse_assignment(struct kf_parser *p)
         node = pair(p, KF_E_ASSIGN, code, node, kf_parse_assignment(p));
     }
     kf_ascend(p->pool);
-    return node;
+    return spanned(p, first, node);
 }
 
 struct kf_node *kf_parse_expression(struct kf_parser *p)
 {
+    const struct kf_token *start = p->at;
     struct kf_node *first = kf_parse_assignment(p);
     for (struct kf_node *last = first; kf_accept(p, ','); last = last->next)
         last->next = kf_parse_assignment(p);
-    return first->next ? kf_node(p, KF_E_COMMA, first) : first;
+    return first->next ? spanned(p, start, kf_node(p, KF_E_COMMA, first)) : first;
 }
 
 static struct kf_node *parse_element(struct kf_parser *p)

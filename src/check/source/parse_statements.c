@@ -11,8 +11,10 @@ static struct kf_node *parse_variable(struct kf_parser *p, const struct kf_decla
                            declaration->type);
     /* Other work-items change what is in local memory. */
     node->symbol->addressed = declaration->type->qualifiers.space == KF_IN_LOCAL;
-    if (kf_accept(p, '='))
+    if (kf_accept(p, '=')) {
+        node->symbol->initialiser = p->at;
         node->a = kf_parse_initialiser(p);
+    }
     return lasting ? NULL : node;
 }
 
@@ -132,12 +134,14 @@ static struct kf_node *parse_branch(struct kf_parser *p)
 static struct kf_node *parse_jump(struct kf_parser *p)
 {
     struct kf_node *node = kf_node(p, KF_S_JUMP, NULL);
+    node->first = p->at;
     node->code = kf_advance(p)->code;
     if (node->code == KF_GOTO) {
         p->function->tangled = true;
         kf_expect(p, KF_WORD);
     }
     node->a = parse_optional(p, ';');
+    node->last = p->at - 1;
     return node;
 }
 

@@ -120,6 +120,7 @@ static const struct kf_type *parse_record(struct kf_parser *p)
         kf_parse_attributes(p, &attributes);
         kf_lay_out(record, attributes.packed, attributes.alignment,
                    !attributes.strange && !p->unit->packs);
+        record->is_packed |= attributes.strange || p->unit->packs;
         record->doubt = p->doubt;
     }
     kf_add_doubt(&p->doubt, record->doubt);
@@ -129,6 +130,7 @@ static const struct kf_type *parse_record(struct kf_parser *p)
 /* Returns whether an int or a uint is known to hold them all. */
 static bool parse_enumerators(struct kf_parser *p, struct kf_type *type)
 {
+    static const struct kf_type enumerator = {KF_INTEGER, "int", 4, 4, .qualifiers.is_const = true};
     bool known = true;
     bool fits = true;
     type->is_unsigned = true;
@@ -143,7 +145,7 @@ static bool parse_enumerators(struct kf_parser *p, struct kf_type *type)
             value = 0;
         }
         type->is_unsigned &= value >= 0;
-        kf_bind(p, &name->symbol, known ? KF_IS_NUMBER : KF_IS_STATIC, &kf_int_type)->number.value =
+        kf_bind(p, &name->symbol, known ? KF_IS_NUMBER : KF_IS_STATIC, &enumerator)->number.value =
             value;
         if (kf_peek(p) != '}')
             kf_expect(p, ',');
@@ -308,6 +310,7 @@ static const struct kf_type *parse_parameters(struct kf_parser *p, const struct 
         if (kf_peek(p) != ')')
             kf_expect(p, ',');
     }
+    type->parameters_end = p->at - 1;
     return type;
 }
 

@@ -60,6 +60,7 @@ struct kf_symbol *kf_bind(struct kf_parser *p, struct kf_symbol **binding, int r
 {
     struct kf_symbol *symbol = KF_NEW(p->pool, struct kf_symbol);
     *symbol = (struct kf_symbol){role, type, .doubt = p->doubt, .scope = p->scope};
+    symbol->declared = p->at > p->unit->tokens.at ? p->at - 1 : p->at;
     if (role == KF_IS_VARIABLE)
         symbol->index = p->function->variable_count++;
     if (!binding)
@@ -106,8 +107,11 @@ struct kf_symbol *kf_look_up(struct kf_parser *p, struct kf_name *name)
 void kf_declare_type(struct kf_parser *p, const struct kf_declaration *declaration)
 {
     struct kf_type *type = kf_copy_type(p->pool, declaration->type);
-    if (declaration->attributes.alignment)
+    if (declaration->attributes.alignment) {
+        type->is_loose |=
+            !kf_alignment(type) || declaration->attributes.alignment < kf_alignment(type);
         type->alignment = declaration->attributes.alignment;
+    }
     if (type->record && !type->record->name)
         type->record->name = declaration->name->text;
     kf_bind(p, &declaration->name->symbol, KF_IS_TYPE, type);
@@ -132,6 +136,10 @@ static bool declare_function(struct kf_parser *p, const struct kf_declaration *d
     struct kf_symbol *symbol = declaration->name->symbol;
     if (!symbol || symbol->role != KF_IS_FUNCTION)
         symbol = kf_bind(p, &declaration->name->symbol, KF_IS_FUNCTION, declaration->type);
+    struct kf_declarator *declarator = KF_NEW(p->pool, struct kf_declarator);
+    *declarator = (struct kf_declarator){declaration->name, declaration->type, p->declaration,
+                                         .last = p->at - 1, p->unit->declarators};
+    p->unit->declarators = declarator;
     symbol->doubt = 0; /* each overload has its own */
     struct kf_function *function = symbol->function;
     for (; function; function = function->overload) {
@@ -155,7 +163,8 @@ static bool declare_function(struct kf_parser *p, const struct kf_declaration *d
         return false;
     const struct kf_token *text = p->at;
     kf_skip_brackets(p);
-    function->text = text;
+    function->text = declarator->body = text;
+    declarator->last = p->at - 1;
     function->doubt = p->doubt;
     return true;
 }
@@ -166,6 +175,7 @@ static void declare_static(struct kf_parser *p, const struct kf_declaration *dec
     struct kf_symbol *symbol = kf_bind(p, &declaration->name->symbol, KF_IS_STATIC, type);
     if (!kf_accept(p, '='))
         return;
+    symbol->initialiser = p->at;
     if (kf_peek(p) == '{') {
         kf_skip_brackets(p);
         return;
@@ -202,6 +212,7 @@ static void parse_declaration(void *context)
 static void skip_declaration(struct kf_parser *p)
 {
     for (long depth = 0; p->at->name;) {
+        p->at->name->is_unread |= !depth;
         int code = kf_code(*p->at++);
         depth += nesting(code);
         if (depth <= 0 && (code == ';' || code == '}'))
@@ -213,13 +224,13 @@ void kf_parse_declarations(struct kf_unit *unit)
 {
     struct kf_parser p = {unit, &unit->pool, unit->tokens.at};
     while (p.at->name && unit->pool.steps) {
-        const struct kf_token *start = p.at;
+        p.declaration = p.at;
         p.doubt = 0;
         if (kf_peek(&p) == ';') {
             p.at++;
         } else if (!kf_try(p.pool, parse_declaration, &p)) {
             kf_add_doubt(&unit->unnamed_doubt, p.doubt);
-            p.at = start;
+            p.at = p.declaration;
             skip_declaration(&p);
         }
     }

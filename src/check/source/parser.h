@@ -11,7 +11,8 @@ struct kf_parser {
     struct kf_function *function; /* NULL at file scope */
     struct kf_symbol *newest;     /* of those in block scopes */
     unsigned scope;
-    kf_doubt doubt; /* of all that was read or looked up */
+    const struct kf_token *declaration; /* where the one at file scope began */
+    kf_doubt doubt;                     /* of all that was read or looked up */
 };
 
 struct kf_attributes {

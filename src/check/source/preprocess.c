@@ -1,10 +1,12 @@
 /* Directives, and the reading of files line by line. */
 #include "check/source/preprocess.h"
 
+#include "check/source/positions.h"
+
+#include <stdlib.h>
 #include <string.h>
 
-static const char predefined[] = "#define _Pragma(text)\n"
-                                 "#define __kernel_exec(size, type) __kernel\n"
+static const char predefined[] = "#define __kernel_exec(size, type) __kernel\n"
                                  "#define kernel_exec(size, type) __kernel\n"
                                  "#define CL_VERSION_1_0 100\n"
                                  "#define CL_VERSION_1_1 110\n"
@@ -52,7 +54,7 @@ static struct kf_truth read_test(struct kf_preprocessor *pp, const char *directi
         return (struct kf_truth){true};
     if (!strstr(directive, "def"))
         return kf_read_condition(pp);
-    const struct kf_name *name = scan_name(pp);
+    struct kf_name *name = scan_name(pp);
     if (!name)
         kf_give_up(&pp->unit->pool);
     bool negated = strstr(directive, "ndef");
@@ -86,6 +88,16 @@ static void open_group(struct kf_preprocessor *pp)
     *++pp->group = (struct kf_group){.doubt = outer->doubt, .closed = outer->mode == KF_SKIPPED};
 }
 
+static void keep_directive(struct kf_preprocessor *pp, const char *text)
+{
+    if (!pp->unit->driver_macros)
+        return;
+    struct kf_directive *directive = KF_NEW(&pp->unit->pool, struct kf_directive);
+    *directive = (struct kf_directive){pp->unit->tokens.count, text};
+    *pp->last_directive = directive;
+    pp->last_directive = &directive->next;
+}
+
 static void define(struct kf_preprocessor *pp, bool defined)
 {
     struct kf_name *name = scan_name(pp);
@@ -93,6 +105,9 @@ static void define(struct kf_preprocessor *pp, bool defined)
         return;
     name->macro_doubt = pp->group->doubt;
     if (pp->group->mode == KF_SHOWN) {
+        name->is_drivers = pp->reader->file == &pp->driver_macros;
+        if (!defined && !name->is_drivers)
+            keep_directive(pp, kf_format(&pp->unit->pool, "#undef %s", name->text));
         name->macro = defined ? kf_read_macro(pp) : NULL;
         name->macro_settled = true;
     }
@@ -151,14 +166,54 @@ static void include(struct kf_preprocessor *pp)
     kf_add_doubt(&pp->lasting_doubt, doubt);
 }
 
+/* The rest of the line, with its macros expanded. */
+static const char *expanded_line(struct kf_preprocessor *pp)
+{
+    size_t start = pp->scratch.count;
+    kf_expand_line(pp);
+    const char *text = "";
+    for (size_t i = start; pp->scratch.at[i].name; i++)
+        text = kf_format(&pp->unit->pool, "%s %s", text, pp->scratch.at[i].name->text);
+    pp->scratch.count = start;
+    return text;
+}
+
+static void keep_pragma(struct kf_preprocessor *pp, const char *word)
+{
+    struct kf_pool *pool = &pp->unit->pool;
+    const char *rest = pp->reader->at;
+    if (kf_listed(word, "OPENCL STDC GCC")) {
+        kf_skip_line(&pp->reader->at);
+        rest = kf_text(pool, rest, (size_t)(pp->reader->at - rest));
+    } else {
+        rest = expanded_line(pp);
+    }
+    keep_directive(pp, kf_format(pool, "#pragma %s%s", word, rest));
+}
+
+static void mark_line(struct kf_preprocessor *pp)
+{
+    char *rest = NULL;
+    struct kf_line_mark *mark = KF_NEW(&pp->unit->pool, struct kf_line_mark);
+    mark->number = (unsigned)strtoul(expanded_line(pp), &rest, 10);
+    mark->position = kf_position(pp->reader);
+    mark->earlier = pp->unit->line_marks;
+    rest = strchr(rest, '"');
+    mark->file = rest ? kf_text(&pp->unit->pool, rest + 1, strcspn(rest + 1, "\""))
+                      : kf_line_at(pp->unit, pp->inputs, mark->position).file;
+    pp->unit->line_marks = mark;
+}
+
 static void pragma(struct kf_preprocessor *pp)
 {
     const struct kf_name *name = scan_name(pp);
     const char *word = name ? name->text : "";
+    if (name && pp->unit->driver_macros && !kf_listed(word, "once message push_macro"))
+        keep_pragma(pp, word);
     pp->unit->packs |= strcmp(word, "pack") == 0;
     if (strcmp(word, "pop_macro") == 0)
         kf_add_doubt(&pp->lasting_doubt, KF_LOST);
-    if (strcmp(word, "once") == 0) {
+    if (strcmp(word, "once") == 0 && pp->reader->file) {
         struct kf_once *once = KF_NEW(&pp->unit->pool, struct kf_once);
         *once = (struct kf_once){pp->reader->file->same, pp->group->doubt, pp->once};
         pp->once = once;
@@ -185,6 +240,11 @@ static void obey(struct kf_preprocessor *pp, const char *directive)
         include(pp);
     } else if (strcmp(directive, "pragma") == 0) {
         pragma(pp);
+    } else if (strcmp(directive, "line") == 0 ||
+               kf_listed(directive, "0* 1* 2* 3* 4* 5* 6* 7* 8* 9*")) {
+        pp->reader->at -= directive[0] == 'l' ? 0 : strlen(directive);
+        if (pp->group->mode == KF_SHOWN)
+            mark_line(pp);
     } else if (strcmp(directive, "error") == 0) {
         pp->unit->rejected |= !pp->group->doubt && !pp->lasting_doubt;
     } else if (kf_listed(directive, "include_next import")) {
@@ -213,6 +273,7 @@ static void hide(struct kf_preprocessor *pp, struct kf_name *name)
 static struct kf_token show(struct kf_preprocessor *pp, struct kf_token token)
 {
     token.doubt = pp->group->doubt;
+    token.used = kf_position(pp->reader);
     kf_add_doubt(&token.doubt, pp->lasting_doubt);
     if (pp->depth || pp->file_depth || !pp->hidden_whole)
         kf_add_doubt(&token.doubt, pp->hidden_doubt);
@@ -250,16 +311,40 @@ struct kf_token kf_next_in_file(struct kf_preprocessor *pp)
     return (struct kf_token){0};
 }
 
+/* Reads the operand of a _Pragma, and obeys it. */
+static void pragma_operator(struct kf_preprocessor *pp)
+{
+    kf_next_expanded(pp);
+    struct kf_token operand = kf_next_expanded(pp);
+    if (kf_code(operand) != KF_STRING || kf_code(kf_next_expanded(pp)) != ')')
+        kf_give_up(&pp->unit->pool);
+    char *text = kf_alloc(&pp->unit->pool, strlen(operand.name->text));
+    char *to = text;
+    for (const char *from = operand.name->text + 1; *from && from[1]; from++) {
+        from += from[0] == '\\' && (from[1] == '"' || from[1] == '\\');
+        *to++ = *from;
+    }
+    struct kf_reader outer = *pp->reader;
+    *pp->reader = (struct kf_reader){.at = text};
+    pragma(pp);
+    *pp->reader = outer;
+}
+
 static void run(void *context)
 {
     static const struct kf_file built_in = {.text = predefined};
     struct kf_preprocessor *pp = context;
     open_file(pp, &pp->inputs->source);
     open_file(pp, &pp->inputs->options);
+    pp->driver_macros.text = pp->unit->driver_macros ? pp->unit->driver_macros : "";
+    open_file(pp, &pp->driver_macros);
     open_file(pp, &built_in);
+    pp->line_macro = kf_name(pp->unit, "__LINE__");
+    const struct kf_name *pragma_name = kf_name(pp->unit, "_Pragma");
     struct kf_token token;
     do {
-        token = kf_next_expanded(pp);
+        while ((token = kf_next_expanded(pp)).name == pragma_name)
+            pragma_operator(pp);
         kf_add_doubt(&token.doubt, pp->gap_doubt);
         if (!pp->depth)
             kf_add_doubt(&pp->unit->unnamed_doubt, pp->gap_doubt);
@@ -281,6 +366,7 @@ bool kf_preprocess(struct kf_unit *unit, struct kf_inputs *inputs)
     pp->inputs = inputs;
     pp->reader = pp->readers;
     pp->group = pp->groups;
+    pp->last_directive = &unit->directives;
     bool done = kf_try(&unit->pool, run, pp);
     ck_free(pp->pending.at);
     ck_free(pp->scratch.at);

@@ -37,10 +37,20 @@ struct kf_preprocessor {
     long depth, file_depth, hidden_depth; /* of brackets: in the output, and before expansion */
     bool hidden_whole;                    /* the hidden text ends as a declaration does */
     bool in_condition;
+    const struct kf_name *line_macro;
+    struct kf_file driver_macros;
+    struct kf_directive **last_directive;
 };
 
 /* Fills unit->tokens, with an end token last. False if the source is broken or too costly. */
 bool kf_preprocess(struct kf_unit *unit, struct kf_inputs *inputs);
+
+/* Of the last byte that was scanned. */
+static inline uint32_t kf_position(const struct kf_reader *reader)
+{
+    const struct kf_file *file = reader->file;
+    return file && file->position ? file->position + (uint32_t)(reader->at - file->text) - 1 : 0;
+}
 
 struct kf_token kf_next_in_file(struct kf_preprocessor *pp);
 struct kf_token kf_next_expanded(struct kf_preprocessor *pp);
@@ -55,6 +65,8 @@ struct kf_truth {
 };
 
 struct kf_truth kf_read_condition(struct kf_preprocessor *pp);
-struct kf_truth kf_is_defined(struct kf_unit *unit, const struct kf_name *name);
+struct kf_truth kf_is_defined(struct kf_unit *unit, struct kf_name *name);
+/* Whether drivers are known to define macros with such names. */
+bool kf_may_be_drivers(const struct kf_name *name);
 
 #endif

@@ -47,6 +47,16 @@ struct kf_node {
         struct kf_symbol *symbol;
     };
     struct kf_node *a, *b, *c, *next;
+    /* Of an expression or a jump, without brackets around it. The pointee of a -> has none. */
+    const struct kf_token *first, *last;
+};
+
+/* One declaration of a function, or its definition. */
+struct kf_declarator {
+    struct kf_name *name;
+    const struct kf_type *type;
+    const struct kf_token *first, *body, *last; /* `body` is NULL without one */
+    struct kf_declarator *earlier;
 };
 
 struct kf_function {
@@ -60,7 +70,8 @@ struct kf_function {
     struct kf_node *body;          /* NULL if it was not understood */
     struct kf_symbol **parameters; /* its first variables */
     size_t parameter_count, variable_count;
-    bool tangled; /* it has jumps that do not follow its blocks */
+    bool tangled;     /* it has jumps that do not follow its blocks */
+    bool uses_unread; /* a name from a declaration that was not understood */
 };
 
 struct kf_symbol {
@@ -70,6 +81,8 @@ struct kf_symbol {
     struct kf_function *function;
     size_t index;   /* among the function's variables */
     bool addressed; /* so it may change through a pointer */
+    const struct kf_token *declared;
+    const struct kf_token *initialiser; /* or NULL */
     kf_doubt doubt;
     unsigned scope;
     struct kf_symbol **binding, *shadowed, *earlier;

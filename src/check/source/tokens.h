@@ -84,7 +84,10 @@ struct kf_name {
     bool macro_settled;    /* the source or the options define or undefine it */
     bool expanding;
     bool in_output;
-    bool looked_up; /* among the built-in types and constants */
+    bool looked_up;  /* among the built-in types and constants */
+    bool is_unread;  /* it stands in a declaration that was not understood */
+    bool is_drivers; /* its macro is one of the driver's */
+    enum { KF_NOT_ASKED, KF_ASKED_IF_DEFINED, KF_ASKED_FOR_VALUE } asked; /* in an exact reading */
     UT_hash_handle hh;
 };
 
@@ -95,6 +98,23 @@ struct kf_token {
     bool after_space;
     bool painted;    /* it named a macro within that macro, and is never expanded */
     bool ends_macro; /* a marker: the expansion of `name` ends here */
+    /* Positions, or 0: where it or its outermost macro stands, and where a macro spells it. */
+    uint32_t used, spelled;
+};
+
+/* A line that the driver must still see: a #pragma, or the #undef of one of its macros. */
+struct kf_directive {
+    size_t before; /* the index of a token */
+    const char *text;
+    struct kf_directive *next;
+};
+
+/* What a #line says of the lines after it. */
+struct kf_line_mark {
+    uint32_t position;
+    unsigned number;
+    const char *file; /* or NULL */
+    struct kf_line_mark *earlier;
 };
 
 struct kf_tokens {
@@ -118,6 +138,13 @@ struct kf_unit {
     kf_doubt unnamed_doubt; /* text that was left out may declare names made by macros */
     bool rejected;          /* it reaches #error */
     bool packs;             /* #pragma pack is used, so layouts are not known */
+    struct kf_line_mark *line_marks;
+    struct kf_declarator *declarators; /* of functions, the last first */
+
+    /* An exact reading starts from these directives, which say what is known of one driver's
+     * macros. It takes any other name for undefined, and marks it as asked. */
+    const char *driver_macros;
+    struct kf_directive *directives;
 };
 
 static inline int kf_code(struct kf_token token)

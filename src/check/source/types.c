@@ -137,6 +137,7 @@ void kf_lay_out(struct kf_record *record, bool packed, size_t alignment, bool kn
         size_t own = packed || member->packed ? 1 : kf_alignment(type);
         own = larger(larger(own, member->alignment), 1);
         alignment = larger(alignment, own);
+        record->is_packed |= packed || member->packed;
         member->offset = record->is_union ? 0 : round_up(bytes, own);
         bytes = larger(bytes, member->offset + kf_bytes(type));
         known &= kf_bytes(type) && kf_alignment(type) && bytes <= LARGEST_BYTES;

@@ -39,6 +39,8 @@ struct kf_type {
     const struct kf_type *target; /* the pointee, the element or the result */
     struct kf_record *record;
     struct kf_member *parameters;
+    const struct kf_token *parameters_end; /* the closing bracket */
+    bool is_loose;                         /* an attribute may have lowered its alignment */
 };
 
 /* Also a parameter of a function. */
@@ -57,6 +59,7 @@ struct kf_record {
     size_t bytes, alignment;
     const struct kf_member *unportable;
     bool is_union, complete, has_pointers;
+    bool is_packed; /* some member may lie where its own type could not */
     kf_doubt doubt;
 };
 
