@@ -10,6 +10,7 @@ set(long_tests
     "check\\.intel\\.(cases|command_buffers|svm_pointers)"
     "check\\.(generated|regressions)\\.intel"
     "check\\.(regressions\\.rusticl|rusticl\\.cases|cases\\.all-drivers)"
+    "check\\.(intel|rusticl)\\.sources\\..*"
     # One part under another
     "check\\.library\\..*\\.rusticl"
     "check\\.library\\.(buffer_.*|channel|copy|faults|threads|transfers|tuner)\\.pocl"

@@ -29,8 +29,8 @@ add_subdirectory(shim)
 
 file(GLOB model CONFIGURE_DEPENDS core/model/*.c)
 clferry_check_part(check_model ${model} ../base/region.c
-    core/support/bytes.c core/support/lines.c core/support/names.c core/support/peek.c
-    core/support/ranges.c)
+    core/support/bytes.c core/support/key.c core/support/lines.c core/support/names.c
+    core/support/peek.c core/support/ranges.c)
 target_link_libraries(check_model PUBLIC check_source check_memory)
 
 # A new detector needs only its folder, and its name in detect/detectors.c.

@@ -18,8 +18,6 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #define FOLDER "check"
 
@@ -36,14 +34,6 @@ struct listed {
     char name[NAME_BYTES];
     uint64_t used_ns, size;
 };
-
-void ck_key_add(struct ck_key *key, const void *bytes, size_t size)
-{
-    XXH128_hash_t part = XXH3_128bits(size ? bytes : "", size);
-    const uint64_t chain[] = {key->low, key->high, part.low64, part.high64, size};
-    XXH128_hash_t whole = XXH3_128bits(chain, sizeof chain);
-    *key = (struct ck_key){whole.low64, whole.high64};
-}
 
 static void name_entry(char name[NAME_BYTES], const char *kind, const struct ck_key *key)
 {

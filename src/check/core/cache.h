@@ -6,19 +6,11 @@
 #ifndef CK_CACHE_H
 #define CK_CACHE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "check/core/support/key.h"
 
 /* Past either, the entries that were used least recently go. */
 enum { CK_CACHE_BYTES = 512 << 20, CK_CACHE_ENTRIES = 8192 };
 enum { CK_CACHE_LARGEST_ENTRY = CK_CACHE_BYTES / 4 };
-
-/* A hash of a list of parts. All zero is the empty list. */
-struct ck_key {
-    uint64_t low, high;
-};
-
-void ck_key_add(struct ck_key *key, const void *bytes, size_t size);
 
 /* `kind` is a short word. Returns NULL, or `size` bytes and a zero, for ck_free. */
 void *ck_cache_load(const char *kind, const struct ck_key *key, size_t *size);

@@ -11,6 +11,7 @@ void ck_hook_contexts(cl_icd_dispatch *hooks);
 void ck_hook_references(cl_icd_dispatch *hooks);
 void ck_hook_memory(cl_icd_dispatch *hooks);
 void ck_hook_programs(cl_icd_dispatch *hooks);
+void ck_hook_binaries(cl_icd_dispatch *hooks);
 void ck_hook_kernels(cl_icd_dispatch *hooks);
 void ck_hook_launches(cl_icd_dispatch *hooks);
 void ck_hook_transfers(cl_icd_dispatch *hooks);

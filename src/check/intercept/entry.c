@@ -89,9 +89,10 @@ static bool started;
 const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
 {
     static void (*const families[])(cl_icd_dispatch *) = {
-        ck_hook_contexts, ck_hook_references, ck_hook_memory,    ck_hook_programs, ck_hook_kernels,
-        ck_hook_launches, ck_hook_transfers,  ck_hook_maps,      ck_hook_svm,      ck_hook_markers,
-        ck_hook_events,   ck_hook_sharing,    ck_hook_extensions};
+        ck_hook_contexts, ck_hook_references, ck_hook_memory,   ck_hook_programs,
+        ck_hook_binaries, ck_hook_kernels,    ck_hook_launches, ck_hook_transfers,
+        ck_hook_maps,     ck_hook_svm,        ck_hook_markers,  ck_hook_events,
+        ck_hook_sharing,  ck_hook_extensions};
     started = true;
     ck_driver = *below;
     hooks = ck_driver;

@@ -4,8 +4,6 @@
 
 #include "check/intercept/enqueue.h"
 
-/* Before the build, whose callback may create kernels. */
-void ck_read_source(cl_program handle, const char *options);
 /* NULL if the program is not known. */
 struct ck_signature *ck_signature_of(cl_kernel kernel, cl_program handle);
 

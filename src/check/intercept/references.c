@@ -65,7 +65,6 @@ static cl_int lend(cl_int status, cl_uint name, const void *value)
     case CL_MEM_ASSOCIATED_MEMOBJECT:
     case CL_IMAGE_BUFFER:
     case CL_SAMPLER_CONTEXT:
-    case CL_PROGRAM_CONTEXT:
     case CL_KERNEL_CONTEXT:
     case CL_KERNEL_PROGRAM:
     case CL_EVENT_COMMAND_QUEUE:
@@ -120,7 +119,6 @@ QUERIED(cl_command_queue, CommandQueue)
 QUERIED(cl_mem, MemObject)
 QUERIED(cl_mem, Image)
 QUERIED(cl_sampler, Sampler)
-QUERIED(cl_program, Program)
 QUERIED(cl_kernel, Kernel)
 
 void ck_hook_references(cl_icd_dispatch *hooks)
@@ -138,6 +136,5 @@ void ck_hook_references(cl_icd_dispatch *hooks)
     hooks->clGetMemObjectInfo = query_MemObject;
     hooks->clGetImageInfo = query_Image;
     hooks->clGetSamplerInfo = query_Sampler;
-    hooks->clGetProgramInfo = query_Program;
     hooks->clGetKernelInfo = query_Kernel;
 }

@@ -10,50 +10,9 @@
  * the facts of all live programs. */
 static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
 
-struct analysis {
-    char *source;
-    size_t length;
-    const char *options;
-    struct ck_program_facts *facts;
-};
-
-static void analyse(void *data)
-{
-    struct analysis *analysis = data;
-    analysis->facts = ck_analyse(analysis->source, analysis->length, analysis->options);
-}
-
-void ck_read_source(cl_program handle, const char *options)
-{
-    struct analysis analysis = {.options = options};
-    ck_lock();
-    const struct ck_program *program = ck_object_live(handle, CK_KIND_PROGRAM);
-    if (program && program->source) {
-        analysis.length = program->source_length;
-        analysis.source = ck_copy(program->source, analysis.length);
-    }
-    ck_unlock();
-    if (analysis.source)
-        ck_on_own_stack(analyse, &analysis);
-    ck_free(analysis.source);
-    pthread_mutex_lock(&reading);
-    ck_lock();
-    struct ck_program *built = ck_object_live(handle, CK_KIND_PROGRAM);
-    /* The driver refuses to build a program that has kernels. */
-    if (built && !built->object.dependents) {
-        struct ck_program_facts *old = built->facts;
-        built->facts = analysis.facts;
-        built->outdated = built->signatures;
-        analysis.facts = old;
-    }
-    ck_unlock();
-    pthread_mutex_unlock(&reading);
-    if (analysis.facts)
-        ck_program_facts_free(analysis.facts);
-}
-
 struct search {
-    const struct ck_program *program;
+    struct ck_unit *const *units;
+    unsigned unit_count;
     const char *name;
     const struct ck_kernel_facts *facts;
 };
@@ -61,11 +20,9 @@ struct search {
 static void search_sources(void *data)
 {
     struct search *search = data;
-    const struct ck_program *program = search->program;
-    search->facts = program->facts ? ck_facts_of_kernel(program->facts, search->name) : NULL;
-    for (unsigned i = 0; !search->facts && i < program->input_count; i++) {
-        if (program->inputs[i]->facts)
-            search->facts = ck_facts_of_kernel(program->inputs[i]->facts, search->name);
+    for (unsigned i = 0; !search->facts && i < search->unit_count; i++) {
+        if (search->units[i]->facts)
+            search->facts = ck_facts_of_kernel(search->units[i]->facts, search->name);
     }
 }
 
@@ -111,12 +68,12 @@ static struct ck_signature *find_or_create(struct ck_program *program, cl_kernel
 {
     ck_lock();
     struct ck_signature *signature = ck_signature_find(program, name);
+    struct search search = {program->inputs, program->input_count, name};
     ck_unlock();
     if (signature)
         return signature;
     cl_uint count = 0;
     ck_driver.clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
-    struct search search = {program, name};
     pthread_mutex_lock(&reading);
     ck_on_own_stack(search_sources, &search);
     bool is_known = search.facts && search.facts->param_count == count;

@@ -154,15 +154,43 @@ static bool describe(struct ck_program_facts *program, struct reading *reading, 
     return if_yes || if_no;
 }
 
-struct ck_program_facts *ck_analyse(const char *source, size_t length, const char *options)
+struct ck_program_facts *ck_analyse_with_headers(struct ck_field source, const char *options,
+                                                 const struct ck_header *headers, size_t count)
 {
     int error = errno;
     struct ck_program_facts *program = CK_NEW(struct ck_program_facts);
-    kf_inputs_init(&program->inputs, source, length, options);
+    kf_inputs_init(&program->inputs, source.bytes, source.size, options);
+    for (size_t i = 0; i < count; i++)
+        kf_inputs_embed(&program->inputs, headers[i].name, headers[i].text);
     read_program(program, &program->first);
     program->inputs.sealed = true;
     errno = error;
     return program;
+}
+
+struct ck_program_facts *ck_analyse(const char *source, size_t length, const char *options)
+{
+    return ck_analyse_with_headers((struct ck_field){source, length}, options, NULL, 0);
+}
+
+void ck_save_inputs(const struct ck_program_facts *program, struct ck_row *row)
+{
+    kf_inputs_save(&program->inputs, row);
+}
+
+/* It is read when a kernel is first asked for. */
+struct ck_program_facts *ck_analyse_saved(struct ck_field saved)
+{
+    struct ck_program_facts *program = CK_NEW(struct ck_program_facts);
+    if (kf_inputs_restore(&program->inputs, saved))
+        return program;
+    ck_program_facts_free(program);
+    return NULL;
+}
+
+const char *ck_options_of(const struct ck_program_facts *program)
+{
+    return program->inputs.all_options;
 }
 
 const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *program, const char *name)
@@ -174,6 +202,8 @@ const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *progra
         kernel = KF_NEW(&program->pool, struct known_kernel);
         kernel->name = kf_text(&program->pool, name, strlen(name));
         HASH_ADD_STR(program->kernels, name, kernel);
+        if (!program->first.cost)
+            read_program(program, &program->first);
         size_t affordable = MOST_READING_STEPS / program->first.cost;
         program->readings_left = affordable < MOST_READINGS ? affordable : MOST_READINGS;
         kf_terms_init(&program->terms);

@@ -3,6 +3,8 @@
 #ifndef CK_FACTS_H
 #define CK_FACTS_H
 
+#include "check/core/support/fields.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -80,6 +82,21 @@ struct ck_program_facts;
 
 /* `options` are those of clBuildProgram, or NULL. Never NULL. It reads included files. */
 struct ck_program_facts *ck_analyse(const char *source, size_t length, const char *options);
+
+/* One that is embedded by clCompileProgram. */
+struct ck_header {
+    const char *name;
+    struct ck_field text;
+};
+
+struct ck_program_facts *ck_analyse_with_headers(struct ck_field source, const char *options,
+                                                 const struct ck_header *headers, size_t count);
+
+/* Adds all that was read to a row, from which the second gives the same facts without the disk, or
+ * NULL if it is damaged. */
+void ck_save_inputs(const struct ck_program_facts *program, struct ck_row *row);
+struct ck_program_facts *ck_analyse_saved(struct ck_field saved);
+const char *ck_options_of(const struct ck_program_facts *program);
 
 /* NULL if the kernel was not found, or not understood. Lives as long as `program`. */
 const struct ck_kernel_facts *ck_facts_of_kernel(struct ck_program_facts *program,

@@ -6,6 +6,8 @@
 report=$scratch/report.json
 seconds=${CASE_SECONDS:-60}
 passed=0 failed=0 skipped=0
+# Scenarios about kernels without source load binaries, whose source a cache would give back.
+export CLFERRY_CACHE=${CLFERRY_CACHE:-off}
 
 skip_all() {
     echo "skipped: needs $1"

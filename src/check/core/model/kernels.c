@@ -3,53 +3,6 @@
 #include "check/core/model/blind_spots.h"
 #include "check/core/support/names.h"
 
-static void forget_facts(struct ck_program *program)
-{
-    if (program->facts && !program->linked_into && !ck_object_is_alive(&program->object)) {
-        ck_program_facts_free(program->facts);
-        program->facts = NULL;
-    }
-}
-
-CK_LOCKED static void forget_source(struct ck_object *object)
-{
-    struct ck_program *program = (struct ck_program *)object;
-    ck_free(program->source);
-    program->source = NULL;
-    forget_facts(program);
-    while (program->input_count) {
-        struct ck_program *input = program->inputs[--program->input_count];
-        input->linked_into--;
-        forget_facts(input);
-        ck_unref(input);
-    }
-    ck_free(program->inputs);
-    program->inputs = NULL;
-}
-
-void ck_program_link(struct ck_program *program, struct ck_program *const *inputs, unsigned count)
-{
-    program->inputs = ck_copy(inputs, count * sizeof(struct ck_program *));
-    program->input_count = count;
-    for (unsigned i = 0; i < count; i++) {
-        ck_ref(inputs[i]);
-        inputs[i]->linked_into++;
-    }
-}
-
-CK_LOCKED static void finalise_program(struct ck_object *object)
-{
-    struct ck_program *program = (struct ck_program *)object;
-    forget_source(object);
-    while (program->signatures) {
-        struct ck_signature *signature = program->signatures;
-        program->signatures = signature->next;
-        ck_free(signature->params);
-        ck_free(signature->terms);
-        ck_free(signature);
-    }
-}
-
 CK_LOCKED static void forget_arguments(struct ck_object *object)
 {
     struct ck_kernel *kernel = (struct ck_kernel *)object;
@@ -67,8 +20,6 @@ CK_LOCKED static void finalise_kernel(struct ck_object *object)
     ck_free(kernel->accesses);
 }
 
-const struct ck_class ck_program_class = {CK_KIND_PROGRAM, "program", sizeof(struct ck_program),
-                                          forget_source, finalise_program};
 const struct ck_class ck_kernel_class = {CK_KIND_KERNEL, "kernel", sizeof(struct ck_kernel),
                                          forget_arguments, finalise_kernel};
 
@@ -96,6 +47,13 @@ struct ck_signature *ck_signature_create(struct ck_program *program, const char 
         signature->params[i] = unknown;
     program->signatures = signature;
     return signature;
+}
+
+void ck_signature_free(struct ck_signature *signature)
+{
+    ck_free(signature->params);
+    ck_free(signature->terms);
+    ck_free(signature);
 }
 
 static struct ck_param_facts lasting(struct ck_param_facts param)

@@ -1,8 +1,9 @@
-/* Programs, kernels, and the arguments that are set on them. */
+/* Kernels, and the arguments that are set on them. */
 #ifndef CK_KERNELS_H
 #define CK_KERNELS_H
 
 #include "check/core/model/memory.h"
+#include "check/core/model/programs.h"
 
 /* What is known of one kernel function. Its names are never freed. */
 struct ck_signature {
@@ -14,18 +15,6 @@ struct ck_signature {
     bool may_wait;
     bool from_source;
     struct ck_signature *next;
-};
-
-struct ck_program {
-    struct ck_object object;
-    char *source;
-    size_t source_length;
-    struct ck_program_facts *facts;
-    unsigned linked_into;       /* live programs that need its facts */
-    struct ck_program **inputs; /* that it was linked from */
-    unsigned input_count;
-    struct ck_signature *signatures;
-    struct ck_signature *outdated; /* the first of those that belong to earlier builds */
 };
 
 enum ck_argument_kind {
@@ -69,11 +58,7 @@ struct ck_kernel {
     unsigned creator, last_setter; /* threads */
 };
 
-extern const struct ck_class ck_program_class, ck_kernel_class;
-
-/* Makes the sources of `inputs` outlive them, for as long as `program` lives. */
-CK_LOCKED void ck_program_link(struct ck_program *program, struct ck_program *const *inputs,
-                               unsigned count);
+extern const struct ck_class ck_kernel_class;
 
 struct ck_signature *ck_signature_find(const struct ck_program *program, const char *name);
 struct ck_signature *ck_signature_from_source(struct ck_program *program,
@@ -81,6 +66,7 @@ struct ck_signature *ck_signature_from_source(struct ck_program *program,
 /* With nothing known of its parameters. */
 struct ck_signature *ck_signature_create(struct ck_program *program, const char *name,
                                          unsigned count);
+void ck_signature_free(struct ck_signature *signature);
 
 CK_LOCKED struct ck_kernel *ck_kernel_create(const void *handle, struct ck_object *program,
                                              struct ck_signature *signature,
