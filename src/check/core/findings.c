@@ -10,8 +10,8 @@ enum { DETAIL_BYTES = 448 };
 
 struct ck_draft {
     struct ck_finding finding;
-    unsigned site_count, recorded_count;
-    const struct ck_stack *recorded[2]; /* shown last, so that the fix can count on its sites */
+    unsigned site_count, later_count;
+    struct ck_site later[4]; /* shown last, so that the fix can count on its sites */
     char message[640], fix[320];
     char details[CK_MAX_SITES][DETAIL_BYTES];
     struct ck_draft *next;
@@ -32,9 +32,8 @@ void ck_report_drafts(struct ck_draft *draft)
 {
     while (draft) {
         struct ck_draft *next = draft->next;
-        for (unsigned i = 0; i < draft->recorded_count && draft->site_count < CK_MAX_SITES; i++)
-            draft->finding.sites[draft->site_count++] =
-                (struct ck_site){"recorded", draft->recorded[i]};
+        for (unsigned i = 0; i < draft->later_count && draft->site_count < CK_MAX_SITES; i++)
+            draft->finding.sites[draft->site_count++] = draft->later[i];
         ck_report(&draft->finding);
         ck_free(draft);
         draft = next;
@@ -61,6 +60,27 @@ CK_LOCKED static char *add_site(const char *role, const struct ck_stack *stack)
     return last->details[index];
 }
 
+CK_LOCKED static void add_later(struct ck_site site)
+{
+    if (site.stack && last->later_count < FY_COUNT(last->later))
+        last->later[last->later_count++] = site;
+}
+
+void ck_at_access(const struct ck_kernel_access *access, bool writes)
+{
+    const char *others = writes ? "or another of its writes" : "or another of its reads";
+    add_later((struct ck_site){writes ? "kernel write" : "kernel read", access->stack,
+                               access->is_one_of_many ? others : NULL});
+}
+
+void ck_at_use(const struct ck_use *use)
+{
+    if (use->writes >= CK_SOMETIMES)
+        ck_at_access(&use->write, true);
+    else if (use->reads >= CK_SOMETIMES)
+        ck_at_access(&use->read, false);
+}
+
 void ck_at(const char *role, struct ck_where place)
 {
     if (last->site_count == CK_MAX_SITES)
@@ -79,8 +99,7 @@ void ck_at_command(const char *role, const struct ck_origin *origin)
     snprintf(add_site(role, origin->place.stack), DETAIL_BYTES, "%s%s%s, queue #%lu",
              origin->place.call, origin->kernel ? ", kernel " : "",
              origin->kernel ? origin->kernel : "", origin->queue);
-    if (origin->recorded && last->recorded_count < FY_COUNT(last->recorded))
-        last->recorded[last->recorded_count++] = origin->recorded;
+    add_later((struct ck_site){"recorded", origin->recorded});
     if (origin->kernel)
         last->finding.kernels[last->finding.kernels[0] != NULL] = origin->kernel;
 }

@@ -14,9 +14,13 @@ CK_LOCKED void ck_at_command(const char *role, const struct ck_origin *origin);
 CK_LOCKED void ck_at_creation(const struct ck_label *label);
 CK_LOCKED void ck_at_place(const char *role, const struct ck_stack *stack, const char *format, ...)
     CK_PRINTF(3);
+/* These add a line of a kernel, if it is known. It comes last and has no number for the fix. The
+ * second takes the access that ck_verb names. */
+CK_LOCKED void ck_at_access(const struct ck_kernel_access *access, bool writes);
+CK_LOCKED void ck_at_use(const struct ck_use *use);
 /* Names a kernel, for suppressions. `name` must outlast the lock, as those of ck_name do. */
 CK_LOCKED void ck_of_kernel(const char *name);
-/* "@0" to "@4" stand for the places, in the order they were added. */
+/* "@0" to "@7" stand for the places, in the order they were added. */
 CK_LOCKED void ck_fix(const char *format, ...) CK_PRINTF(1);
 
 #define CK_LABEL "%s #%lu"

@@ -12,12 +12,20 @@
 
 enum ck_blind_spot { CK_BLIND_TO_ORDER, CK_BLIND_TO_ARGUMENTS };
 
+struct ck_crash {
+    const struct ck_stack *stack;
+    bool has_address, stores;
+    uintptr_t address;
+};
+
 struct ck_detector {
     /* The process. */
     void (*start)(void); /* without the lock */
     void (*finish)(void);
     void (*check_state)(void); /* now and then in debug builds, to assert its invariants */
     void (*driver_met)(const struct fy_quirks *quirks); /* before it gets any host memory */
+    /* In the handler of a fault outside the program's own code, which is about to end it. */
+    void (*driver_crashed)(const struct ck_crash *crash);
     void (*blind_spot_found)(enum ck_blind_spot spot, const char *cause);
 
     /* Any call. */

@@ -26,6 +26,29 @@ static void search_sources(void *data)
     }
 }
 
+static struct ck_kernel_access access_at(const struct ck_source_place *place)
+{
+    enum { MOST_FRAMES = 16 };
+    struct ck_kernel_frame frames[MOST_FRAMES];
+    unsigned count = (unsigned)fy_min(place->count, MOST_FRAMES);
+    for (unsigned i = 0; i < count; i++) {
+        const struct ck_source_line *line = &place->lines[i];
+        frames[i] = (struct ck_kernel_frame){line->function, line->file, line->text, line->number};
+    }
+    return (struct ck_kernel_access){count ? ck_stack_in_kernel(frames, count) : NULL,
+                                     place->is_one_of_many};
+}
+
+static void locate_accesses(struct ck_signature *signature, const struct ck_kernel_facts *facts)
+{
+    for (size_t i = 0; i <= facts->param_count; i++) {
+        const struct ck_param_facts *param =
+            i < facts->param_count ? &facts->params[i] : &facts->indirect;
+        for (size_t kind = 0; kind < CK_ACCESS_KINDS; kind++)
+            signature->where[i][kind] = access_at(&param->where[kind]);
+    }
+}
+
 static bool query_argument(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size,
                            void *value)
 {
@@ -80,6 +103,8 @@ static struct ck_signature *find_or_create(struct ck_program *program, cl_kernel
     ck_lock();
     signature = is_known ? ck_signature_from_source(program, search.facts)
                          : ck_signature_create(program, name, count);
+    if (is_known)
+        locate_accesses(signature, search.facts);
     ck_unlock();
     pthread_mutex_unlock(&reading);
     for (cl_uint i = 0; !is_known && i < count; i++)

@@ -10,7 +10,7 @@
 
 enum ck_severity { CK_NOTE, CK_WARNING, CK_ERROR };
 
-enum { CK_MAX_SITES = 5 };
+enum { CK_MAX_SITES = 8 };
 
 struct ck_site {
     const char *role;             /* "host read", "enqueued", "created" */
@@ -18,7 +18,7 @@ struct ck_site {
     const char *detail;           /* "clEnqueueReadBuffer, non-blocking, queue #1", or NULL */
 };
 
-/* In `fix`, "@0" to "@4" stand for the places of the sites, such as "app.c:41". */
+/* In `fix`, "@0" to "@7" stand for the places of the sites, such as "app.c:41". */
 struct ck_finding {
     enum ck_rule rule;
     enum ck_severity severity;

@@ -28,6 +28,10 @@ struct ck_kernel_frame {
 /* Innermost first. The frames and their texts are copied. */
 const struct ck_stack *ck_stack_in_kernel(const struct ck_kernel_frame *frames, unsigned count);
 
+/* The file with the code of a frame, from 0 for the innermost. NULL for code in no file, such as a
+ * JIT compiler's, and "" past the last frame. */
+const char *ck_stack_module(const struct ck_stack *stack, unsigned frame);
+
 /* Small numbers from 0 up, for tables with a row per site. */
 uint32_t ck_stack_number(const struct ck_stack *stack);
 

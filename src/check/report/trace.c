@@ -184,6 +184,13 @@ const struct ck_stack *ck_stack_interrupted(const void *context, bool after)
     return ck_stack_completed(ck_trace_intern(&trace));
 }
 
+const char *ck_stack_module(const struct ck_stack *stack, unsigned frame)
+{
+    if (frame >= stack->depth)
+        return "";
+    return stack->calls[frame].module ? stack->calls[frame].module->path : NULL;
+}
+
 uint32_t ck_stack_number(const struct ck_stack *stack)
 {
     return stack->number;

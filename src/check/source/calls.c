@@ -105,7 +105,7 @@ struct kf_value kf_run(struct kf_flow *flow, struct kf_function *function,
     } else {
         return recur(flow, function, key + 1);
     }
-    kf_add_accesses(flow, summary->accesses, KF_TRUE);
+    kf_add_callee(flow, summary->accesses);
     return summary->result;
 }
 

@@ -1,6 +1,7 @@
 #include "check/source/describe.h"
 
 #include "check/source/flow.h"
+#include "check/source/positions.h"
 
 #include <string.h>
 
@@ -102,6 +103,41 @@ static void describe_accesses(struct ck_param_facts *param, const struct kf_flow
         param->type_alignment = found->alignments[bit];
 }
 
+static const char *name_of(const struct kf_unit *unit, const struct kf_function *function)
+{
+    const struct kf_declarator *declarator = unit->declarators;
+    while (declarator && declarator->body != function->text)
+        declarator = declarator->earlier;
+    return declarator ? declarator->name->text : "";
+}
+
+static struct ck_source_place place_of(const struct kf_flow *flow, struct kf_example example,
+                                       struct kf_pool *pool)
+{
+    unsigned count = 0;
+    for (const struct kf_spot *spot = example.spot; spot; spot = spot->callee)
+        count++;
+    struct ck_source_line *lines = kf_alloc(pool, count * sizeof *lines);
+    unsigned index = count;
+    for (const struct kf_spot *spot = example.spot; spot; spot = spot->callee) {
+        struct kf_line line = kf_line_at(flow->unit, flow->inputs, spot->position);
+        if (!line.number)
+            return (struct ck_source_place){0};
+        lines[--index] =
+            (struct ck_source_line){kf_format(pool, "%s", name_of(flow->unit, spot->function)),
+                                    line.file ? kf_format(pool, "%s", line.file) : NULL,
+                                    kf_text(pool, line.text, line.length), line.number};
+    }
+    return (struct ck_source_place){lines, count, example.is_one_of_many};
+}
+
+static void locate_accesses(struct ck_param_facts *param, const struct kf_flow *flow, unsigned bit,
+                            struct kf_pool *pool)
+{
+    for (unsigned kind = 0; flow && kind < CK_ACCESS_KINDS; kind++)
+        param->where[kind] = place_of(flow, kf_example_of(flow->path.accesses, bit, kind), pool);
+}
+
 static const char *copy_name(struct kf_pool *pool, const struct kf_name *name)
 {
     return kf_format(pool, "%s", name ? name->text : "");
@@ -149,6 +185,7 @@ static void describe_params(struct kf_description *description, const struct kf_
         describe_type(param, type, pool);
         if (has_root(type)) {
             describe_accesses(param, root < KF_MOST_ROOTS ? flow : NULL, root);
+            locate_accesses(param, root < KF_MOST_ROOTS ? flow : NULL, root, pool);
             root++;
         } else if (param->kind == CK_PARAM_UNKNOWN || param->kind == CK_PARAM_OTHER) {
             describe_accesses(param, NULL, 0);
@@ -163,14 +200,16 @@ static void describe_params(struct kf_description *description, const struct kf_
     }
 }
 
-struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kernel,
-                                  struct kf_terms *terms, struct kf_pool *pool)
+struct kf_description kf_describe(struct kf_unit *unit, const struct kf_inputs *inputs,
+                                  struct kf_function *kernel, struct kf_terms *terms,
+                                  struct kf_pool *pool)
 {
     struct kf_pool scratch = {.steps = MOST_STEPS};
     struct analysis *analysis = KF_NEW(&scratch, struct analysis);
     struct kf_flow *flow = &analysis->flow;
     kf_parse_body(unit, kernel);
     flow->unit = unit;
+    flow->inputs = inputs;
     flow->pool = &scratch;
     flow->terms = terms;
     flow->doubt = kernel->doubt;
@@ -186,6 +225,7 @@ struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kern
     describe_params(&description, kernel, trusted, pool);
     facts->indirect = (struct ck_param_facts){"", kf_unknown_type.name, CK_PARAM_POINTER};
     describe_accesses(&facts->indirect, trusted, KF_INDIRECT_BIT);
+    locate_accesses(&facts->indirect, trusted, KF_INDIRECT_BIT, pool);
     facts->may_wait = !trusted || flow->found.may_wait;
 
     kf_free_summaries(flow);

@@ -2,6 +2,7 @@
 #ifndef KF_DESCRIBE_H
 #define KF_DESCRIBE_H
 
+#include "check/source/inputs.h"
 #include "check/source/syntax.h"
 #include "check/source/terms.h"
 
@@ -12,7 +13,8 @@ struct kf_description {
 };
 
 /* What the description points to is allocated in `pool`, and its conditions are in `terms`. */
-struct kf_description kf_describe(struct kf_unit *unit, struct kf_function *kernel,
-                                  struct kf_terms *terms, struct kf_pool *pool);
+struct kf_description kf_describe(struct kf_unit *unit, const struct kf_inputs *inputs,
+                                  struct kf_function *kernel, struct kf_terms *terms,
+                                  struct kf_pool *pool);
 
 #endif

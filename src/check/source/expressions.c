@@ -343,7 +343,10 @@ static struct kf_value evaluate(struct kf_flow *flow, const struct kf_node *node
 struct kf_value kf_evaluate(struct kf_flow *flow, const struct kf_node *node)
 {
     kf_descend(flow->pool);
+    uint32_t outer = flow->position;
+    flow->position = node->first ? node->first->used : outer;
     struct kf_value value = evaluate(flow, node);
+    flow->position = outer;
     kf_ascend(flow->pool);
     return value;
 }

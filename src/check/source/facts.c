@@ -85,6 +85,15 @@ static enum ck_certainty merge_certainty(enum ck_certainty a, enum ck_certainty 
     return a >= CK_SOMETIMES && b >= CK_SOMETIMES ? CK_SOMETIMES : CK_UNKNOWN;
 }
 
+static void merge_place(struct ck_source_place *a, const struct ck_source_place *b)
+{
+    if (!a->count)
+        *a = *b;
+    else if (b->count)
+        a->is_one_of_many |= b->is_one_of_many || a->lines->number != b->lines->number ||
+                             strcmp(a->lines->text, b->lines->text) != 0;
+}
+
 static void merge_param(struct kf_terms *terms, struct ck_param_facts *a,
                         const struct ck_param_facts *b)
 {
@@ -99,8 +108,10 @@ static void merge_param(struct kf_terms *terms, struct ck_param_facts *a,
     a->plain_access &= b->plain_access;
     a->reads_unseen |= b->reads_unseen;
     a->writes_unseen |= b->writes_unseen;
-    for (size_t kind = 0; kind < CK_ACCESS_KINDS; kind++)
+    for (size_t kind = 0; kind < CK_ACCESS_KINDS; kind++) {
         a->when[kind] = kf_either(terms, KF_UNDECIDED, a->when[kind], b->when[kind]);
+        merge_place(&a->where[kind], &b->where[kind]);
+    }
     a->by_parts |= b->by_parts;
     a->by_global_id &= b->by_global_id && a->type_bytes;
     a->unportable_member = b->unportable_member ? a->unportable_member : NULL;
@@ -132,7 +143,7 @@ static bool describe(struct ck_program_facts *program, struct reading *reading, 
     const struct kf_name *name = kf_find_name(unit, text, strlen(text));
     struct kf_function *kernel = name && name->symbol ? name->symbol->function : NULL;
     if (kernel && kernel->text && !kernel->overload) {
-        *out = kf_describe(unit, kernel, &program->terms, &program->pool);
+        *out = kf_describe(unit, &program->inputs, kernel, &program->terms, &program->pool);
         if (!kernel->is_kernel)
             out->params = NULL;
     } else {

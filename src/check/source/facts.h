@@ -44,6 +44,18 @@ enum ck_access_kind {
     CK_ACCESS_KINDS
 };
 
+struct ck_source_line {
+    const char *function, *file, *text; /* `file` is NULL in the program's own source */
+    unsigned number;
+};
+
+/* Where the source has an access, and the calls that lead there, innermost first. */
+struct ck_source_place {
+    const struct ck_source_line *lines;
+    unsigned count;      /* 0 if it is not known */
+    bool is_one_of_many; /* a launch may make another such access, and not this one */
+};
+
 /* A `type` that is not known, or that depends on the driver, is "?". `by_global_id` does not say
  * that every work-item makes an access: there may be a bounds check. */
 struct ck_param_facts {
@@ -51,8 +63,9 @@ struct ck_param_facts {
     const char *type; /* of the value or the pointee, typedefs resolved: "float4", "struct job" */
     enum ck_param_kind kind;
     enum ck_image_access image_access;
-    enum ck_certainty reads, writes;  /* in every launch; ck_access_in_launch knows more of one */
-    uint32_t when[CK_ACCESS_KINDS];   /* the condition of each, among the kernel's terms */
+    enum ck_certainty reads, writes; /* in every launch; ck_access_in_launch knows more of one */
+    uint32_t when[CK_ACCESS_KINDS];  /* the condition of each, among the kernel's terms */
+    struct ck_source_place where[CK_ACCESS_KINDS];
     bool reads_unseen, writes_unseen; /* CK_UNKNOWN is the least that a launch can make of it */
     bool is_tested;                   /* of a value: some condition depends on it */
     enum ck_atomics atomics;

@@ -58,10 +58,24 @@ struct kf_place {
     const struct kf_member *member; /* whose cell holds it, if it is a pointer */
 };
 
+/* An access in the source, or a call that leads to one. */
+struct kf_spot {
+    const struct kf_function *function;
+    uint32_t position;
+    const struct kf_spot *callee;
+};
+
+/* The access that stands for all of one kind to one root. */
+struct kf_example {
+    const struct kf_spot *spot;
+    bool is_one_of_many; /* their condition may hold without its own */
+};
+
 /* A list: under what conditions each root is accessed. */
 struct kf_accesses {
     unsigned bit;
     kf_term when[CK_ACCESS_KINDS];
+    struct kf_example examples[CK_ACCESS_KINDS];
     struct kf_accesses *next;
 };
 
@@ -103,10 +117,13 @@ struct kf_findings {
 
 struct kf_flow {
     struct kf_unit *unit;
+    const struct kf_inputs *inputs;
     struct kf_pool *pool;
     struct kf_terms *terms;
     struct kf_frame *frame;
     struct kf_path path;
+    uint32_t position; /* of the expression at hand */
+    const struct kf_spot *last_spot;
     struct kf_findings found;
     struct kf_summary *summaries;
     struct kf_cell *cells;
@@ -136,11 +153,15 @@ bool kf_leave_region(struct kf_flow *flow, uint32_t control, kf_term ran);
 /* paths.c */
 void kf_add_access(struct kf_flow *flow, unsigned bit, enum ck_access_kind kind, kf_term when);
 void kf_add_accesses(struct kf_flow *flow, const struct kf_accesses *accesses, kf_term when);
+/* Those of a function that is called here. */
+void kf_add_callee(struct kf_flow *flow, const struct kf_accesses *accesses);
 struct kf_accesses *kf_either_accesses(struct kf_flow *flow, kf_term test,
                                        const struct kf_accesses *yes, const struct kf_accesses *no);
 /* For code that may run after any store so far. */
 void kf_forget_first_reads(struct kf_flow *flow, struct kf_accesses *accesses);
 kf_term kf_condition_of(const struct kf_accesses *accesses, unsigned bit, enum ck_access_kind kind);
+struct kf_example kf_example_of(const struct kf_accesses *accesses, unsigned bit,
+                                enum ck_access_kind kind);
 
 /* places.c */
 void kf_access(struct kf_flow *flow, struct kf_value pointer, unsigned access);

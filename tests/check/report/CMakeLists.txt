@@ -21,7 +21,7 @@ target_compile_options(test_stacks PRIVATE -O0 -fomit-frame-pointer -U_FORTIFY_S
 clferry_test(report.stacks unit test_stacks)
 
 set(programs $<TARGET_FILE:clferry_tool> $<TARGET_FILE:report_subject>)
-foreach(script findings launcher suppressions)
+foreach(script findings kernels launcher suppressions)
     clferry_test(report.${script} programs ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${programs})
 endforeach()
 foreach(kind limits user)

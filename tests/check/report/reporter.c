@@ -1,10 +1,12 @@
 #include "reporter.h"
 
+#include "check/report/options.h"
 #include "check/report/report.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -92,4 +94,27 @@ void reporter_set_limits(void)
     ck_tally->watchable = 8;
     ck_tally->watched = 2;
     ck_tally->limits = CK_WATCHPOINTS_REFUSED | CK_HISTORY_DROPPED;
+}
+
+void reporter_in_kernel(const char *file)
+{
+    static char endless[100000];
+    memset(endless, 'x', sizeof endless - 1);
+    count_call();
+    const struct ck_kernel_frame frames[] = {
+        {"load", *file ? file : NULL, "\t  return in[x];\t/* {0} \033[2J */\r\nnext line", 3},
+        {"blur", *file ? file : NULL, endless, 14}};
+    ck_report(&(struct ck_finding){CK_KERNEL_OUT_OF_BOUNDS,
+                                   CK_ERROR,
+                                   "too far",
+                                   "test x before @0",
+                                   {"blur"},
+                                   {{"kernel read", ck_stack_in_kernel(frames, 2), "work-item 7"},
+                                    {"enqueued", CK_STACK_HERE()},
+                                    {"called", ck_stack_in_kernel(frames + 1, 1)}}});
+    ck_tally->launches += 5;
+    ck_tally->launches_checked += 2;
+    ck_tally->kernels_checked += ck_wants_kernel("blur");
+    ck_tally->kernels_unchecked[CK_UNCHECKED_BY_OPTION] += !ck_wants_kernel("blur");
+    ck_tally->kernels_unchecked[CK_UNCHECKED_NO_SOURCE]++;
 }

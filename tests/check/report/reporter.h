@@ -20,6 +20,9 @@ void reporter_note(const struct ck_stack *earlier);
 void reporter_guard(void *page);
 void reporter_set_limits(void);
 
+/* A finding in a kernel, in `file` or with "" in none; and counts of what was checked inside. */
+void reporter_in_kernel(const char *file);
+
 #ifdef __cplusplus
 }
 #endif

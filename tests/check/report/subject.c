@@ -194,6 +194,8 @@ static void act_with(const char *name, const char *value)
     int number = (int)strtol(value, NULL, 10);
     if (strcmp(name, "kernel") == 0)
         kernel = value;
+    else if (strcmp(name, "inside") == 0)
+        reporter_in_kernel(value); /* line: inside */
     else if (strcmp(name, "say") == 0)
         dprintf(STDOUT_FILENO, "%s\n", value);
     else if (strcmp(name, "signal") == 0)

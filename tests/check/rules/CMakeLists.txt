@@ -18,7 +18,7 @@ if(CLFERRY_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 foreach(family advice aliases bounds bystanders command_buffers crowds events foreign handles
         host_lifetimes host_maps host_pointer_contents
-        host_pointers host_transfers kernel_arguments late_bugs mapped_objects mapped_pointers
+        host_pointers host_transfers kernel_arguments kernel_crashes late_bugs mapped_objects mapped_pointers
         ordering pipelines svm_access svm_pointers transfers unified_memory)
     add_executable(rules_${family} ${family}.c)
     target_link_libraries(rules_${family} PRIVATE scenario_support)

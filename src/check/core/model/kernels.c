@@ -42,6 +42,7 @@ struct ck_signature *ck_signature_create(struct ck_program *program, const char 
                                        .count = count,
                                        .params = ck_alloc(count * sizeof unknown),
                                        .indirect = unknown,
+                                       .where = ck_alloc((count + 1) * sizeof *signature->where),
                                        .next = program->signatures};
     for (unsigned i = 0; i < count; i++)
         signature->params[i] = unknown;
@@ -52,6 +53,7 @@ struct ck_signature *ck_signature_create(struct ck_program *program, const char 
 void ck_signature_free(struct ck_signature *signature)
 {
     ck_free(signature->params);
+    ck_free(signature->where);
     ck_free(signature->terms);
     ck_free(signature);
 }
@@ -61,6 +63,7 @@ static struct ck_param_facts lasting(struct ck_param_facts param)
     param.name = ck_name(param.name);
     param.type = ck_name(param.type);
     param.unportable_member = ck_name(param.unportable_member);
+    memset(param.where, 0, sizeof param.where);
     return param;
 }
 

@@ -11,7 +11,9 @@ struct ck_signature {
     unsigned count;
     struct ck_param_facts *params;
     struct ck_param_facts indirect;
-    struct ck_term *terms; /* NULL without source */
+    struct ck_kernel_access (
+        *where)[CK_ACCESS_KINDS]; /* of each parameter, and last of `indirect` */
+    struct ck_term *terms;        /* NULL without source */
     bool may_wait;
     bool from_source;
     struct ck_signature *next;

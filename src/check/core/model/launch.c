@@ -63,6 +63,8 @@ CK_LOCKED static void add_argument(struct ck_command *command, unsigned index,
     use.may_wait = signature->may_wait;
     use.argument = (int)index;
     use.argument_name = param->name;
+    use.read = signature->where[index][use.reads_first ? CK_READING_FIRST : CK_READING];
+    use.write = signature->where[index][CK_WRITING];
 
     /* An address within such an argument may reach the kernel in other ways too. */
     const struct ck_access *indirect = &kernel->indirect;
@@ -102,6 +104,9 @@ CK_LOCKED static void add_declared(struct ck_command *command, struct ck_memory 
     use.precision = CK_SOMEWHERE;
     use.atomics = kernel->signature->indirect.atomics;
     use.may_wait = kernel->signature->may_wait;
+    const struct ck_kernel_access *where = kernel->signature->where[kernel->signature->count];
+    use.read = where[CK_READING];
+    use.write = where[CK_WRITING];
     if (memory->flags & CL_MEM_READ_ONLY)
         use.writes = CK_NEVER;
     if (touches)

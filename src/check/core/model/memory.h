@@ -34,6 +34,12 @@ enum ck_precision {
     CK_SOMEWHERE, /* anywhere in the object */
 };
 
+/* An access in a kernel's source. */
+struct ck_kernel_access {
+    const struct ck_stack *stack; /* NULL if it is not known */
+    bool is_one_of_many;
+};
+
 /* One command's use of one object. */
 struct ck_use {
     struct ck_memory *memory; /* NULL in history */
@@ -52,6 +58,7 @@ struct ck_use {
     bool from_own_host_ptr; /* a transfer between a USE_HOST_PTR object and its own storage */
     int argument;           /* of a kernel, or -1 */
     const char *argument_name;
+    struct ck_kernel_access read, write;
 };
 
 struct ck_past {

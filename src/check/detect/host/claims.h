@@ -90,6 +90,11 @@ extern CK_GUARDED struct ck_ranges ck_host_buffers;
 
 enum ck_host_buffer_state { CK_BACKING, CK_STORAGE_LOST, CK_BUFFER_DELETED };
 
+struct ck_writer {
+    struct ck_origin origin;
+    struct ck_kernel_access access;
+};
+
 /* The storage of a CL_MEM_USE_HOST_PTR object. */
 struct ck_host_buffer {
     struct ck_range range;
@@ -100,7 +105,7 @@ struct ck_host_buffer {
     /* In the root's offsets: what commands wrote since it was last mapped or read back, and what
      * a kernel may have written. */
     struct ck_spans stale, perhaps_stale;
-    struct ck_origin writer, perhaps_writer;
+    struct ck_writer writer, perhaps_writer;
     /* The program maps or transfers parts of it, so it keeps track of what its kernels touch. */
     bool by_ranges;
     /* What the host stored outside a write mapping. */

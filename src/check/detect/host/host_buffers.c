@@ -63,11 +63,11 @@ void ck_host_buffer_apply(const struct ck_use *use, const struct ck_origin *orig
     } else if (use->writes != CK_SURELY || origin->action == CK_ACTION_MIGRATE) {
         return;
     } else if (!ck_use_is_vague(use)) {
-        buffer->writer = *origin;
+        buffer->writer = (struct ck_writer){*origin, use->write};
         ck_spans_add(&buffer->stale, use->is_counted ? use->counted : ck_region_run(&use->bytes, 0),
                      CK_ROUND_DOWN);
     } else if (!buffer->by_ranges) {
-        buffer->perhaps_writer = *origin;
+        buffer->perhaps_writer = (struct ck_writer){*origin, use->write};
         ck_spans_add(&buffer->perhaps_stale, hull, CK_ROUND_DOWN);
     }
 }

@@ -153,9 +153,17 @@ static void take_trap(const siginfo_t *info, void *context)
 /* The program is about to crash, unless it has a handler: then the page may be one of its own. */
 static void explain_fault(const siginfo_t *info, void *context)
 {
-    if (!ck_is_watching() || !runs_program() || ck_shim->program_handles_faults())
+    if (!ck_is_watching() || ck_shim->program_handles_faults())
         return;
     uintptr_t address = (uintptr_t)info->si_addr;
+    if (!runs_program()) {
+        struct ck_crash crash = {ck_stack_interrupted(context, false), info->si_code != SI_KERNEL,
+                                 ck_registers_of(context).fault_was_store, address};
+        ck_lock();
+        CK_TELL(driver_crashed, (&crash));
+        ck_unlock();
+        return;
+    }
     struct fy_span around = {address - fy_min(address, FY_PAGE_BYTES), address + FY_PAGE_BYTES};
     ck_lock();
     bool is_near = ck_ranges_first(&ck_live_mappings, around.begin, around.end);

@@ -26,6 +26,7 @@ CK_LOCKED static void judge_flag(const struct ck_command *command, const struct 
             writes ? "write" : "read", access == CK_SURELY ? "s" : "", CK_LABEL_OF(use->view.label),
             writes ? "CL_MEM_READ_ONLY" : "CL_MEM_WRITE_ONLY");
     at_argument(command, (unsigned)use->argument);
+    ck_at_access(writes ? &use->write : &use->read, writes);
     ck_at_creation(&use->view.label);
     ck_fix("create it with CL_MEM_READ_WRITE at @2: the flag is about what kernels do");
 }
@@ -59,6 +60,7 @@ CK_LOCKED static void judge_alignment(const struct ck_command *command, const st
             param->type ? param->type : "a type", param->type_alignment,
             CK_LABEL_OF(use->view.label), address % param->type_alignment);
     at_argument(command, (unsigned)use->argument);
+    ck_at_use(use);
     ck_at_creation(&use->view.label);
     ck_fix("align the memory to %zu bytes, or use vload and vstore", param->type_alignment);
 }
@@ -83,6 +85,8 @@ CK_LOCKED static void judge_alias(const struct ck_command *command, const struct
     ck_at("argument set", command->kernel->arguments[b->argument].set);
     ck_at_creation(&a->view.label);
     ck_at_creation(&b->view.label);
+    ck_at_use(a);
+    ck_at_use(b);
     ck_fix("pass one object and offsets into it, or objects that do not overlap");
 }
 

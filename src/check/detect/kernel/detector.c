@@ -16,6 +16,7 @@ CK_LOCKED static void before_enqueue_unlocking(struct ck_enqueue *enqueue)
     struct ck_kernel *kernel = enqueue->command.kernel;
     if (!kernel)
         return;
+    ck_note_starting(&enqueue->command);
     ck_pause_for_race_unlocking(kernel);
     if (!kernel->signature->from_source)
         ck_observe_before_unlocking(enqueue);
@@ -27,14 +28,18 @@ CK_LOCKED static void enqueue_returned_unlocking(struct ck_enqueue *enqueue)
         return;
     if (enqueue->wants_event)
         ck_observe_after_unlocking(enqueue);
+    if (!enqueue->is_accepted)
+        ck_note_refused(&enqueue->command);
     ck_note_launched(enqueue->command.kernel);
 }
 
 const struct ck_detector ck_kernel_detector = {
+    .driver_crashed = ck_judge_driver_crash,
     .object_entered_unlocking = ck_note_setting_unlocking,
     .object_left = ck_note_set,
     .argument_given = ck_judge_argument_value,
     .command_described = judge_description,
     .before_enqueue_unlocking = before_enqueue_unlocking,
     .enqueue_returned_unlocking = enqueue_returned_unlocking,
+    .command_placed = ck_note_placed,
 };

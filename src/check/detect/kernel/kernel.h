@@ -18,6 +18,12 @@ CK_LOCKED void ck_note_launching(const struct ck_command *launch);
 CK_LOCKED void ck_pause_for_race_unlocking(struct ck_kernel *kernel);
 CK_LOCKED void ck_note_launched(struct ck_kernel *kernel);
 
+/* crashes.c */
+CK_LOCKED void ck_note_starting(const struct ck_command *launch);
+CK_LOCKED void ck_note_refused(const struct ck_command *launch);
+CK_LOCKED void ck_note_placed(struct ck_command *command);
+CK_LOCKED void ck_judge_driver_crash(const struct ck_crash *crash);
+
 /* observation.c */
 CK_LOCKED void ck_observe_before_unlocking(struct ck_enqueue *launch);
 CK_LOCKED void ck_observe_after_unlocking(struct ck_enqueue *launch);

@@ -46,6 +46,7 @@ CK_LOCKED static void judge_undefined(const struct ck_command *command, const st
             CK_BYTES_OF(bytes, use->view.extent.begin), CK_LABEL_OF(use->view.label),
             root->discarded.stack ? "a migration left undefined" : "nothing has given a value");
     ck_at_command("enqueued", &command->origin);
+    ck_at_access(&use->read, false);
     if (root->discarded.stack)
         ck_at("migrated", root->discarded);
     ck_at_creation(&use->view.label);

@@ -17,6 +17,7 @@ CK_LOCKED static void report_unordered_unmap(const struct ck_command *command,
     ck_at_command("enqueued", &command->origin);
     ck_at_command("unmapped", &mapping->unmap);
     ck_at_command("mapped", &mapping->map);
+    ck_at_use(use);
     ck_at_creation(&use->view.label);
     ck_fix("put the event of the unmap at @1 in the wait list of @0");
 }
@@ -33,6 +34,7 @@ CK_LOCKED static void report_use(enum ck_rule rule, const struct ck_command *com
             CK_LABEL_OF(mapping->use.view.label), access_of(mapping));
     ck_at_command("enqueued", &command->origin);
     ck_at_command("mapped", &mapping->map);
+    ck_at_use(use);
     ck_at_creation(&use->view.label);
     if (command->host_count && !use->from_own_host_ptr &&
         fy_spans_meet(ck_hull(&command->host[0].bytes), ck_span_of(&mapping->range)))

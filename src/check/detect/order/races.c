@@ -116,6 +116,8 @@ CK_LOCKED static void report(struct conflict conflict, struct party later, struc
                                              : "and nothing orders them");
     ck_at_command("enqueued", later.origin);
     ck_at_command("earlier", earlier.origin);
+    ck_at_use(later.use);
+    ck_at_use(earlier.use);
     ck_at_creation(label);
     if (!same)
         ck_at_creation(other);

@@ -87,6 +87,15 @@ CK_LOCKED static void at_route(const struct ck_command *command, struct passed p
         ck_at_creation(&svm->memory->view.label);
 }
 
+/* `index` is that of an argument, or their count for the accesses through other addresses. */
+CK_LOCKED static void at_access(const struct ck_command *command, unsigned index,
+                                const struct ck_access *access)
+{
+    bool writes = access->writes > access->reads;
+    ck_at_access(&command->kernel->signature->where[index][writes ? CK_WRITING : CK_READING],
+                 writes);
+}
+
 CK_LOCKED static void judge_indirect(const struct ck_command *command)
 {
     const struct ck_access *indirect = &command->kernel->indirect;
@@ -107,6 +116,7 @@ CK_LOCKED static void judge_indirect(const struct ck_command *command)
                 route_of(command, survey.undeclared).text, CK_LABEL_OF(target->memory->view.label),
                 certain ? "" : "; that is an error if the kernel follows it");
         at_route(command, survey.undeclared);
+        at_access(command, command->kernel->signature->count, indirect);
         ck_fix("before @0, list every such allocation in one call of clSetKernelExecInfo with "
                "CL_KERNEL_EXEC_INFO_%s",
                target->usm ? "USM_PTRS_INTEL" : "SVM_PTRS");
@@ -114,12 +124,14 @@ CK_LOCKED static void judge_indirect(const struct ck_command *command)
         ck_find(CK_SVM_USE_AFTER_FREE, CK_WARNING, "%s holds an address in freed SVM",
                 route_of(command, survey.freed).text);
         at_route(command, survey.freed);
+        at_access(command, command->kernel->signature->count, indirect);
         ck_fix("free it only after its last use has ended");
     } else if (survey.system.address && unexplained && !system_svm && !ck_blind_spots.allocations) {
         ck_find(CK_SVM_SYSTEM_POINTER, CK_WARNING,
                 "%s holds an address from malloc, which this kernel cannot follow on this device",
                 route_of(command, survey.system).text);
         at_route(command, survey.system);
+        at_access(command, command->kernel->signature->count, indirect);
         ck_fix("allocate it with clSVMAlloc, and declare it with clSetKernelExecInfo");
     }
 }
@@ -143,6 +155,7 @@ CK_LOCKED static void judge_direct(const struct ck_command *command, unsigned in
                 "%s is not in an SVM allocation, and the device has no system SVM",
                 ck_argument_text(signature->name, index, param->name).text);
         at_route(command, (struct passed){address, NULL, (int)index});
+        at_access(command, index, access);
         ck_fix("allocate the memory that is passed at @1 with clSVMAlloc");
     }
 }

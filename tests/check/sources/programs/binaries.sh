@@ -6,7 +6,12 @@ reads='-DREADS=1 -DVALUE=1' stores='-DREADS=0 -DVALUE=2'
 refused=3
 
 finds source k.cl build "$stores" save stores.bin build "$reads" save reads.bin run 1
+mv r.json cold.json
 finds binary reads.bin build '' run 1
+for file in cold.json r.json; do
+    jq -e '.findings[0].sites[-1] | .role == "kernel read" and (.stack | length == 1 and
+        .[0].line == 4 and (.[0].source | contains("+=")))' "$file" >/dev/null || fail "no line in $file"
+done
 is_silent binary stores.bin build '' run 2
 [ -z "$(find cache -perm /077)" ] || fail 'others can read the cache'
 

@@ -108,7 +108,7 @@ CK_LOCKED static bool judge_stale_read(const struct ck_touch *touch,
     bool certain = !fy_span_is_empty(stale);
     if (!certain)
         stale = ck_spans_find(&buffer->perhaps_stale, offsets);
-    const struct ck_origin *writer = certain ? &buffer->writer : &buffer->perhaps_writer;
+    const struct ck_writer *writer = certain ? &buffer->writer : &buffer->perhaps_writer;
     /* Otherwise the host may be reading what it has stored itself since. */
     if (!touch->undisturbed && !fy_span_is_empty(stale))
         stale = ck_host_buffer_in_flux(buffer, stale);
@@ -119,10 +119,11 @@ CK_LOCKED static bool judge_stale_read(const struct ck_touch *touch,
             ck_severity_if(certain),
             "%s " CK_BYTES " of the memory behind " CK_LABEL " after %s %s them, %s",
             ck_toucher(touch).text, CK_BYTES_OF(stale, 0), CK_LABEL_OF(buffer->memory->view.label),
-            ck_actor(writer, NULL).text, certain ? "wrote" : "may have written",
+            ck_actor(&writer->origin, NULL).text, certain ? "wrote" : "may have written",
             deleted ? "and a release does not write them back" : "without mapping them");
     ck_at_touch(touch);
-    ck_at_command("written", writer);
+    ck_at_command("written", &writer->origin);
+    ck_at_access(&writer->access, true);
     if (deleted)
         ck_at("released", buffer->memory->object.released);
     ck_at_creation(&buffer->memory->view.label);
@@ -159,6 +160,7 @@ CK_LOCKED static void judge_store_under_command(const struct ck_touch *touch,
                 ck_actor(&past->origin, &past->use).text, ck_verb(&past->use));
         ck_at_touch(touch);
         ck_at_command("enqueued", &past->origin);
+        ck_at_use(&past->use);
         ck_at_touch_start(touch);
         ck_at_creation(&root->view.label);
         ck_fix("map it with CL_MAP_WRITE before @0");

@@ -85,6 +85,7 @@ void ck_judge_host_pointers(const struct ck_command *command)
                 CK_HOSTPTR_FREED_EARLY, CK_ERROR, "%s %s " CK_LABEL ", whose host memory is gone",
                 ck_actor(&command->origin, use).text, ck_verb(use), CK_LABEL_OF(use->view.label));
             ck_at_command("enqueued", &command->origin);
+            ck_at_use(use);
             ck_at("gone by", buffer->lost);
             ck_at_creation(&buffer->memory->view.label);
             ck_fix("keep the memory for as long as the buffer, or use CL_MEM_COPY_HOST_PTR");
@@ -111,6 +112,7 @@ CK_LOCKED static void judge_lost_write(const struct ck_command *command, const s
             ck_actor(&command->origin, use).text);
     ck_at(buffer->store_since.stack ? "wrote before" : "host write", buffer->store);
     ck_at_command("enqueued", &command->origin);
+    ck_at_access(&use->read, false);
     ck_at_creation(&buffer->memory->view.label);
     if (buffer->store_since.stack)
         ck_at("and after", buffer->store_since);
@@ -130,9 +132,10 @@ CK_LOCKED static void judge_self_write(const struct ck_command *command, const s
             CK_LABEL " was written from its own host memory, whose " CK_BYTES
                      " are older than what %s wrote",
             CK_LABEL_OF(use->view.label), CK_BYTES_OF(stale, 0),
-            ck_actor(&buffer->writer, NULL).text);
+            ck_actor(&buffer->writer.origin, NULL).text);
     ck_at_command("enqueued", &command->origin);
-    ck_at_command("written", &buffer->writer);
+    ck_at_command("written", &buffer->writer.origin);
+    ck_at_access(&buffer->writer.access, true);
     ck_at_creation(&use->view.label);
     ck_fix("read it back into its host memory, or map it, before @0");
 }

@@ -191,6 +191,7 @@ CK_LOCKED static void judge_doubtful_store(const struct ck_command *command,
     ck_at("host write", exposed->doubtful_store);
     ck_at_command("mapped", &exposed->doubtful_map);
     ck_at_command("enqueued", &command->origin);
+    ck_at_access(&use->read, false);
     ck_at_creation(&use->view.label);
     ck_fix("add CL_MAP_WRITE at @1");
 }

@@ -57,6 +57,7 @@ CK_LOCKED static void report_race(const struct ck_touch *touch, const struct ck_
             ck_actor(&launch->origin, use).text, ck_verb(use), why);
     ck_at_touch(touch);
     ck_at_command("enqueued", &launch->origin);
+    ck_at_use(use);
     at_allocation(touch, svm);
     ck_fix("wait for the kernel before @0, or %s%s",
            svm->memory->flags & CL_MEM_SVM_ATOMICS ? "" : "add CL_MEM_SVM_ATOMICS at @2 and ",

@@ -194,7 +194,8 @@ CK_LOCKED static void learn_from_launch(const struct ck_command *command, unsign
         for (unsigned i = 0; i < changed.count && (certain || !buffer->by_ranges); i++)
             ck_spans_add(certain ? &buffer->stale : &buffer->perhaps_stale, changed.at[i],
                          CK_ROUND_DOWN);
-        *(certain ? &buffer->writer : &buffer->perhaps_writer) = command->origin;
+        *(certain ? &buffer->writer : &buffer->perhaps_writer) =
+            (struct ck_writer){command->origin, use->write};
     }
 }
 
