@@ -2,7 +2,7 @@
 # usage: generate.sh CLFERRY GENERATOR FIRST_SEED LAST_SEED EPISODES [MODE...]
 #
 # Runs each seed's program alone, and then in each mode. It must pass its own comparisons, and get
-# no error or warning.
+# no error or warning. Every fourth has one thread, since boost seldom stages beside others.
 #
 # MODE           check, unsampled (check --no-sampling) or boost (with staging forced); all by default
 # CASE_PLATFORM  a substring of the platform's name
@@ -40,7 +40,8 @@ for seed in $(seq "$first" "$last"); do
         boost) launcher=("$clferry" boost --summary --path staged --) ;;
         *) fail "there is no mode \"$mode\"" ;;
         esac
-        command=("${launcher[@]}" "$generator" --seed "$seed" --episodes "$episodes")
+        command=("${launcher[@]}" "$generator" --seed "$seed" --episodes "$episodes"
+            --threads $((seed % 4 ? 3 : 1)))
         attempt "${command[@]}"
         ! was_skipped "seed $seed" || break 2
         [[ $seed != "$first" || $mode != alone ]] || cat "$scratch/out"

@@ -204,6 +204,7 @@ void release_objects(void);
 /* transfers.c */
 void read_rows(struct object *object, struct rows rows);
 void write_rows(struct object *object, struct rows rows);
+void transfer_on_idle_queue(void);
 void read_range(void);
 void write_range(void);
 void read_rectangle(void);

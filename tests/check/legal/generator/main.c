@@ -130,6 +130,8 @@ int main(int argc, char **argv)
         workers[i] = new_worker(i, i ? workers[0] : NULL);
     int spare = spare_descriptors();
     start_signals();
+    me = workers[0];
+    on_small_stack(transfer_on_idle_queue);
 
     pthread_t handles[MAX_THREADS];
     pthread_attr_t attributes;
@@ -140,7 +142,6 @@ int main(int argc, char **argv)
         OK(pthread_create(&handles[i], &attributes, work, workers[i + 1]));
     pthread_barrier_wait(&all_idle);
 
-    me = workers[0];
     run_episode();
     int still_spare = spare_descriptors();
     if (still_spare < spare)

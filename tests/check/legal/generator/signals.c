@@ -2,6 +2,7 @@
 #include "generator.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -29,6 +30,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
         step_for_handler();
         step_for_handler = NULL;
     } else {
+        void *frames[32];
+        backtrace_symbols_fd(frames, backtrace(frames, 32), STDERR_FILENO);
         fail("signal %d came unasked, with code %d and address %p", number, info->si_code,
              info->si_addr);
     }

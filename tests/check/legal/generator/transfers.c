@@ -136,3 +136,15 @@ void publish_storage(void)
 {
     synchronise_storage(false);
 }
+
+/* With nothing else under way, boost has no reason to leave these to the driver. */
+void transfer_on_idle_queue(void)
+{
+    uint8_t *sent = me->scratch, *received = sent + LARGEST;
+    cl_mem mem = BUFFER(CL_MEM_READ_WRITE, LARGEST, NULL);
+    randomise(sent, LARGEST);
+    OK(clEnqueueWriteBuffer(q, mem, CL_TRUE, 0, LARGEST, sent, 0, NULL, NULL));
+    OK(clEnqueueReadBuffer(q, mem, CL_TRUE, 0, LARGEST, received, 0, NULL, NULL));
+    compare(received, sent, LARGEST);
+    OK(clReleaseMemObject(mem));
+}
