@@ -73,6 +73,7 @@ foreach(suite ${suites})
     clferry_test(${suite}.rusticl rusticl test_${suite} rusticl pocl)
     clferry_test(${suite}.gpu gpu test_${suite} gpu gpu)
 endforeach()
+clferry_test(channel.brief.pocl pocl test_channel pocl pocl legal/*/random_traffic)
 clferry_test(ordering.pocl-two-devices pocl
     env "POCL_DEVICES=pthread pthread" $<TARGET_FILE:test_ordering> pocl pocl)
 foreach(suite buffer_random copy stream)

@@ -3,6 +3,9 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 static double seconds_now(void)
@@ -93,6 +96,40 @@ static void *fill_and_read(void *blocks)
 SCENARIO(two_threads_read_on_one_queue, "legal")
 {
     on_two_threads(fill_and_read, &(bool){true}, &(bool){false});
+}
+
+static void *poll_markers(void *unused)
+{
+    while (!has_finished) {
+        cl_event marker;
+        OK(clEnqueueMarkerWithWaitList(q, 0, NULL, &marker));
+        FLUSH(q);
+        while (status_of(marker) != CL_COMPLETE)
+            sched_yield();
+        OK(clReleaseEvent(marker));
+    }
+    return unused;
+}
+
+/* The other thread can see the read end before the call that enqueued it has returned. */
+SCENARIO(system_call_after_another_thread_polled, "legal - --no-sampling")
+{
+    cl_mem mem = counting();
+    int *host = zeros(), file = memfd_create("results", 0);
+    cl_kernel k = build(ADD_ONE);
+    ARG(k, 0, mem);
+    pthread_t poller;
+    OK(pthread_create(&poller, NULL, poll_markers, NULL));
+    for (int round = 0; round < 300; round++) {
+        cl_event fetched;
+        RUN(k);
+        READ(mem, host, .async = true, .event = &fetched);
+        WAIT(fetched);
+        EXPECT(syscall(SYS_pwrite64, file, host, BYTES, 0) == BYTES);
+        OK(clReleaseEvent(fetched));
+    }
+    has_finished = true;
+    OK(pthread_join(poller, NULL));
 }
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
