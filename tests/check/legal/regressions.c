@@ -98,38 +98,32 @@ SCENARIO(two_threads_read_on_one_queue, "legal")
     on_two_threads(fill_and_read, &(bool){true}, &(bool){false});
 }
 
-static void *poll_markers(void *unused)
+static void *poll_a_marker(void *unused)
 {
-    while (!has_finished) {
-        cl_event marker;
-        OK(clEnqueueMarkerWithWaitList(q, 0, NULL, &marker));
-        FLUSH(q);
-        while (status_of(marker) != CL_COMPLETE)
-            sched_yield();
-        OK(clReleaseEvent(marker));
-    }
+    cl_event marker;
+    other_work();
+    OK(clEnqueueMarkerWithWaitList(q, 0, NULL, &marker));
+    FLUSH(q);
+    while (status_of(marker) != CL_COMPLETE)
+        sched_yield();
     return unused;
 }
 
-/* The other thread can see the read end before the call that enqueued it has returned. */
-SCENARIO(system_call_after_another_thread_polled, "legal - --no-sampling")
+/* If the checker waits inside the read's call, the other thread sees that command end first. */
+SCENARIO(system_call_after_another_thread_polled, "legal")
 {
     cl_mem mem = counting();
-    int *host = zeros(), file = memfd_create("results", 0);
-    cl_kernel k = build(ADD_ONE);
-    ARG(k, 0, mem);
-    pthread_t poller;
-    OK(pthread_create(&poller, NULL, poll_markers, NULL));
-    for (int round = 0; round < 300; round++) {
+    int *host = numbers(N), file = memfd_create("results", 0);
+    for (int round = 0; round < 3; round++) {
         cl_event fetched;
-        RUN(k);
+        pthread_t poller;
+        keep_device_busy(mem, 0.15);
+        OK(pthread_create(&poller, NULL, poll_a_marker, NULL));
         READ(mem, host, .async = true, .event = &fetched);
         WAIT(fetched);
         EXPECT(syscall(SYS_pwrite64, file, host, BYTES, 0) == BYTES);
-        OK(clReleaseEvent(fetched));
+        OK(pthread_join(poller, NULL));
     }
-    has_finished = true;
-    OK(pthread_join(poller, NULL));
 }
 
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
@@ -225,7 +219,7 @@ SCENARIO(wrong_call_on_the_least_stack, "error use-while-write-mapped", "calls_o
 
 static void *load_results(void *mem)
 {
-    int *host = zeros();
+    int *host = numbers(N);
     READ(mem, host, .async = true);
     if (!bug)
         FINISH(q);
