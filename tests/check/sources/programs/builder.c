@@ -119,7 +119,7 @@ static void run(const char *value)
     int expected = (int)strtol(value, NULL, 10);
     cl_kernel k = NOT_NULL(clCreateKernel(current, "k", NULL));
     cl_mem mem = BUFFER(CL_MEM_WRITE_ONLY | CL_MEM_COPY_HOST_PTR, BYTES, zeros);
-    ARG(k, 0, mem);
+    OK(clSetKernelArg(k, 0, sizeof(cl_mem), &mem));
     OK(clEnqueueNDRangeKernel(q, k, 1, NULL, &(size_t){N}, NULL, 0, NULL, NULL));
     VERIFY_BUFFER(mem, N, expected);
     OK(clReleaseMemObject(mem));
