@@ -371,12 +371,12 @@ static cl_int conclude(struct move *move, cl_int status)
 static struct fy_copy *cheapest_source(ferry_buffer *buffer, const struct fy_copy *to,
                                        fy_copy_set suppliers)
 {
-    struct fy_copy *best = NULL;
+    struct fy_copy *best = buffer->copies[__builtin_ctzll(suppliers)];
     for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &suppliers));) {
         if (fy_share_memory(buffer, copy, to))
             return copy;
         bool is_near = fy_same_place(fy_place_of(copy->link), fy_place_of(to->link));
-        if (!best || is_near || (best->link && copy->link->device->shares_host_memory))
+        if (is_near || (best->link && copy->link && copy->link->device->shares_host_memory))
             best = copy;
     }
     return best;
