@@ -45,6 +45,10 @@ static bool try_once(struct attempt *attempt, enum operation operation, cl_bool 
     if (event) {
         bool event_failed = clWaitForEvents(1, &event) != CL_SUCCESS;
         status = ferry_link_finish(attempt->near.link);
+        /* A command that is the driver's own fails its event and nothing else. */
+        if (event_failed && status == CL_SUCCESS &&
+            ferry_link_last_path(attempt->near.link) == FERRY_PATH_PLAIN)
+            status = fy_check(event_status(event), "the plain call");
         assert_int_equal(event_failed, status != CL_SUCCESS);
         attempt->near.link->cl->clReleaseEvent(event);
     }
@@ -105,13 +109,23 @@ static size_t walk(atomic_long *countdown, ferry_path path, enum operation opera
     return failures;
 }
 
-/* Inside the call, the plain one can still take over. */
-static bool has_a_way_back(enum operation operation, cl_bool blocking)
+/* Such a call takes the plain path if its turn is late, and the fault may then strike that. */
+static bool may_be_late(cl_bool blocking)
 {
     struct connection connection = open_on(first_device, 0, NULL);
-    bool in_call = blocking || !gates_at_once(connection.link);
+    bool is_gated = gates_at_once(connection.link);
     connection_close(&connection);
-    return in_call && operation != COPY;
+    return !blocking && !is_gated;
+}
+
+/* Inside the call, a read or write falls back on the plain path. */
+static void assert_failures(size_t failures, size_t least, enum operation operation,
+                            cl_bool blocking)
+{
+    if (blocking && operation != COPY)
+        assert_int_equal(failures, 0);
+    else if (operation == COPY || !may_be_late(blocking))
+        assert_true(failures >= least);
 }
 
 static void refused_calls_end_in_success_or_an_error(void **state)
@@ -119,12 +133,11 @@ static void refused_calls_end_in_success_or_an_error(void **state)
     (void)state;
     for (enum operation operation = 0; operation < OPERATIONS; operation++) {
         for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
-            size_t failures = walk(&faults.refuse_call, FERRY_PATH_STAGED, operation, blocking);
-            if (operation != COPY)
-                assert_int_equal(failures == 0, has_a_way_back(operation, blocking));
+            assert_failures(walk(&faults.refuse_call, FERRY_PATH_STAGED, operation, blocking), 1,
+                            operation, blocking);
             /* A map that is refused has moved nothing, so the plain call takes over. */
-            failures = walk(&faults.refuse_call, FERRY_PATH_MAP, operation, blocking);
-            assert_true(failures == 0 || operation == COPY);
+            size_t failures = walk(&faults.refuse_call, FERRY_PATH_MAP, operation, blocking);
+            assert_true(failures == 0 || operation == COPY || may_be_late(blocking));
         }
     }
 }
@@ -133,10 +146,9 @@ static void failed_commands_reach_the_callers_event(void **state)
 {
     (void)state;
     for (enum operation operation = 0; operation < OPERATIONS; operation++) {
-        for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++) {
-            size_t failures = walk(&faults.fail_command, FERRY_PATH_STAGED, operation, blocking);
-            assert_true(has_a_way_back(operation, blocking) ? failures == 0 : failures > 1);
-        }
+        for (cl_bool blocking = CL_FALSE; blocking <= CL_TRUE; blocking++)
+            assert_failures(walk(&faults.fail_command, FERRY_PATH_STAGED, operation, blocking), 2,
+                            operation, blocking);
     }
 }
 

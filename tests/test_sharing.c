@@ -184,6 +184,47 @@ static void a_read_sees_all_of_another_threads_write_or_none(void **state)
     close_scene(&s);
 }
 
+static cl_event late_copy_gate;
+
+static cl_int copy_late(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                        size_t to_offset, size_t size, cl_uint count, const cl_event *waits,
+                        cl_event *event)
+{
+    assert_int_equal(count, 1);
+    return clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, size, 2,
+                               (cl_event[]){waits[0], late_copy_gate}, event);
+}
+
+/* As if another thread had put a command in just before the read's own copy. */
+static void a_read_whose_copy_is_late_returns_and_ends_after_it(void **state)
+{
+    (void)state;
+    struct fy_driver driver = fy_loader;
+    driver.clEnqueueCopyBuffer = copy_late;
+    struct connection connection =
+        open_on(first_device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    ferry_link *link;
+    ferry_link_params params = {.flags = FERRY_LINK_NO_GATING, .path = FERRY_PATH_STAGED};
+    OK(fy_link_create(&driver, connection.queue, &params, &link));
+    const size_t size = FY_MIB;
+    cl_mem buffer = new_buffer(&connection, size, 1);
+    unsigned char *host = allocate(size);
+    cl_event read;
+    late_copy_gate = new_user_event(&connection);
+    OK(ferry_read(link, buffer, CL_FALSE, 0, size, host, 0, NULL, &read));
+    OK(clFlush(connection.queue));
+    let_things_run();
+    /* If even its turn was late, there is no copy. */
+    assert_true(event_status(read) > CL_COMPLETE || link->scratch_pool.idle_bytes == 0);
+    set_and_release(late_copy_gate, CL_COMPLETE);
+    wait_and_release(read);
+    assert_true(pattern_matches(host, size, 1));
+    ferry_link_destroy(link);
+    OK(clReleaseMemObject(buffer));
+    connection_close(&connection);
+    free(host);
+}
+
 enum { HELD_BYTES = 4096 };
 
 static void *launch_under_one_hold(void *argument)
@@ -389,6 +430,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(only_a_link_that_allows_it_is_gated),
         cmocka_unit_test(another_thread_sees_all_of_a_write_or_none),
         cmocka_unit_test(a_read_sees_all_of_another_threads_write_or_none),
+        cmocka_unit_test(a_read_whose_copy_is_late_returns_and_ends_after_it),
         cmocka_unit_test(bytes_move_beside_a_hold_that_stays_open),
         cmocka_unit_test(a_copy_that_two_queues_read_is_not_moved_into),
         cmocka_unit_test(a_link_with_open_holds_is_destroyed_with_the_last),

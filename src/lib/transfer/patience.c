@@ -9,7 +9,7 @@
 #define FORCED_PATIENCE_NS (50 * FY_NS_PER_MS)
 #define LARGE_CALL_BYTES (32 * FY_MIB)
 #define LOOK_NS (250 * FY_NS_PER_MS)
-#define IDLE_NS_BEFORE_GATING FY_NS_PER_S
+#define IDLE_NS_BEFORE_GATING (2 * FY_NS_PER_S)
 #define IDLE_NS_BEFORE_FAILING (5 * FY_NS_PER_S)
 /* The signs can mislead: a kernel may wait for the host, and other threads may be the program's. */
 #define LONGEST_WAIT_NS (30 * FY_NS_PER_S)

@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* In place of a status. */
+enum { COPY_IS_LATE = -10000 };
+
 /* The same transfer, with the scratch buffer for the caller's and no gaps there. */
 static struct fy_request aim_at(const struct fy_request *request, const struct fy_scratch *scratch)
 {
@@ -119,9 +122,18 @@ static cl_int read_whole(struct fy_whole *whole, const struct fy_request *inner,
     enum { SLOWEST_COPY_FACTOR = 64 };
     if (!whole->blocking && !fy_ends_soon(link, (struct fy_waits){1, &scratch->last_use},
                                           SLOWEST_COPY_FACTOR * fy_request_bytes(inner)))
-        return FY_UNAVAILABLE;
+        return COPY_IS_LATE;
     FY_TRY(fy_link_wait(link, scratch->last_use));
     return run_path(whole, inner);
+}
+
+/* After the copy, so that whatever waits for this read does not overlap that either. */
+static cl_int read_plainly(struct fy_whole *whole, const struct fy_scratch *scratch)
+{
+    whole->path = FERRY_PATH_PLAIN;
+    whole->request->link->counters.fallbacks++;
+    return fy_request_enqueue(whole->request, whole->queue, CL_FALSE,
+                              (struct fy_waits){1, &scratch->last_use}, whole->event);
 }
 
 static cl_int conclude(const struct fy_whole *whole, const struct fy_request *inner,
@@ -151,6 +163,8 @@ cl_int fy_whole_run(struct fy_whole *whole)
                                                    : read_whole(whole, &inner, scratch);
     if (status == CL_SUCCESS)
         status = conclude(whole, &inner, scratch);
+    else if (status == COPY_IS_LATE)
+        status = read_plainly(whole, scratch);
     fy_scratch_return(request->link, scratch);
     return status;
 }
