@@ -22,6 +22,6 @@ set(long_tests
     "channel\\.pocl"
     "walks\\.(query|refusal|shortage)"
     "(large|soak)\\.pocl"
-    "check\\.rules\\.late_bugs"
+    "check\\.rules\\.(aliases|host_lifetimes|host_maps|kernel_arguments|late_bugs|svm_access)"
     "probe\\.(odd-driver|rules)"
     "install\\.(deb|fetch)")

@@ -58,7 +58,7 @@ instructions_in() {
     local file
     file=$(mktemp)
     if perf stat -x , -e instructions:u true 2>&1 | grep -q '^[0-9]'; then
-        local counter=(perf stat -x , -e instructions:u -o "$file")
+        local counter=(perf stat -x ',' -e instructions:u -o "$file")
     elif command -v valgrind >/dev/null; then
         local counter=(valgrind --tool=callgrind "--callgrind-out-file=$file")
     else

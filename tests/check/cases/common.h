@@ -88,7 +88,7 @@ cl_command_queue new_queue(cl_command_queue_properties wanted);
 bool platform_is(const char *part_of_name);
 bool has_svm(cl_device_svm_capabilities wanted);
 
-/* A read-write buffer of n ints holding 0, 1, 2, ... */
+/* A read-write buffer of n ints with the values 0, 1, 2, ... */
 cl_mem counting_buffer(int n);
 
 /* These build the kernel named "k". A try_ gives NULL if the compiler rejects the source. */

@@ -1,6 +1,6 @@
 # How the cases and the rule scenarios are built and registered.
 
-# They stand for users' programs and hold bugs on purpose, so no sanitizer may get there first.
+# They stand for users' programs and have bugs on purpose, so no sanitizer may get there first.
 add_compile_options(-g -O1 -fno-sanitize=all)
 # A checker built with ThreadSanitizer needs that runtime in the program, though.
 if(NOT CLFERRY_SANITIZE STREQUAL thread)

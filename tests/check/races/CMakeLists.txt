@@ -20,7 +20,10 @@ set_tests_properties(check.races.canary PROPERTIES
 race_test(generated ${legal}/generate.sh ${tool} $<TARGET_FILE:legal_generator> 1 4 12)
 race_test(regressions ${legal}/scenarios.sh ${tool} $<TARGET_FILE:legal_regressions>
     "@(*thread*|callback_*)")
-set(threaded "@(*thread*|*callback*|*_mutex|*_cloned|*_lock|*_handed_over|argument_replaced_*)")
+set(threaded "*thread*|*callback*|*_mutex|*_cloned|*_lock|*_handed_over|argument_replaced_*")
+# Under a sanitizer a new thread inherits no watchpoints, without which these bugs go unseen.
+set(unseen "stale_storage_loaded.*_thread|callback_takes_another_*")
+set(threaded "!(${unseen}|!(${threaded}))")
 foreach(family bystanders command_buffers crowds events host_lifetimes host_maps host_transfers
         kernel_arguments ordering pipelines)
     race_test(${family} ${rules}/run.sh ${tool} $<TARGET_FILE:rules_${family}> ${threaded})

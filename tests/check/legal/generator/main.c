@@ -18,7 +18,7 @@ static uint64_t episodes = 20, first_episode, threads = 3;
 static pthread_barrier_t all_idle;
 
 /* Without stdio's streams, which need more stack than some threads have. */
-static void say(const char *format, va_list arguments)
+__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
 {
     char line[400];
     int size = snprintf(line, sizeof line, "seed %llu: ", (unsigned long long)seed);

@@ -6,9 +6,11 @@ static pthread_mutex_t gates_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t no_gate_is_unset = PTHREAD_COND_INITIALIZER;
 static int unset_gates;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares `each`
 #define EACH_OF(each, set)                                                                         \
     for (struct command *each = NOW->commands; each < NOW->commands + NOW->command_count; each++)  \
         if (each->self & (set))
+// NOLINTEND(bugprone-macro-parentheses)
 
 void choose_queues(void)
 {
