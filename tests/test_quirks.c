@@ -5,7 +5,9 @@
 #include <stdio.h>
 
 #define POCL "Portable Computing Language"
-#define POCL_QUIRKS .ends_failed_commands_twice = true, .barrier_replaces_barrier = true
+#define POCL_QUIRKS                                                                                \
+    .ends_failed_commands_twice = true, .barrier_replaces_barrier = true,                          \
+    .compiles_again_for_binaries = true
 
 enum { CPU = CL_DEVICE_TYPE_CPU, GPU = CL_DEVICE_TYPE_GPU };
 
@@ -20,7 +22,7 @@ static const struct driver {
      "OpenCL 3.0 CUDA",
      "580.178",
      GPU,
-     {.guards_are_safe = true, .large_calls_wait = true}},
+     {.guards_are_safe = true, .large_calls_wait = true, .overstates_group_size = true}},
     {"NVIDIA CUDA", "Advanced Micro Devices, Inc.", "gfx1100", "OpenCL 2.0", "3614.0", GPU},
     {"AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.", "gfx1100", "OpenCL 2.0",
      "3614.0", GPU},

@@ -80,6 +80,9 @@ const struct fy_setting_row fy_settings[FY_ROW_COUNT] = {
     [FY_CHECK_DUMP_DIRECTORY] = {FY_CHECK, .flag = "dump-dir", .argument = "DIRECTORY",
         .name = "CLFERRY_CHECK_DUMP_DIR", .default_text = "clferry-dump",
         .description = "Where the .npy files go"},
+    [FY_CHECK_TWIN_DIRECTORY] = {FY_CHECK, .flag = "twin-dir", .argument = "DIRECTORY",
+        .name = "CLFERRY_CHECK_TWIN_DIR",
+        .description = "Save each checked kernel's rewritten source, and the log of a failed build"},
 
     [FY_EXPLAIN_MARKDOWN] = {FY_EXPLAIN, .flag = "markdown",
         .description = "Print all the explanations as one page"},

@@ -27,7 +27,7 @@ struct row {
 
 static const struct row rows[] = {
     {"NVIDIA CUDA", "NVIDIA", .type = CL_DEVICE_TYPE_GPU,
-     .quirks = {.guards_are_safe = true, .large_calls_wait = true}},
+     .quirks = {.guards_are_safe = true, .large_calls_wait = true, .overstates_group_size = true}},
 
     {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU, .quirks = {.guards_are_safe = true}},
     /* From the source of compute-runtime: Xe2 and later ignore gates, and integrated GPUs keep
@@ -41,7 +41,9 @@ static const struct row rows[] = {
     {POCL, .name = "basic-", .quirks = {.runs_commands_on_callers = true}},
     {POCL, .name = "cpu-minimal-", .quirks = {.runs_commands_on_callers = true}},
     /* Seen in 3.1, and not shown to be gone from any later version. */
-    {POCL, .quirks = {.ends_failed_commands_twice = true, .barrier_replaces_barrier = true}},
+    {POCL, .quirks = {.ends_failed_commands_twice = true,
+                      .barrier_replaces_barrier = true,
+                      .compiles_again_for_binaries = true}},
 
     {"rusticl", .quirks = {.cannot_pin = true}},
     {"rusticl", .name = "llvmpipe", .type = CL_DEVICE_TYPE_CPU,

@@ -31,6 +31,12 @@ struct fy_quirks {
     /* Out of order, a barrier with a wait list replaces the previous one without waiting for it. */
     bool barrier_replaces_barrier;
 
+    /* A launch fails for want of registers although CL_KERNEL_WORK_GROUP_SIZE allows it, unless the
+     * kernel was built with -cl-nv-maxrregcount. */
+    bool overstates_group_size;
+    /* Asking for a program's binary compiles every kernel once more. It caches builds itself. */
+    bool compiles_again_for_binaries;
+
     /* A mapped CL_MEM_ALLOC_HOST_PTR buffer is ordinary memory, which the device cannot reach. */
     bool cannot_pin;
     /* Memory that is pinned through one context is refused in the others. */

@@ -3,8 +3,6 @@
 #include "base/numbers.h"
 
 #include <stdatomic.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 /* A late callback may need a lock that the waiting thread has. After each wait that runs out, the
  * next is a quarter as long. */
@@ -72,21 +70,6 @@ static void *run_all(void *unused)
     return unused;
 }
 
-/* As a driver's threads do, it leaves the program's signals to the program's threads. */
-static bool start_thread(void)
-{
-    enum { MASK_BYTES = _NSIG / 8 };
-    sigset_t all;
-    sigset_t old;
-    pthread_t thread;
-    sigfillset(&all);
-    /* Not through the shim, which would take the mask for the program's wish. */
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &old, MASK_BYTES);
-    bool started = pthread_create(&thread, NULL, run_all, NULL) == 0;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &old, NULL, MASK_BYTES);
-    return started && pthread_detach(thread) == 0;
-}
-
 void ck_put_off(struct ck_late_callback *callback)
 {
     ck_lock();
@@ -97,7 +80,7 @@ void ck_put_off(struct ck_late_callback *callback)
     bool needs_thread = !has_thread;
     has_thread = true;
     ck_unlock();
-    if (needs_thread && !start_thread())
+    if (needs_thread && !ck_start_thread(run_all, NULL, 0))
         run_all(NULL);
 }
 

@@ -30,6 +30,7 @@ struct ck_detector {
 
     /* Any call. */
     void (*call_began)(uintptr_t frame); /* without the lock */
+    void (*call_ending)(void);           /* without the lock */
     /* One of another kind, or to which the program has no reference. */
     void (*doubtful_handle_used)(const struct ck_object *object, enum ck_kind expected);
     void (*callback_blocks)(const struct ck_callback *callback);

@@ -19,6 +19,7 @@ struct ck_enqueue {
     /* Detectors set these before the driver is called. */
     bool wants_event; /* to wait for it. A blocking call is then waited for after it returns. */
     bool wants_time;
+    cl_kernel substitute; /* launched in place of the kernel; NULL again if it is refused */
     uint64_t driver_ns;
 
     /* The rest is the interception's. */

@@ -13,6 +13,10 @@ void ck_threads_open(void);
 /* The child of a fork has the model of its parent, and none of its commands. */
 bool ck_is_forked_child(void);
 
+/* Starts a detached thread of the checker's. As a driver's threads do, it leaves the program's
+ * signals to the program's. With `stack_bytes` 0 it has the usual stack. */
+bool ck_start_thread(void *(*run)(void *), void *argument, size_t stack_bytes);
+
 /* A callback of the program that the thread is running. */
 struct ck_callback {
     struct ck_where registered;

@@ -19,17 +19,27 @@
 static CK_GUARDED struct ck_clock awaiting_host;
 static _Atomic uint64_t patience_ns = FIRST_PATIENCE_NS;
 
-void ck_note_if_awaiting_host(const struct ck_command *command)
+bool ck_may_be_awaiting_host(const struct ck_command *command)
 {
-    if (command->runs_host_code)
-        ck_clock_add(&awaiting_host, command->origin.moment);
     for (unsigned i = 0; command->kernel && i < command->use_count; i++) {
         const struct ck_memory *root = command->uses[i].memory->root;
         if (command->kernel->signature->from_source
                 ? command->uses[i].may_wait && (root->host || ck_mappings_live(root))
                 : ck_is_fine_grain(root) || ck_mappings_live(root))
-            ck_clock_add(&awaiting_host, command->origin.moment);
+            return true;
     }
+    return command->runs_host_code;
+}
+
+void ck_note_if_awaiting_host(const struct ck_command *command)
+{
+    if (ck_may_be_awaiting_host(command))
+        ck_clock_add(&awaiting_host, command->origin.moment);
+}
+
+bool ck_nothing_awaits_host(void)
+{
+    return ck_clock_seen(&awaiting_host, CK_ENDED);
 }
 
 bool ck_may_await(const struct ck_enqueue *enqueue)
@@ -41,7 +51,7 @@ bool ck_may_await(const struct ck_enqueue *enqueue)
         return false;
     return !enqueue->command.follows_unknown && !enqueue->command.failed &&
            !ck_this_thread()->callback && !ck_clock_is_gated(&enqueue->command.clock) &&
-           ck_clock_seen(&awaiting_host, CK_ENDED);
+           ck_nothing_awaits_host();
 }
 
 static bool is_talking(const struct ck_enqueue *enqueue, struct ck_patience patience)

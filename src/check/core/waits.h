@@ -6,8 +6,10 @@
 
 /* Whether the command will end without any help from the host. */
 CK_LOCKED bool ck_may_await(const struct ck_enqueue *enqueue);
-/* Remembers a placed command if it may be waiting for the host. */
+CK_LOCKED bool ck_may_be_awaiting_host(const struct ck_command *command);
+/* Remembers a placed command if it is such. */
 CK_LOCKED void ck_note_if_awaiting_host(const struct ck_command *command);
+CK_LOCKED bool ck_nothing_awaits_host(void);
 
 struct ck_patience {
     bool is_requested; /* the user asked for what the wait is for, so it may be long */

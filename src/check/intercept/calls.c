@@ -72,6 +72,7 @@ void ck_leave(enum ck_runner outer, cl_int status)
     if (thread->failure)
         ck_free(thread->failure);
     thread->failure = NULL;
+    CK_TELL_UNLOCKED(call_ending, ());
     /* The driver would have run them by now. */
     if (thread->call == CK_BLOCKING_CALL)
         ck_await_late_callbacks();

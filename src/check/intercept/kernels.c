@@ -107,6 +107,8 @@ CK_LOCKED static void classify(const struct ck_param_facts *param, struct ck_arg
     } else {
         argument->kind = argument->value && !kind ? CK_ARGUMENT_VALUE : CK_ARGUMENT_NOTHING;
     }
+    if (argument->kind == CK_ARGUMENT_NOTHING)
+        argument->address = (uintptr_t)handle;
 }
 
 static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t size,
@@ -133,13 +135,13 @@ static cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, size_t s
 }
 
 static cl_int leave_with_address(struct ck_kernel *kernel, cl_int status, cl_uint index,
-                                 enum ck_argument_kind kind, uintptr_t address)
+                                 struct ck_argument argument)
 {
+    argument.kind = argument.address ? argument.kind : CK_ARGUMENT_NOTHING;
+    argument.set = ck_here();
+    argument.thread = ck_this_thread()->number;
     if (lock_and_leave(kernel, status) && index < kernel->signature->count)
-        ck_kernel_set_argument(kernel, index,
-                               &(struct ck_argument){address ? kind : CK_ARGUMENT_NOTHING,
-                                                     .address = address, .set = ck_here(),
-                                                     .thread = ck_this_thread()->number});
+        ck_kernel_set_argument(kernel, index, &argument);
     return unref_and_unlock(kernel, status);
 }
 
@@ -147,16 +149,18 @@ cl_int ck_set_pointer_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, con
                                cl_kernel handle, cl_uint index, const void *pointer)
 {
     struct ck_kernel *kernel = enter(handle);
-    return leave_with_address(kernel, real(handle, index, pointer), index, CK_ARGUMENT_SVM,
-                              (uintptr_t)pointer);
+    struct ck_argument argument = {CK_ARGUMENT_SVM, .address = (uintptr_t)pointer,
+                                   .setter.of_pointer = real};
+    return leave_with_address(kernel, real(handle, index, pointer), index, argument);
 }
 
 cl_int ck_set_device_address_argument(cl_int(CL_API_CALL *real)(cl_kernel, cl_uint, cl_ulong),
                                       cl_kernel handle, cl_uint index, cl_ulong address)
 {
     struct ck_kernel *kernel = enter(handle);
-    return leave_with_address(kernel, real(handle, index, address), index,
-                              CK_ARGUMENT_DEVICE_ADDRESS, (uintptr_t)address);
+    struct ck_argument argument = {CK_ARGUMENT_DEVICE_ADDRESS, .address = (uintptr_t)address,
+                                   .setter.of_address = real};
+    return leave_with_address(kernel, real(handle, index, address), index, argument);
 }
 
 static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, const void *pointer)
@@ -167,20 +171,15 @@ static cl_int CL_API_CALL set_svm_argument(cl_kernel handle, cl_uint index, cons
 static void record_exec_info(struct ck_kernel *kernel, cl_kernel_exec_info name, size_t size,
                              const void *value)
 {
-    /* Of cl_intel_unified_shared_memory; the flags are in the order of enum ck_usm. */
-    enum { FIRST_INDIRECT_FLAG = 0x4200, USM_POINTERS = 0x4203 };
-    enum { DEVICE_POINTERS = 0x5002 }; /* of cl_ext_buffer_device_address */
-    size_t count = value ? size / sizeof(void *) : 0;
-    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS)
-        ck_kernel_declare(kernel, CK_DECLARED_SVM, value, count);
-    else if (name == USM_POINTERS)
-        ck_kernel_declare(kernel, CK_DECLARED_USM, value, count);
-    else if (name == DEVICE_POINTERS)
-        ck_kernel_declare(kernel, CK_DECLARED_ON_DEVICE, value, count);
-    else if (value && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
+    for (unsigned list = 0; list < CK_DECLARED_LISTS; list++) {
+        if (name == ck_declaring_names[list])
+            ck_kernel_declare(kernel, list, value, value ? size / sizeof(void *) : 0);
+    }
+    unsigned kind = CK_USM_HOST + name - CK_FIRST_INDIRECT_FLAG;
+    if (value && name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
         kernel->system_svm_refused = !*(const cl_bool *)value;
-    else if (value && name >= FIRST_INDIRECT_FLAG && name < USM_POINTERS)
-        kernel->reaches_all[CK_USM_HOST + name - FIRST_INDIRECT_FLAG] = *(const cl_bool *)value;
+    else if (value && kind >= CK_USM_HOST && kind < CK_USM_KINDS)
+        kernel->reaches_all[kind] = *(const cl_bool *)value;
 }
 
 static cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,

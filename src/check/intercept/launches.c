@@ -67,6 +67,11 @@ static cl_int CL_API_CALL launch_range(cl_command_queue queue, cl_kernel kernel,
     ck_lock_and_open_enqueue(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
     ck_describe_launch(&launch, kernel, dimensions, offset, global, local);
     ck_enqueue_start_and_unlock(&launch);
+    if (launch.substitute &&
+        ck_driver.clEnqueueNDRangeKernel(queue, launch.substitute, dimensions, offset, global,
+                                         local, wait_count, waits, launch.event) == CL_SUCCESS)
+        return ck_enqueue_finish(&launch, CL_SUCCESS);
+    launch.substitute = NULL;
     return ck_enqueue_finish(
         &launch, ck_driver.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
                                                   wait_count, waits, launch.event));
@@ -78,6 +83,10 @@ static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, 
     ck_lock_and_open_enqueue(&launch, CK_ACTION_LAUNCH, queue, false, wait_count, waits, event);
     ck_describe_launch(&launch, kernel, 1, NULL, &(size_t){1}, &(size_t){1});
     ck_enqueue_start_and_unlock(&launch);
+    if (launch.substitute && ck_driver.clEnqueueTask(queue, launch.substitute, wait_count, waits,
+                                                     launch.event) == CL_SUCCESS)
+        return ck_enqueue_finish(&launch, CL_SUCCESS);
+    launch.substitute = NULL;
     return ck_enqueue_finish(
         &launch, ck_driver.clEnqueueTask(queue, kernel, wait_count, waits, launch.event));
 }

@@ -1,6 +1,8 @@
 /* Creating, building and linking programs. */
 #include "check/intercept/programs.h"
 
+#include "check/core/compilers.h"
+
 #include "check/core/support/own_stack.h"
 
 static cl_program CL_API_CALL create_with_source(cl_context context, cl_uint count,

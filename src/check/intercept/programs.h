@@ -7,7 +7,4 @@
 /* Those of the list, or without one all of the program's. `at` is for ck_free. */
 struct ck_devices ck_devices_of(cl_program handle, cl_uint count, const cl_device_id *list);
 
-/* Whether a variable may give the driver's preprocessor options that no call shows. */
-bool ck_environment_preprocesses(void);
-
 #endif

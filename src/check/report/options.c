@@ -123,6 +123,7 @@ bool ck_options_load(const char *const *flags, struct ck_text *problems)
         .watchpoints = load_word(&loading, FY_CHECK_WATCHPOINTS) % 2,
         .dump_kernel = dump_kernel ? keep_joined("", dump_kernel) : NULL,
         .dump_directory = load_path(&loading, FY_CHECK_DUMP_DIRECTORY, false),
+        .twin_directory = load_path(&loading, FY_CHECK_TWIN_DIRECTORY, false),
         .kernels = load_kernels(&loading),
         .rebuild = load_word(&loading, FY_CHECK_REBUILD) % 2,
         .cache_directory = load_cache_directory(&loading),

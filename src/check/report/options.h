@@ -17,7 +17,8 @@ struct ck_options {
     bool watch, sampling, watchpoints;
     const char *dump_kernel; /* a pattern for fnmatch, or NULL */
     const char *dump_directory;
-    const char *kernels; /* for ck_wants_kernel */
+    const char *twin_directory; /* or NULL */
+    const char *kernels;        /* for ck_wants_kernel */
     bool rebuild;
     const char *cache_directory; /* that of the tuning cache, or NULL */
 

@@ -52,6 +52,8 @@ const struct ck_unchecked_row ck_unchecked_rows[CK_UNCHECKED_REASONS] = {
                                      "the driver refused the launch with checks"},
     [CK_UNCHECKED_ARGUMENTS] = {"kernels-arguments-unknown", "an argument cannot be passed on"},
     [CK_UNCHECKED_RECORDED] = {"kernels-recorded", "recorded in a command buffer"},
+    [CK_UNCHECKED_BUSY] = {"kernels-device-busy",
+                           "another kernel may have been waiting for the host"},
     [CK_UNCHECKED_UNFINISHED] = {"kernels-unfinished", "not seen to finish"},
 };
 

@@ -57,8 +57,9 @@ enum ck_unchecked {
     CK_UNCHECKED_COMPILER,         /* lacks what twins need, or refused the twin */
     CK_UNCHECKED_SLOW_BUILD,
     CK_UNCHECKED_LAUNCH_REFUSED,
-    CK_UNCHECKED_ARGUMENTS,  /* cannot be set again */
-    CK_UNCHECKED_RECORDED,   /* in a command buffer */
+    CK_UNCHECKED_ARGUMENTS, /* cannot be set again */
+    CK_UNCHECKED_RECORDED,  /* in a command buffer */
+    CK_UNCHECKED_BUSY, /* preparing it could have hung beside a kernel that waits for the host */
     CK_UNCHECKED_UNFINISHED, /* its result was never read */
     CK_UNCHECKED_REASONS
 };

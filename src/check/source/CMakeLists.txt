@@ -2,5 +2,9 @@ clferry_check_part(check_source
     pool.c tokens.c numbers.c inputs.c positions.c macros.c conditions.c preprocess.c
     types.c parser.c parse_types.c parse_expressions.c parse_statements.c
     terms.c intervals.c launch.c
-    paths.c values.c variables.c places.c expressions.c statements.c calls.c builtins.c describe.c facts.c)
+    paths.c values.c variables.c places.c expressions.c statements.c calls.c builtins.c describe.c facts.c
+    twin/accesses.c twin/bounds.c twin/builtins.c twin/edits.c twin/functions.c twin/images.c
+    twin/prelude.c twin/sites.c twin/twin.c twin/walk.c)
+clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/twin/prelude.cl)
+target_include_directories(check_source PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(check_source PUBLIC check_memory)

@@ -201,8 +201,9 @@ struct kf_truth kf_read_condition(struct kf_preprocessor *pp)
     struct operand result = read_choice(&condition);
     pp->scratch.count = start;
     kf_add_doubt(&doubt, result.doubt);
-    if (!doubt && (result.unknown || condition.at->name))
-        return pp->unit->driver_macros ? (struct kf_truth){.doubt = KF_LOST}
-                                       : ask(pp->unit, question);
+    bool is_open = !doubt && (result.unknown || condition.at->name);
+    pp->unit->is_inexact |= is_open;
+    if (is_open)
+        return ask(pp->unit, question);
     return (struct kf_truth){result.number.value != 0, doubt};
 }

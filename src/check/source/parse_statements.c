@@ -9,6 +9,7 @@ static struct kf_node *parse_variable(struct kf_parser *p, const struct kf_decla
     struct kf_node *node = kf_node(p, KF_S_DECLARE, NULL);
     node->symbol = kf_bind(p, &declaration->name->symbol, lasting ? KF_IS_STATIC : KF_IS_VARIABLE,
                            declaration->type);
+    node->symbol->name = declaration->name;
     /* Other work-items change what is in local memory. */
     node->symbol->addressed = declaration->type->qualifiers.space == KF_IN_LOCAL;
     if (kf_accept(p, '=')) {
@@ -207,8 +208,10 @@ static void parse_function(void *context)
         function->parameter_count++;
     function->parameters = kf_alloc(p->pool, function->parameter_count * sizeof(void *));
     struct kf_symbol **parameter = function->parameters;
-    for (const struct kf_member *m = function->type->parameters; m; m = m->next)
-        *parameter++ = kf_bind(p, m->name ? &m->name->symbol : NULL, KF_IS_VARIABLE, m->type);
+    for (const struct kf_member *m = function->type->parameters; m; m = m->next) {
+        *parameter = kf_bind(p, m->name ? &m->name->symbol : NULL, KF_IS_VARIABLE, m->type);
+        (*parameter++)->name = m->name;
+    }
     function->body = kf_parse_block(p, false);
 }
 

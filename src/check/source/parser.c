@@ -173,6 +173,7 @@ static void declare_static(struct kf_parser *p, const struct kf_declaration *dec
 {
     const struct kf_type *type = declaration->type;
     struct kf_symbol *symbol = kf_bind(p, &declaration->name->symbol, KF_IS_STATIC, type);
+    symbol->name = declaration->name;
     if (!kf_accept(p, '='))
         return;
     symbol->initialiser = p->at;

@@ -79,8 +79,10 @@ struct kf_symbol {
     const struct kf_type *type;
     struct kf_number number;
     struct kf_function *function;
-    size_t index;   /* among the function's variables */
-    bool addressed; /* so it may change through a pointer */
+    size_t index;               /* among the function's variables */
+    bool addressed;             /* so it may change through a pointer */
+    const struct kf_name *name; /* of a variable, or NULL */
+    unsigned twin_object;       /* its number there, or 0 */
     const struct kf_token *declared;
     const struct kf_token *initialiser; /* or NULL */
     kf_doubt doubt;

@@ -145,6 +145,7 @@ struct kf_unit {
      * macros. It takes any other name for undefined, and marks it as asked. */
     const char *driver_macros;
     struct kf_directive *directives;
+    bool is_inexact; /* a condition could not be evaluated */
 };
 
 static inline int kf_code(struct kf_token token)

@@ -27,6 +27,7 @@ static bool set_options(const struct run *run)
         [FY_CHECK_LOG_FILE] = ck_options.log_file,
         [FY_CHECK_SUPPRESSIONS] = run->suppressions.text ? suppressions : NULL,
         [FY_CHECK_DUMP_DIRECTORY] = ck_options.dump_kernel ? ck_options.dump_directory : NULL,
+        [FY_CHECK_TWIN_DIRECTORY] = ck_options.twin_directory,
     };
     for (size_t i = 0; i < FY_ROW_COUNT; i++) {
         const char *variable = fy_settings[i].name;

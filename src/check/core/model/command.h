@@ -44,7 +44,8 @@ struct ck_command {
     struct ck_host_side host[2];
 
     struct ck_kernel *kernel;
-    uint64_t launch; /* its number */
+    uint64_t launch;      /* its number */
+    bool kernel_has_twin; /* so what it does with pointers is seen, if not in every launch */
     bool reaches_all[CK_USM_KINDS];
     cl_map_flags map_flags;
     struct fy_region mapped; /* where a map's bytes came to lie */

@@ -23,6 +23,11 @@ CK_LOCKED static void finalise_kernel(struct ck_object *object)
 const struct ck_class ck_kernel_class = {CK_KIND_KERNEL, "kernel", sizeof(struct ck_kernel),
                                          forget_arguments, finalise_kernel};
 
+const cl_kernel_exec_info ck_declaring_names[] = {
+    CL_KERNEL_EXEC_INFO_SVM_PTRS, 0x4203, /* of cl_intel_unified_shared_memory */
+    0x5002,                               /* of cl_ext_buffer_device_address */
+};
+
 struct ck_signature *ck_signature_find(const struct ck_program *program, const char *name)
 {
     for (struct ck_signature *at = program->signatures; at != program->outdated; at = at->next) {

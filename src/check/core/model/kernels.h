@@ -31,9 +31,13 @@ enum ck_argument_kind {
 struct ck_argument {
     enum ck_argument_kind kind;
     struct ck_object *object;
-    uintptr_t address;
+    uintptr_t address; /* or a handle that is not known */
     void *value;
     size_t size;
+    union { /* the driver's function that took the address */
+        cl_int(CL_API_CALL *of_pointer)(cl_kernel, cl_uint, const void *);
+        cl_int(CL_API_CALL *of_address)(cl_kernel, cl_uint, cl_ulong);
+    } setter;
     struct ck_where set;
     unsigned thread; /* that set it, until that thread launches the kernel */
     /* Another thread's value that this one replaced before that thread could launch. */
@@ -43,15 +47,20 @@ struct ck_argument {
 
 /* The lists of addresses that clSetKernelExecInfo declares. */
 enum ck_declared { CK_DECLARED_SVM, CK_DECLARED_USM, CK_DECLARED_ON_DEVICE, CK_DECLARED_LISTS };
+extern const cl_kernel_exec_info ck_declaring_names[CK_DECLARED_LISTS];
+/* Of cl_intel_unified_shared_memory, whose flags are in the order of enum ck_usm. */
+enum { CK_FIRST_INDIRECT_FLAG = 0x4200 };
+
+struct ck_addresses {
+    uintptr_t *at;
+    size_t count;
+};
 
 struct ck_kernel {
     struct ck_object object;
     struct ck_signature *signature;
     struct ck_argument *arguments;
-    struct {
-        uintptr_t *at;
-        size_t count;
-    } declared[CK_DECLARED_LISTS];
+    struct ck_addresses declared[CK_DECLARED_LISTS];
     /* What its latest launch does through each parameter, and through other addresses. */
     struct ck_access *accesses, indirect;
     struct ck_ndrange decided_for; /* zero once an argument that they depend on has changed */

@@ -23,7 +23,8 @@ CK_LOCKED static void judge_description(struct ck_command *command)
     const struct ck_mapping *unmapped = command->mapping;
     if (command->kernel) {
         scan_fine_grain(command);
-        ck_judge_svm_pointers(command);
+        if (command->is_template)
+            ck_judge_svm_pointers(command);
     } else if (unmapped && ck_map_writes(unmapped->flags) && ck_svm_allocations.count &&
                fy_region_is_linear(&unmapped->host)) {
         ck_scan_for_pointers(unmapped->root, ck_hull(&unmapped->use.bytes),
@@ -31,11 +32,18 @@ CK_LOCKED static void judge_description(struct ck_command *command)
     }
 }
 
+CK_LOCKED static void judge_launch(struct ck_enqueue *enqueue)
+{
+    if (enqueue->command.kernel)
+        ck_judge_svm_pointers(&enqueue->command);
+}
+
 const struct ck_detector ck_svm_detector = {
     .memory_created = scan_new_memory,
     .svm_named = ck_judge_svm_range,
     .svm_freeing = ck_judge_svm_free,
     .command_described = judge_description,
+    .before_enqueue_unlocking = judge_launch,
     .command_ordered = ck_judge_enqueued_free,
     .command_admitted = ck_move_stored_pointers,
 };

@@ -106,6 +106,8 @@ CK_LOCKED static void judge_indirect(const struct ck_command *command)
     survey_launch(&survey);
     bool system_svm = command->queue->system_svm && !command->kernel->system_svm_refused;
     bool unexplained = !survey.explained && follows >= CK_SOMETIMES;
+    if (survey.undeclared.address && command->kernel_has_twin)
+        return;
     if (survey.undeclared.address) {
         bool certain = unexplained && follows == CK_SURELY && !survey.undeclared.doubtful &&
                        !(system_svm && survey.system.address);

@@ -1,0 +1,251 @@
+/* Reading logs and releasing the driver's objects. Where that cannot be done at once, it is done as
+ * a later call of the program ends. */
+#include "check/detect/twin/twins.h"
+
+#include "check/core/support/own_stack.h"
+#include "check/core/waits.h"
+
+#include <stdlib.h>
+
+enum { MOST_PENDING = 4096 };
+
+/* A queue of ours, since the program's may be held up by its other threads. */
+struct ck_reader {
+    cl_context context;
+    cl_device_id device;
+    cl_command_queue queue;
+    unsigned users;
+    struct ck_reader *next;
+};
+
+_Atomic unsigned ck_twins_being_built;
+static _Atomic bool has_chores, must_poll;
+static CK_GUARDED bool some_context_ended;
+static CK_GUARDED struct ck_reader *readers;
+static CK_GUARDED struct ck_twin *unused_twins;
+static CK_GUARDED struct ck_checked_launch *pending;
+static CK_GUARDED unsigned pending_count, spinning_count;
+
+void ck_twin_drop(struct ck_twin *twin)
+{
+    if (--twin->users)
+        return;
+    twin->next = unused_twins;
+    unused_twins = twin;
+    has_chores = must_poll = true;
+}
+
+CK_LOCKED static void join_reader_unlocking(struct ck_twin *twin)
+{
+    struct ck_reader *reader = readers;
+    while (reader && (reader->context != twin->context || reader->device != twin->device))
+        reader = reader->next;
+    if (!reader) {
+        reader = CK_NEW(struct ck_reader);
+        ck_unlock();
+        cl_command_queue queue =
+            ck_driver.clCreateCommandQueue(twin->context, twin->device, 0, NULL);
+        ck_lock();
+        *reader = (struct ck_reader){twin->context, twin->device, queue, .next = readers};
+        readers = reader;
+    }
+    /* Another thread may have given the twin one meanwhile. */
+    struct ck_reader *replaced = twin->reader;
+    reader->users++;
+    twin->reader = reader;
+    if (replaced)
+        replaced->users--;
+}
+
+CK_LOCKED static void release_idle_readers_unlocking(void)
+{
+    for (struct ck_reader **link = &readers; *link;) {
+        struct ck_reader *reader = *link;
+        if (reader->users) {
+            link = &reader->next;
+            continue;
+        }
+        *link = reader->next;
+        ck_unlock();
+        if (reader->queue)
+            ck_driver.clReleaseCommandQueue(reader->queue);
+        ck_free(reader);
+        ck_lock();
+        link = &readers;
+    }
+}
+
+CK_LOCKED static void release_twins_unlocking(void)
+{
+    while (unused_twins) {
+        struct ck_twin *twin = unused_twins;
+        unused_twins = twin->next;
+        if (twin->reader)
+            twin->reader->users--;
+        ck_unlock();
+        if (twin->idle_log)
+            ck_driver.clReleaseMemObject(twin->idle_log);
+        if (twin->program)
+            ck_driver.clReleaseProgram(twin->program);
+        ck_twin_free(twin->text);
+        ck_free(twin);
+        ck_lock();
+    }
+    release_idle_readers_unlocking();
+}
+
+struct reading {
+    cl_command_queue queue;
+    cl_mem buffer;
+    struct ck_log *log;
+    bool is_read;
+};
+
+/* Not a blocking call, which another thread's flush cuts short on some drivers. */
+static void read_log(void *data)
+{
+    struct reading *reading = data;
+    cl_event event;
+    if (ck_driver.clEnqueueReadBuffer(reading->queue, reading->buffer, CL_FALSE, 0,
+                                      sizeof *reading->log, reading->log, 0, NULL, &event))
+        return;
+    ck_driver.clFlush(reading->queue);
+    reading->is_read = ck_driver.clWaitForEvents(1, &event) == CL_SUCCESS;
+    ck_driver.clReleaseEvent(event);
+}
+
+/* Returns whether the log is still clean. */
+CK_LOCKED static bool judge_unlocking(struct ck_checked_launch *launch)
+{
+    if (!launch->twin->reader)
+        join_reader_unlocking(launch->twin);
+    struct ck_reader *reader = launch->twin->reader;
+    struct reading reading = {reader->queue, launch->log, ck_resize(NULL, sizeof *reading.log)};
+    reader->users++;
+    ck_unlock();
+    if (reading.queue)
+        ck_on_own_stack(read_log, &reading);
+    ck_lock();
+    reader->users--;
+    if (reading.is_read) {
+        ck_count_checked(launch->subject);
+        ck_judge_log(launch, reading.log);
+    }
+    bool is_clean = reading.is_read && !reading.log->slot[0].fault;
+    ck_free(reading.log);
+    return is_clean;
+}
+
+void ck_conclude_unlocking(struct ck_checked_launch *launch, bool has_ended)
+{
+    struct ck_twin *twin = launch->twin;
+    if (has_ended && judge_unlocking(launch) && !twin->text->looks_up && !twin->idle_log) {
+        twin->idle_log = launch->log;
+        launch->log = NULL;
+    }
+    ck_unlock();
+    if (launch->event)
+        ck_driver.clReleaseEvent(launch->event);
+    if (launch->kernel)
+        ck_driver.clReleaseKernel(launch->kernel);
+    if (launch->log)
+        ck_driver.clReleaseMemObject(launch->log);
+    ck_forget_arguments(launch);
+    ck_lock();
+    ck_twin_drop(twin);
+    ck_unref(launch->program);
+    ck_free(launch);
+}
+
+CK_LOCKED static void poll_pending_unlocking(void)
+{
+    struct ck_checked_launch *taken = NULL;
+    while (pending) { /* the oldest first */
+        struct ck_checked_launch *launch = pending;
+        pending = launch->next;
+        launch->next = taken;
+        taken = launch;
+    }
+    while (taken) {
+        struct ck_checked_launch *launch = taken;
+        taken = launch->next;
+        cl_int state = CL_QUEUED;
+        ck_unlock();
+        ck_driver.clGetEventInfo(launch->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                                 &state, NULL);
+        ck_lock();
+        bool is_abandoned = !ck_object_is_alive(launch->program->context);
+        bool is_readable = state == CL_COMPLETE && (ck_nothing_awaits_host() || is_abandoned);
+        if (state >= CL_COMPLETE && !is_readable && !is_abandoned) {
+            launch->next = pending;
+            pending = launch;
+            continue;
+        }
+        pending_count--;
+        spinning_count -= launch->subject->signature->may_wait;
+        ck_conclude_unlocking(launch, is_readable);
+    }
+}
+
+void ck_do_chores(void)
+{
+    const struct ck_thread *thread = &ck_thread;
+    if (!has_chores || thread->callback || ck_is_forked_child() ||
+        !(must_poll || thread->call == CK_BLOCKING_CALL))
+        return;
+    ck_lock();
+    must_poll = false;
+    bool must_release = some_context_ended;
+    some_context_ended = false;
+    poll_pending_unlocking();
+    /* Freeing device memory waits for every kernel on some drivers. */
+    if (must_release || ck_nothing_awaits_host())
+        release_twins_unlocking();
+    has_chores = pending_count || unused_twins;
+    ck_unlock();
+}
+
+static void settle(void)
+{
+    if (ck_is_forked_child() || ck_is_locked_here())
+        return;
+    /* The compiler would crash once its libraries are taken down. */
+    while (ck_twins_being_built)
+        ck_sleep(FY_NS_PER_MS);
+    must_poll = true;
+    ck_do_chores();
+}
+
+/* Registered late, it runs before the handlers that the driver has registered so far. */
+void ck_await_builders_at_exit(void)
+{
+    static bool is_registered;
+    is_registered = is_registered || atexit(settle) == 0;
+}
+
+void ck_conclude_later(struct ck_checked_launch *launch)
+{
+    static bool is_registered;
+    is_registered = is_registered || atexit(settle) == 0;
+    launch->next = pending;
+    pending = launch;
+    pending_count++;
+    spinning_count += launch->subject->signature->may_wait;
+    has_chores = true;
+}
+
+bool ck_device_is_calm(void)
+{
+    return ck_nothing_awaits_host() && !spinning_count && pending_count < MOST_PENDING;
+}
+
+void ck_note_context_ended(__attribute__((unused)) const struct ck_object *context)
+{
+    some_context_ended = must_poll = true;
+}
+
+void ck_note_event_polled(__attribute__((unused)) struct ck_event *event, cl_int status)
+{
+    if (status == CL_COMPLETE && has_chores)
+        must_poll = true;
+}

@@ -1,0 +1,110 @@
+/* The check of one access. A bad one is not branched around but sent to a room of the twin's own,
+ * which costs less on every device and keeps the code in one piece for the compiler. */
+#include "check/source/twin/rewriter.h"
+
+enum { LARGEST_GLOBAL_ROOM = 1 << 20, LARGEST_OTHER_ROOM = 1024, ROOM_FOR_UNKNOWN = 256 };
+
+static void make_room(struct kf_rewriter *r, enum kf_space space, size_t bytes, size_t alignment)
+{
+    size_t largest = space == KF_IN_GLOBAL ? LARGEST_GLOBAL_ROOM : LARGEST_OTHER_ROOM;
+    bytes = bytes ? bytes : ROOM_FOR_UNKNOWN;
+    bytes = bytes < largest ? bytes : largest;
+    alignment = alignment ? alignment : CK_LOG_ALIGNMENT;
+    if (bytes > r->room[space])
+        r->room[space] = bytes;
+    if (alignment > r->room_alignment[space])
+        r->room_alignment[space] = alignment;
+}
+
+static const char *room_for(enum kf_space space, enum ck_twin_action action)
+{
+    static const char *const rooms[KF_SPACES] = {[KF_IN_PRIVATE] = "PRIVATE",
+                                                 [KF_IN_GLOBAL] = "GLOBAL",
+                                                 [KF_IN_CONSTANT] = "CONSTANT",
+                                                 [KF_IN_LOCAL] = "LOCAL"};
+    return space == KF_IN_GLOBAL && action == CK_TWIN_READS ? "ZERO" : rooms[space];
+}
+
+/* An expression for the pointer _ck_a, or for a harmless one. */
+static const char *guard(struct kf_rewriter *r, struct kf_operand *into, const struct kf_type *type,
+                         struct ck_twin_site site, const struct kf_token *anchor)
+{
+    const char *bytes = site.bytes ? KF_TEXT(r, "%zu", site.bytes) : "sizeof *_ck_a";
+    const char *alignment =
+        site.alignment ? KF_TEXT(r, "%zu", site.alignment) : "__alignof__(*_ck_a)";
+    site.type = site.bytes ? NULL : kf_spell_type(&r->pool, type);
+    site.bytes = site.bytes ? site.bytes : kf_bytes(type);
+    site.alignment = site.alignment ? site.alignment : kf_alignment(type);
+    make_room(r, into->space, site.bytes, site.alignment);
+    const char *bounds = kf_bounds(r, into);
+    return KF_TEXT(r, "_CK_GUARD(%s, %s, %s, %s, %s, %s, %s)", r->in_loop_test ? "_ck_in &=" : "",
+                   bounds, kf_address_text(r, into->space, "_ck_a"), bytes, alignment,
+                   kf_add_site(r, site, anchor), room_for(into->space, site.action));
+}
+
+/* __auto_type forgets what an attribute said of the alignment. */
+static const char *loosened(struct kf_rewriter *r, const char *pointer)
+{
+    return KF_TEXT(r,
+                   "typedef __typeof__(*_ck_a) __attribute__((aligned(1))) _ck_loose; "
+                   "(_ck_loose *)%s",
+                   pointer);
+}
+
+void kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer, const char *step,
+                      struct ck_twin_site site, const struct kf_token *anchor)
+{
+    if (pointer->type->kind != KF_POINTER || pointer->type->target->kind == KF_VOID)
+        return;
+    const char *checked = guard(r, pointer, pointer->type->target, site, anchor);
+    kf_wrap(r, pointer->node, "({ __auto_type _ck_a = (", KF_TEXT(r, ")%s; %s; })", step, checked));
+}
+
+void kf_check_place(struct kf_rewriter *r, struct kf_operand *place, enum ck_twin_action action)
+{
+    const struct kf_node *whole = place->whole;
+    if (!place->is_place || !whole || place->whole_type->kind == KF_VOID)
+        return;
+    const struct kf_type *type = place->whole_type;
+    bool is_loose = place->is_loose || type->is_loose || type->kind == KF_UNKNOWN_TYPE;
+    const char *checked =
+        guard(r, place, type, (struct ck_twin_site){action, .alignment = is_loose}, place->anchor);
+    if (is_loose)
+        checked = loosened(r, checked);
+    /* The pointee of a -> has no tokens of its own. */
+    if (whole->form == KF_E_POINTEE)
+        kf_wrap(r, whole->a, "({ __auto_type _ck_a = (", KF_TEXT(r, "); %s; })", checked));
+    else
+        kf_wrap(r, whole, "(*({ __auto_type _ck_a = &(", KF_TEXT(r, "); %s; }))", checked));
+}
+
+static struct kf_operand value_of_variable(struct kf_rewriter *r, struct kf_operand value,
+                                           const struct kf_symbol *variable)
+{
+    if (kf_is_followed(variable))
+        value.bounds = kf_bounds_variable(r, variable);
+    else if (value.type->kind == KF_SAMPLER && variable->initialiser &&
+             kf_is_borderless_sampler(variable->initialiser))
+        value.bounds = "_ck_null()";
+    return value;
+}
+
+struct kf_operand kf_value_of(struct kf_rewriter *r, struct kf_operand operand)
+{
+    if (!operand.is_place)
+        return operand;
+    if (operand.type->kind == KF_ARRAY) {
+        struct kf_qualifiers space = {operand.space};
+        operand.type = kf_pointer_to(&r->pool, kf_qualified(&r->pool, operand.type->target, space));
+        operand.is_place = false;
+        return operand;
+    }
+    kf_check_place(r, &operand, CK_TWIN_READS);
+    struct kf_operand value = {operand.node, operand.type};
+    if (value.type->kind == KF_POINTER) {
+        value.space = value.type->target->qualifiers.space;
+        value.origin = operand.node;
+    }
+    return operand.node->form == KF_E_VARIABLE ? value_of_variable(r, value, operand.node->symbol)
+                                               : value;
+}

@@ -1,0 +1,120 @@
+/* Built-in functions that access memory through a pointer. Vendors' own pass through. */
+#include "check/source/twin/rewriter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { HALF_BYTES = 2 };
+
+/* vloadN, vstoreN, and their forms for half. The last two arguments are an offset and a pointer. */
+static void check_lanes(struct kf_rewriter *r, const struct kf_node *call,
+                        struct kf_operand *offset)
+{
+    const char *name = call->name->text;
+    struct kf_operand *pointer = offset + 1;
+    size_t lanes = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
+    lanes = lanes ? lanes : 1;
+    bool is_aligned = strstr(name, "a_half");
+    size_t stride = is_aligned && lanes == 3 ? 4 : lanes;
+    size_t element = pointer->type->kind == KF_POINTER ? kf_bytes(pointer->type->target) : 0;
+    if (!element || (strstr(name, "half") && element != HALF_BYTES) ||
+        pointer->type->target->kind == KF_VECTOR)
+        return;
+    const char *kept = kf_temporary(r);
+    kf_wrap(r, offset->node, KF_TEXT(r, "(%s.size = (", kept), "), (size_t)0)");
+    struct ck_twin_site site = {name[1] == 'l' ? CK_TWIN_READS : CK_TWIN_WRITES,
+                                .bytes = lanes * element,
+                                .alignment = is_aligned ? stride * element : element};
+    if (is_aligned)
+        r->raised_alignments |= (unsigned)site.alignment & ~(unsigned)HALF_BYTES;
+    kf_check_pointer(r, pointer, KF_TEXT(r, " + %s.size * %zu", kept, stride), site, call->first);
+}
+
+static const char *check_copied(struct kf_rewriter *r, const struct kf_node *call,
+                                struct kf_operand *side, const char *name,
+                                enum ck_twin_action action)
+{
+    const char *bounds = kf_bounds(r, side);
+    struct ck_twin_site site = {action, .alignment = kf_alignment(side->type->target)};
+    return KF_TEXT(r, "_ck_check_copy(_ck, %s, %s, sizeof *%s, _ck_n, %s, %s)", bounds,
+                   kf_address_text(r, side->space, name), name,
+                   side->space == KF_IN_LOCAL ? "1" : "_ck_stride",
+                   kf_add_site(r, site, call->first));
+}
+
+/* A bad copy is made empty, since every work-item must still reach it and its event. */
+static void check_copy(struct kf_rewriter *r, const struct kf_node *call,
+                       struct kf_operand *arguments, bool is_strided)
+{
+    if (arguments[0].type->kind != KF_POINTER || arguments[1].type->kind != KF_POINTER)
+        return;
+    const char *from = check_copied(r, call, &arguments[1], "_ck_from", CK_TWIN_READS);
+    const char *to = check_copied(r, call, &arguments[0], "_ck_to", CK_TWIN_WRITES);
+    const struct kf_token *comma = kf_separator(call->first + 2);
+    kf_edit(r, call->first)->instead = "({ __auto_type _ck_to =";
+    kf_edit(r, comma)->instead = "); __auto_type _ck_from = (";
+    comma = kf_separator(comma + 1);
+    kf_edit(r, comma)->instead = "); size_t _ck_n = (";
+    comma = kf_separator(comma + 1);
+    if (is_strided) {
+        kf_edit(r, comma)->instead = "); size_t _ck_stride = (";
+        comma = kf_separator(comma + 1);
+    }
+    kf_edit(r, comma)->instead = KF_TEXT(
+        r, "); %s bool _ck_ok = %s; _ck_ok &= %s; %s(_ck_to, _ck_from, _ck_ok ? _ck_n : 0, %s",
+        is_strided ? "" : "size_t _ck_stride = 1;", from, to, call->name->text,
+        is_strided ? "_ck_stride," : "");
+    kf_edit(r, call->last)->instead = "); })";
+}
+
+static void check_atomic(struct kf_rewriter *r, const struct kf_node *call,
+                         struct kf_operand *arguments, size_t count)
+{
+    const char *name = call->name->text;
+    struct ck_twin_site site = {CK_TWIN_UPDATES};
+    if (kf_listed(name, "atomic_load*"))
+        site.action = CK_TWIN_READS;
+    else if (kf_listed(name, "atomic_store* atomic_init atomic_flag_clear*"))
+        site.action = CK_TWIN_WRITES;
+    kf_check_pointer(r, &arguments[0], "", site, call->first);
+    if (count > 1 && kf_listed(name, "atomic_compare_exchange_*"))
+        kf_check_pointer(r, &arguments[1], "", site, call->first);
+}
+
+static struct kf_operand in_space(struct kf_rewriter *r, const struct kf_node *call,
+                                  struct kf_operand pointer)
+{
+    char letter = call->name->text[strlen("to_")];
+    struct kf_type *target = kf_copy_type(&r->pool, pointer.type->target);
+    target->qualifiers.space = letter == 'g'   ? KF_IN_GLOBAL
+                               : letter == 'l' ? KF_IN_LOCAL
+                                               : KF_IN_PRIVATE;
+    return (struct kf_operand){call, kf_pointer_to(&r->pool, target),
+                               .space = target->qualifiers.space, .bounds = kf_bounds(r, &pointer)};
+}
+
+struct kf_operand kf_check_builtin(struct kf_rewriter *r, const struct kf_node *call,
+                                   struct kf_operand *arguments, size_t count)
+{
+    const char *name = call->name->text;
+    r->twin->uses_sub_groups |= strstr(name, "sub_group") != NULL;
+    if (!count)
+        return (struct kf_operand){call, &kf_unknown_type};
+    if (count == 2 + (size_t)(name[1] == 's') && kf_listed(name, "vload* vstore*"))
+        check_lanes(r, call, &arguments[count - 2]);
+    else if (kf_listed(name, "atomic_* atom_*"))
+        check_atomic(r, call, arguments, count);
+    else if (kf_listed(name, "fract frexp lgamma_r modf remquo sincos"))
+        kf_check_pointer(r, &arguments[count - 1], "", (struct ck_twin_site){CK_TWIN_WRITES},
+                         call->first);
+    else if (count == 4 && strcmp(name, "async_work_group_copy") == 0)
+        check_copy(r, call, arguments, false);
+    else if (count == 5 && strcmp(name, "async_work_group_strided_copy") == 0)
+        check_copy(r, call, arguments, true);
+    else if (kf_listed(name, "read_image* write_image*"))
+        kf_check_image_call(r, call, arguments, count);
+    else if (kf_listed(name, "to_global to_local to_private") &&
+             arguments->type->kind == KF_POINTER)
+        return in_space(r, call, arguments[0]);
+    return (struct kf_operand){call, &kf_unknown_type};
+}

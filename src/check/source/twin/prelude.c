@@ -1,0 +1,63 @@
+/* What a twin starts with: the constants that rewriting found, and prelude.cl. */
+#include "base/numbers.h"
+#include "check/source/twin/rewriter.h"
+
+#include <stdio.h>
+
+static const char functions[] = {
+#include "prelude.cl.inc"
+};
+
+static const char *call_macros(struct kf_rewriter *r)
+{
+    enum { LONGEST = sizeof "#define _CK_CALL4294967295 _ck_path + 4294967295u\n" };
+    char *text = kf_alloc(&r->pool, r->call_count * LONGEST + 1);
+    char *end = text;
+    for (unsigned i = 0; !r->numbers_paths && i < r->call_count; i++)
+        end += sprintf(end, "#define _CK_CALL%u 0u\n", i);
+    for (const struct kf_routine *routine = r->kernel; routine; routine = routine->next) {
+        for (const struct kf_call *call = routine->calls; call; call = call->next)
+            end += sprintf(end, "#define _CK_CALL%u _ck_path + %uu\n", call->number,
+                           (unsigned)call->first_path);
+    }
+    return text;
+}
+
+const char *kf_prelude(struct kf_rewriter *r)
+{
+    const size_t *room = r->room;
+    const size_t *alignment = r->room_alignment;
+    r->twin->global_room = fy_round_up(room[KF_IN_GLOBAL], CK_LOG_ALIGNMENT);
+    const struct {
+        const char *name;
+        size_t value;
+    } constants[] = {
+        {"FINDS_GLOBAL", r->finds_global},
+        {"FINDS_GENERIC", r->twin->looks_up},
+        {"ARGUMENTS", r->listed_arguments},
+        {"RAISED", r->raised_alignments},
+        {"SITES", r->twin->site_count},
+        {"GLOBAL_BYTES", r->twin->global_room},
+        {"CONSTANT_BYTES", room[KF_IN_CONSTANT]},
+        {"CONSTANT_ALIGNMENT", alignment[KF_IN_CONSTANT]},
+        {"LOCAL_BYTES", room[KF_IN_LOCAL]},
+        {"LOCAL_ALIGNMENT", alignment[KF_IN_LOCAL]},
+        {"PRIVATE_BYTES", room[KF_IN_PRIVATE]},
+        {"PRIVATE_ALIGNMENT", alignment[KF_IN_PRIVATE]},
+        {"LOG_BYTES", sizeof(struct ck_log)},
+        {"SLOTS", CK_LOG_SLOTS},
+        {"RECORDS", CK_LOG_RECORDS},
+        {"FORBIDDEN", CK_FORBIDDEN_BIT},
+        {"ANY", CK_ANY_OBJECT},
+        {"NULL", CK_NULL_OBJECT},
+        {"FIRST_LISTED", CK_FIRST_LISTED},
+        {"PIXEL_BITS", CK_PIXEL_BITS},
+        {"KINDS", CK_FAULT_KINDS},
+        {"MISALIGNED", CK_FAULT_MISALIGNED},
+        {"LUCKY", CK_FAULT_LUCKY},
+    };
+    const char *text = "";
+    for (size_t i = 0; i < KF_COUNT(constants); i++)
+        text = KF_TEXT(r, "%s#define _CK_%s %zu\n", text, constants[i].name, constants[i].value);
+    return KF_TEXT(r, "%s%s%s", text, call_macros(r), functions);
+}

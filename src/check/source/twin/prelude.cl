@@ -1,0 +1,240 @@
+/* What every unit of a twin starts with. prelude.c defines the _CK_ constants before it. */
+#if __OPENCL_C_VERSION__ >= 120
+#define _CK_FUNCTION static
+#else
+#define _CK_FUNCTION
+#endif
+#define _CK_INLINE _CK_FUNCTION __attribute__((always_inline))
+
+/* A local or private pointer has another value once it is generic. */
+#if __OPENCL_C_VERSION__ == 200 || defined __opencl_c_generic_address_space
+#define _CK_ADDRESS(pointer) (size_t)(const volatile void *)(pointer)
+#define _CK_FIND_GENERIC(pointer) _ck_find(_ck, _CK_ADDRESS(pointer))
+#define _CK_LOOKS_UP _CK_FINDS_GENERIC
+#else
+#define _CK_ADDRESS(pointer) (size_t)(pointer)
+#define _CK_FIND_GENERIC(pointer) _ck_any()
+#define _CK_LOOKS_UP _CK_FINDS_GLOBAL
+#endif
+
+/* `object` also has the alignment that is promised, and whether only an address told it. */
+typedef struct {
+    size_t base, size;
+    uint object;
+} _ck_bounds;
+
+#define _CK_ALIGNMENT_SHIFT 23
+#define _CK_OBJECT_MASK ((1u << _CK_ALIGNMENT_SHIFT) - 1)
+#define _CK_FOUND (1u << 31)
+
+typedef struct {
+    uint fault, object;
+    long offset;
+    ulong bytes;
+    uint lucky_fault, lucky_object;
+    _ck_bounds returned;
+    __global uchar *log;
+    __local uchar *local_room;
+    uchar *private_room;
+    _ck_bounds arguments[_CK_LOOKS_UP ? _CK_ARGUMENTS + 1 : 1];
+} _ck_state;
+
+#if _CK_CONSTANT_BYTES
+_CK_FUNCTION __constant uchar _ck_constant_room[_CK_CONSTANT_BYTES]
+    __attribute__((aligned(_CK_CONSTANT_ALIGNMENT))) = {0};
+#endif
+#define _CK_CONSTANT_ROOM _ck_constant_room
+#define _CK_PRIVATE_ROOM _ck->private_room
+#define _CK_LOCAL_ROOM _ck->local_room
+#define _CK_ZERO_ROOM (_ck->log + _CK_LOG_BYTES)
+#define _CK_ZERO_BYTES _CK_GLOBAL_BYTES
+#define _CK_GLOBAL_ROOM (_CK_ZERO_ROOM + _CK_GLOBAL_BYTES)
+
+#if _CK_LOCAL_BYTES
+#define _CK_BEGIN_LOCAL                                                                            \
+    __local uchar _ck_local[_CK_LOCAL_BYTES] __attribute__((aligned(_CK_LOCAL_ALIGNMENT)));        \
+    _ck->local_room = _ck_local;
+#else
+#define _CK_BEGIN_LOCAL
+#endif
+#if _CK_PRIVATE_BYTES
+#define _CK_BEGIN_PRIVATE                                                                          \
+    uchar _ck_private[_CK_PRIVATE_BYTES] __attribute__((aligned(_CK_PRIVATE_ALIGNMENT)));          \
+    _ck->private_room = _ck_private;
+#else
+#define _CK_BEGIN_PRIVATE
+#endif
+#define _CK_BEGIN                                                                                  \
+    const uint _ck_path = 0;                                                                       \
+    _ck_state _ck_own, *_ck = &_ck_own;                                                            \
+    _ck->fault = _ck->object = _ck->lucky_fault = _ck->lucky_object = 0;                           \
+    _ck->offset = _ck->bytes = 0;                                                                  \
+    _ck->log = _ck_log;                                                                            \
+    _CK_BEGIN_LOCAL _CK_BEGIN_PRIVATE
+
+#define _CK_NEW(name) _ck_bounds _ck_##name = _ck_any();
+#define _CK_SITE(site) ((_ck_path * _CK_SITES + site + 1) * _CK_KINDS)
+#define _CK_GUARD(note, bounds, address, bytes, alignment, fault, space)                           \
+    ((note _ck_check(_ck, bounds, address, bytes, alignment, fault)) |                             \
+             ((bytes) > _CK_##space##_BYTES)                                                       \
+         ? _ck_a                                                                                   \
+         : (__typeof__(_ck_a))_CK_##space##_ROOM)
+
+_CK_INLINE _ck_bounds _ck_object(size_t base, size_t size, uint object, uint alignment)
+{
+    _ck_bounds bounds = {base, size,
+                         object | (alignment < 128 ? alignment : 128) << _CK_ALIGNMENT_SHIFT};
+    return bounds;
+}
+
+#define _ck_any() _ck_object(0, ~(size_t)0, _CK_ANY, 128)
+#define _ck_null() _ck_object(0, 0, _CK_NULL, 128)
+
+/* The limit does not depend on the address, so loops compute it once. */
+_CK_INLINE bool _ck_inside(_ck_bounds bounds, size_t address, size_t bytes)
+{
+    return address - bounds.base < (bounds.size >= bytes ? bounds.size - bytes + 1 : 0);
+}
+
+#if _CK_LOOKS_UP
+#define _CK_LIST(index, bounds) (_ck->arguments[index] = bounds)
+
+/* An allocation that the launch may not use is promised no alignment. */
+_CK_FUNCTION _ck_bounds _ck_find(_ck_state *state, size_t address)
+{
+    for (int i = 0; i < _CK_ARGUMENTS; i++) {
+        _ck_bounds argument = state->arguments[i];
+        argument.object |= _CK_FOUND;
+        if (address - argument.base < argument.size && ~argument.size)
+            return argument;
+    }
+    __global const ulong *listed =
+        (__global const ulong *)(state->log + _CK_LOG_BYTES + 2 * _CK_GLOBAL_BYTES) + 2;
+    uint low = 0;
+    for (uint high = listed[-1]; low < high;) {
+        uint middle = (low + high) / 2;
+        if (listed[2 * middle] <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low--) {
+        ulong base = listed[2 * low], marked = listed[2 * low + 1];
+        ulong bytes = marked & ~(1ul << _CK_FORBIDDEN);
+        if (address - base < bytes)
+            return _ck_object(base, bytes, _CK_FOUND | (_CK_FIRST_LISTED + low),
+                              marked == bytes ? 128 : 0);
+    }
+    return _ck_object(0, address < 4096 ? 0 : ~(size_t)0, address < 4096 ? _CK_NULL : _CK_ANY, 128);
+}
+#else
+#define _CK_LIST(index, bounds) bounds
+#endif
+
+_CK_INLINE bool _ck_is_within(_ck_state *state, _ck_bounds bounds, size_t address, size_t bytes)
+{
+    bool inside = _ck_inside(bounds, address, bytes);
+#if _CK_LOOKS_UP
+    /* A pointer just past one object may also be the start of the next. */
+    if (!inside && (bounds.object & _CK_FOUND)) {
+        _ck_bounds other = _ck_find(state, address);
+        inside = (other.object & _CK_FOUND) && _ck_inside(other, address, bytes);
+    }
+#endif
+    return inside;
+}
+
+/* Later faults of a work-item may only follow from its first. */
+_CK_INLINE bool _ck_note(_ck_state *state, bool good, uint fault, uint object, long offset)
+{
+    bool keeps = good | (state->fault != 0);
+    uint old_fault = state->fault, old_object = state->object;
+    long old_offset = state->offset;
+    state->fault = keeps ? old_fault : fault;
+    state->object = keeps ? old_object : object;
+    state->offset = keeps ? old_offset : offset;
+    return good;
+}
+
+_CK_INLINE long _ck_offset(_ck_bounds bounds, size_t address)
+{
+    return (ptrdiff_t)(address - bounds.base);
+}
+
+/* Only a conversion can misalign a pointer, and _CK_RAISED has the alignments that some raise. */
+_CK_INLINE bool _ck_check(_ck_state *state, _ck_bounds bounds, size_t address, size_t bytes,
+                          uint alignment, uint fault)
+{
+    bool inside = _ck_is_within(state, bounds, address, bytes);
+    bool at_risk = (_CK_RAISED & alignment) != 0;
+    bool aligned = !at_risk | !((uint)address & (alignment - 1));
+    uint promised = bounds.object >> _CK_ALIGNMENT_SHIFT & 255;
+    /* Such an access works here, so it is made. */
+    bool is_lucky = (at_risk & aligned & (alignment > promised)) | (_CK_LOOKS_UP && !promised);
+    uint old_fault = state->lucky_fault, old_object = state->lucky_object;
+    state->lucky_fault = is_lucky ? fault + _CK_LUCKY : old_fault;
+    state->lucky_object = is_lucky ? bounds.object : old_object;
+    return _ck_note(state, inside & aligned, fault + (inside & !aligned) * _CK_MISALIGNED,
+                    bounds.object, _ck_offset(bounds, address));
+}
+
+_CK_INLINE bool _ck_check_copy(_ck_state *state, _ck_bounds bounds, size_t address, size_t element,
+                               size_t count, size_t stride, uint fault)
+{
+    size_t bytes = ((count - 1) * stride + 1) * element;
+    bool good = !count || (count <= bounds.size && _ck_is_within(state, bounds, address, bytes));
+    state->bytes = good || state->fault ? state->bytes : bytes;
+    return _ck_note(state, good, fault, bounds.object, _ck_offset(bounds, address));
+}
+
+_CK_INLINE long _ck_coordinate(int value, int position)
+{
+    int limit = (1 << (_CK_PIXEL_BITS - 1)) - 1;
+    value = value > limit ? limit : value < -limit ? -limit : value;
+    return (long)(value & (2 * limit + 1)) << (position * _CK_PIXEL_BITS);
+}
+
+_CK_INLINE bool _ck_check_pixel(_ck_state *state, _ck_bounds image, bool applies, int4 pixel,
+                                int4 size, int dimensions, uint fault)
+{
+    bool inside = ((uint)pixel.x < (uint)size.x) & ((uint)pixel.y < (uint)size.y) &
+                  ((uint)pixel.z < (uint)size.z);
+    long packed = _ck_coordinate(pixel.x, 0) | _ck_coordinate(pixel.y, 1) | _ck_coordinate(pixel.z, 2);
+    return _ck_note(state, inside | !applies, fault, image.object, dimensions > 1 ? packed : pixel.x);
+}
+
+/* The words of a slot and of a record are those of log.h. */
+_CK_FUNCTION void _ck_write_log(__global uint *slot, uint fault, uint object, long offset,
+                                ulong bytes)
+{
+    ulong x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
+    ulong linear = ((z - get_global_offset(2)) * get_global_size(1) + y - get_global_offset(1)) *
+                       get_global_size(0) + x - get_global_offset(0);
+    uint rank = linear < 0xffffffffu ? ~(uint)linear : 1;
+    for (int i = 0; i < _CK_SLOTS; i++, slot += 8 * (1 + _CK_RECORDS)) {
+        uint earlier = atomic_cmpxchg(slot, 0u, fault);
+        if (earlier && earlier != fault)
+            continue;
+        atomic_inc(slot + 1);
+        uint index = atomic_max(slot + 2, rank) < rank ? atomic_inc(slot + 3) : _CK_RECORDS;
+        if (index < _CK_RECORDS) {
+            __global uint *record = slot + 8 * (1 + index);
+            record[0] = x;
+            record[1] = y;
+            record[2] = z;
+            record[3] = object & _CK_OBJECT_MASK;
+            ((__global long *)record)[2] = offset;
+            ((__global ulong *)record)[3] = bytes;
+        }
+        return;
+    }
+}
+
+_CK_INLINE void _ck_finish(_ck_state *state)
+{
+    uint fault = state->fault ? state->fault : state->lucky_fault;
+    if (fault)
+        _ck_write_log((__global uint *)state->log, fault,
+                      state->fault ? state->object : state->lucky_object, state->offset,
+                      state->bytes);
+}
