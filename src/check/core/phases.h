@@ -10,6 +10,8 @@
 #include "check/core/records.h"
 #include "check/core/thread.h"
 
+struct ck_command_buffer;
+
 enum ck_blind_spot { CK_BLIND_TO_ORDER, CK_BLIND_TO_ARGUMENTS };
 
 struct ck_crash {
@@ -65,6 +67,12 @@ struct ck_detector {
     void (*command_ordered)(const struct ck_command *command);   /* all that it follows is known */
     void (*command_admitted)(struct ck_command *command);        /* the model has its effects */
     void (*after_enqueue_unlocking)(struct ck_enqueue *enqueue); /* keeps the lock if it is gated */
+
+    /* A launch that is recorded. `fixed_in` is NULL unless it will always run as it is now. */
+    void (*before_recording_unlocking)(struct ck_enqueue *launch,
+                                       struct ck_command_buffer *fixed_in);
+    void (*recording_returned_unlocking)(struct ck_enqueue *launch,
+                                         struct ck_command_buffer *fixed_in);
 
     /* Waiting. The model has yet to learn from each. */
     void (*before_wait_unlocking)(const struct ck_clock *awaited);

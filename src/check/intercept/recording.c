@@ -134,12 +134,37 @@ TRANSFER(fill_svm, "clCommandSVMMemFillKHR",
     (void *pointer, const void *pattern, size_t pattern_size, size_t size,),
     (pointer, pattern, pattern_size, size,),
     ck_describe_svm_fill(command, pointer, size))
-WRAPPER(launch, "clCommandNDRangeKernelKHR", CK_ACTION_LAUNCH, LIST,
-    (cl_kernel kernel, cl_uint dimensions, const size_t *offset, const size_t *global,
-     const size_t *local,),
-    (kernel, dimensions, offset, global, local,),
-    ck_describe_launch(command, kernel, dimensions, offset, global, local))
 /* clang-format on */
+
+static cl_int CL_API_CALL launch(void *handle, cl_command_queue queue, const cl_ulong *extra,
+                                 cl_kernel kernel, cl_uint dimensions, const size_t *offset,
+                                 const size_t *global, const size_t *local, cl_uint count,
+                                 const cl_uint *sync_points, cl_uint *sync_point, void *mutable)
+{
+    enum ck_runner outer = CK_ENTER("clCommandNDRangeKernelKHR", {handle, CK_KIND_COMMAND_BUFFER});
+    struct recording recording = {.count = count, .sync_points = sync_points};
+    struct ck_enqueue *command = &recording.enqueue;
+    lock_and_begin(&recording, CK_ACTION_LAUNCH, handle);
+    ck_describe_launch(command, kernel, dimensions, offset, global, local);
+    CK_TELL(command_described, (&command->command));
+    /* The arguments of a mutable one may be changed later, and another queue has another device. */
+    struct ck_command_buffer *fixed_in = mutable || queue ? NULL : recording.buffer;
+    CK_TELL_UNLOCKING(before_recording_unlocking, (command, fixed_in));
+    ck_unlock();
+    __typeof__(launch) *real = CK_REAL(launch, handle);
+    cl_int status = CL_SUCCESS;
+    if (command->substitute && real(handle, queue, extra, command->substitute, dimensions, offset,
+                                    global, local, count, sync_points, sync_point, mutable))
+        command->substitute = NULL;
+    if (!command->substitute)
+        status = real(handle, queue, extra, kernel, dimensions, offset, global, local, count,
+                      sync_points, sync_point, mutable);
+    command->is_accepted = status == CL_SUCCESS;
+    ck_lock();
+    CK_TELL_UNLOCKING(recording_returned_unlocking, (command, fixed_in));
+    ck_unlock();
+    return ck_leave_with(outer, end(&recording, status, sync_point));
+}
 
 #define BOTH(wrapper) (ck_function)(wrapper), (ck_function)older_##wrapper
 

@@ -23,8 +23,6 @@ CK_LOCKED static void judge_description(struct ck_command *command)
     const struct ck_mapping *unmapped = command->mapping;
     if (command->kernel) {
         scan_fine_grain(command);
-        if (command->is_template)
-            ck_judge_svm_pointers(command);
     } else if (unmapped && ck_map_writes(unmapped->flags) && ck_svm_allocations.count &&
                fy_region_is_linear(&unmapped->host)) {
         ck_scan_for_pointers(unmapped->root, ck_hull(&unmapped->use.bytes),
@@ -38,12 +36,19 @@ CK_LOCKED static void judge_launch(struct ck_enqueue *enqueue)
         ck_judge_svm_pointers(&enqueue->command);
 }
 
+CK_LOCKED static void judge_recorded(struct ck_enqueue *launch,
+                                     __attribute__((unused)) struct ck_command_buffer *fixed_in)
+{
+    judge_launch(launch);
+}
+
 const struct ck_detector ck_svm_detector = {
     .memory_created = scan_new_memory,
     .svm_named = ck_judge_svm_range,
     .svm_freeing = ck_judge_svm_free,
     .command_described = judge_description,
     .before_enqueue_unlocking = judge_launch,
+    .before_recording_unlocking = judge_recorded,
     .command_ordered = ck_judge_enqueued_free,
     .command_admitted = ck_move_stored_pointers,
 };

@@ -18,12 +18,18 @@ struct ck_reader {
     struct ck_reader *next;
 };
 
+struct pending {
+    struct ck_checked_launch *launch;
+    cl_event event;
+    struct pending *next;
+};
+
 _Atomic unsigned ck_twins_being_built;
 static _Atomic bool has_chores, must_poll;
 static CK_GUARDED bool some_context_ended;
 static CK_GUARDED struct ck_reader *readers;
 static CK_GUARDED struct ck_twin *unused_twins;
-static CK_GUARDED struct ck_checked_launch *pending;
+static CK_GUARDED struct pending *all_pending;
 static CK_GUARDED unsigned pending_count, spinning_count;
 
 void ck_twin_drop(struct ck_twin *twin)
@@ -139,13 +145,14 @@ CK_LOCKED static bool judge_unlocking(struct ck_checked_launch *launch)
 void ck_conclude_unlocking(struct ck_checked_launch *launch, bool has_ended)
 {
     struct ck_twin *twin = launch->twin;
-    if (has_ended && judge_unlocking(launch) && !twin->text->looks_up && !twin->idle_log) {
+    bool is_clean = has_ended && judge_unlocking(launch);
+    if (--launch->users)
+        return;
+    if (is_clean && !twin->text->looks_up && !twin->idle_log) {
         twin->idle_log = launch->log;
         launch->log = NULL;
     }
     ck_unlock();
-    if (launch->event)
-        ck_driver.clReleaseEvent(launch->event);
     if (launch->kernel)
         ck_driver.clReleaseKernel(launch->kernel);
     if (launch->log)
@@ -157,33 +164,48 @@ void ck_conclude_unlocking(struct ck_checked_launch *launch, bool has_ended)
     ck_free(launch);
 }
 
+/* Returns whether it is done with. */
+CK_LOCKED static bool poll_unlocking(const struct pending *pending)
+{
+    struct ck_checked_launch *launch = pending->launch;
+    cl_int state = -1;
+    ck_unlock();
+    if (pending->event)
+        ck_driver.clGetEventInfo(pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                                 &state, NULL);
+    ck_lock();
+    bool is_abandoned = !ck_object_is_alive(launch->program->context);
+    bool is_readable = state == CL_COMPLETE && (ck_nothing_awaits_host() || is_abandoned);
+    if (state >= CL_COMPLETE && !is_readable && !is_abandoned)
+        return false;
+    pending_count--;
+    spinning_count -= pending->event && launch->subject->signature->may_wait;
+    ck_conclude_unlocking(launch, is_readable);
+    ck_unlock();
+    if (pending->event)
+        ck_driver.clReleaseEvent(pending->event);
+    ck_lock();
+    return true;
+}
+
 CK_LOCKED static void poll_pending_unlocking(void)
 {
-    struct ck_checked_launch *taken = NULL;
-    while (pending) { /* the oldest first */
-        struct ck_checked_launch *launch = pending;
-        pending = launch->next;
-        launch->next = taken;
-        taken = launch;
+    struct pending *taken = NULL;
+    while (all_pending) { /* the oldest first */
+        struct pending *pending = all_pending;
+        all_pending = pending->next;
+        pending->next = taken;
+        taken = pending;
     }
     while (taken) {
-        struct ck_checked_launch *launch = taken;
-        taken = launch->next;
-        cl_int state = CL_QUEUED;
-        ck_unlock();
-        ck_driver.clGetEventInfo(launch->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
-                                 &state, NULL);
-        ck_lock();
-        bool is_abandoned = !ck_object_is_alive(launch->program->context);
-        bool is_readable = state == CL_COMPLETE && (ck_nothing_awaits_host() || is_abandoned);
-        if (state >= CL_COMPLETE && !is_readable && !is_abandoned) {
-            launch->next = pending;
-            pending = launch;
-            continue;
+        struct pending *pending = taken;
+        taken = pending->next;
+        if (poll_unlocking(pending)) {
+            ck_free(pending);
+        } else {
+            pending->next = all_pending;
+            all_pending = pending;
         }
-        pending_count--;
-        spinning_count -= launch->subject->signature->may_wait;
-        ck_conclude_unlocking(launch, is_readable);
     }
 }
 
@@ -223,15 +245,18 @@ void ck_await_builders_at_exit(void)
     is_registered = is_registered || atexit(settle) == 0;
 }
 
-void ck_conclude_later(struct ck_checked_launch *launch)
+void ck_conclude_later(struct ck_checked_launch *launch, cl_event event)
 {
     static bool is_registered;
     is_registered = is_registered || atexit(settle) == 0;
-    launch->next = pending;
-    pending = launch;
+    struct pending *pending = CK_NEW(struct pending);
+    *pending = (struct pending){launch, event, all_pending};
+    all_pending = pending;
     pending_count++;
-    spinning_count += launch->subject->signature->may_wait;
+    spinning_count += event && launch->subject->signature->may_wait;
     has_chores = true;
+    if (!event)
+        must_poll = true;
 }
 
 bool ck_device_is_calm(void)

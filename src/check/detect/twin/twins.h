@@ -83,8 +83,8 @@ struct ck_checked_launch {
 
     cl_kernel kernel;
     cl_mem log;
-    cl_event event; /* while it is pending */
-    struct ck_checked_launch *next;
+    unsigned users;                 /* its command buffer, and each run that is not yet concluded */
+    struct ck_checked_launch *next; /* in a command buffer */
 };
 
 /* subjects.c */
@@ -118,9 +118,10 @@ void ck_forget_arguments(struct ck_checked_launch *launch);
 
 /* chores.c: what is left to do with the driver once a launch has been made. */
 CK_LOCKED void ck_twin_drop(struct ck_twin *twin);
-/* Reports what the launch found, if it `has_ended`, and frees it. */
+/* Reports what the launch found, if it `has_ended`, and gives up one use of it. */
 CK_LOCKED void ck_conclude_unlocking(struct ck_checked_launch *launch, bool has_ended);
-CK_LOCKED void ck_conclude_later(struct ck_checked_launch *launch);
+/* The same once `event` has ended, which it then releases; without one, unread. */
+CK_LOCKED void ck_conclude_later(struct ck_checked_launch *launch, cl_event event);
 /* Whether a launch could now be checked without the risk of a wait that never ends. */
 CK_LOCKED bool ck_device_is_calm(void);
 CK_LOCKED void ck_note_context_ended(const struct ck_object *context);

@@ -11,10 +11,13 @@
 #define _CK_ADDRESS(pointer) (size_t)(const volatile void *)(pointer)
 #define _CK_FIND_GENERIC(pointer) _ck_find(_ck, _CK_ADDRESS(pointer))
 #define _CK_LOOKS_UP _CK_FINDS_GENERIC
+/* Intel's vectoriser crashes on a choice between a generic pointer and a private array it knows. */
+#define _CK_OPAQUE volatile
 #else
 #define _CK_ADDRESS(pointer) (size_t)(pointer)
 #define _CK_FIND_GENERIC(pointer) _ck_any()
 #define _CK_LOOKS_UP _CK_FINDS_GLOBAL
+#define _CK_OPAQUE
 #endif
 
 /* `object` also has the alignment that is promised, and whether only an address told it. */
@@ -60,7 +63,8 @@ _CK_FUNCTION __constant uchar _ck_constant_room[_CK_CONSTANT_BYTES]
 #if _CK_PRIVATE_BYTES
 #define _CK_BEGIN_PRIVATE                                                                          \
     uchar _ck_private[_CK_PRIVATE_BYTES] __attribute__((aligned(_CK_PRIVATE_ALIGNMENT)));          \
-    _ck->private_room = _ck_private;
+    uchar *_CK_OPAQUE _ck_room = _ck_private;                                                      \
+    _ck->private_room = _ck_room;
 #else
 #define _CK_BEGIN_PRIVATE
 #endif
