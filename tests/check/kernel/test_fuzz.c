@@ -1,4 +1,5 @@
 /* Broken and oversized sources end in an answer, and the answer does not contradict itself. */
+#include "check/source/twin/twin.h"
 #include "examples.h"
 
 #include <pthread.h>
@@ -49,6 +50,25 @@ static void check_param(const struct ck_kernel_facts *facts, const struct ck_par
     assert_true(param->kind != CK_PARAM_VALUE || (!param->reads && !param->writes));
 }
 
+static size_t twins_written;
+static bool is_on_small_stack; /* which is not for the rewriter */
+
+static void rewrite(struct ck_program_facts *program)
+{
+    char macros[] = "#undef cl_khr_fp64\n#define __OPENCL_VERSION__ 300\n";
+    struct ck_twin_text *twin =
+        ck_twin_write(&(struct ck_twin_source){ck_inputs_of(program), macros}, 1, "k");
+    assert_int_equal(twin->unit_count, twin->outcome == CK_TWIN_WRITTEN);
+    twins_written += twin->unit_count;
+    for (size_t site = 0; twin->unit_count && site < twin->site_count; site++) {
+        struct ck_fault fault = {0};
+        ck_twin_fault(twin, (uint32_t)(site + 1) * CK_FAULT_KINDS, &fault);
+        assert_ptr_equal(fault.site, &twin->sites[site]);
+        assert_non_null(fault.site->line.source);
+    }
+    ck_twin_free(twin);
+}
+
 /* Returns how the first argument is written, or -1 if the kernel is not found. */
 static int analyse(const char *source, size_t length, const char *options)
 {
@@ -59,6 +79,8 @@ static int analyse(const char *source, size_t length, const char *options)
     for (size_t i = 0; facts && i < facts->param_count; i++)
         check_param(facts, &facts->params[i]);
     int writes = facts && facts->param_count ? (int)facts->params->writes : -1;
+    if (!is_on_small_stack)
+        rewrite(program);
     ck_program_facts_free(program);
     return writes;
 }
@@ -105,6 +127,7 @@ static void mutated(void **state)
         found += analyse(source, length, options) >= 0;
     }
     assert_true(found > rounds / 4);
+    assert_true(twins_written > rounds / 16);
 }
 
 /* A source in which two parts, formats of the repetition's number and the next, are repeated. */
@@ -180,8 +203,11 @@ static void oversized_on_a_small_stack(void **state)
 #endif
     int results[COUNT(monsters)];
     pthread_t thread;
+    is_on_small_stack = true;
     assert_int_equal(pthread_create(&thread, &attributes, analyse_monsters, results), 0);
     pthread_join(thread, NULL);
+    is_on_small_stack = false;
+    analyse_monsters(results);
     pthread_attr_destroy(&attributes);
     for (size_t i = 0; i < COUNT(monsters); i++)
         assert_int_not_equal(results[i], CK_NEVER);

@@ -209,8 +209,9 @@ CK_LOCKED static void watch_transfers(const struct ck_command *command, bool sam
             continue;
         transfer->is_sampled |= sampled;
         bool is_small = !side->stores && fy_region_bytes(&side->bytes) <= CK_ALWAYS_COPIED_BYTES;
-        if (transfer->admitted && !transfer->failed && !ck_watching_is_paused() &&
-            (transfer->is_sampled || is_small))
+        /* Another thread may have seen it end while this one waited. */
+        if (transfer->admitted && !transfer->failed && !transfer->ended &&
+            !ck_watching_is_paused() && (transfer->is_sampled || is_small))
             ck_watch_transfer(transfer);
     }
 }
