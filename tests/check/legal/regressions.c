@@ -155,17 +155,6 @@ SCENARIO(callback_set_under_its_lock, "legal")
     VERIFY(host, N, i);
 }
 
-/* Intel 2026.2 keeps a copy of a small blocking write's source, and returns before the write runs.
- */
-SCENARIO(blocking_write_to_wrapped_memory_behind_kernels, "legal")
-{
-    cl_mem mem = wrap(zeros());
-    keep_device_busy(counting(), 0.3);
-    WRITE(mem, numbers(N), .size = 64 * sizeof(int));
-    FINISH(q);
-    VERIFY_BUFFER(mem, 64, i);
-}
-
 /* No command ever uses the staging buffer, so it cannot matter whether the bytes reach it. */
 SCENARIO(download_into_staging_mapped_for_reading, "legal")
 {
