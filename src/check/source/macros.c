@@ -269,11 +269,16 @@ static void paint_operand(struct kf_preprocessor *pp)
     kf_append(pp->unit, &pp->pending, first);
 }
 
-__attribute__((noinline)) static struct kf_name *line_number(struct kf_preprocessor *pp,
-                                                             uint32_t position)
+/* __LINE__, and __FILE__ where the source names it. */
+__attribute__((noinline)) static struct kf_name *place_macro(struct kf_preprocessor *pp,
+                                                             struct kf_token token)
 {
-    unsigned number = kf_line_at(pp->unit, pp->inputs, position).number;
-    return kf_name(pp->unit, kf_format(&pp->unit->pool, "%u", number));
+    struct kf_pool *pool = &pp->unit->pool;
+    struct kf_line line =
+        kf_line_at(pp->unit, pp->inputs, token.spelled ? kf_position(pp->reader) : token.used);
+    if (token.name == pp->line_macro)
+        return kf_name(pp->unit, kf_format(pool, "%u", line.number));
+    return line.file ? kf_name(pp->unit, kf_format(pool, "\"%s\"", line.file)) : token.name;
 }
 
 struct kf_token kf_next_expanded(struct kf_preprocessor *pp)
@@ -285,8 +290,8 @@ struct kf_token kf_next_expanded(struct kf_preprocessor *pp)
         kf_add_doubt(&token.doubt, token.name->macro_doubt);
         if (pp->in_condition && strcmp(token.name->text, "defined") == 0)
             paint_operand(pp);
-        if (token.name == pp->line_macro)
-            token.name = line_number(pp, token.spelled ? kf_position(pp->reader) : token.used);
+        if (token.name == pp->line_macro || token.name == pp->file_macro)
+            token.name = place_macro(pp, token);
         if (!token.name->macro || !expand(pp, token))
             return token;
     }

@@ -340,6 +340,7 @@ static void run(void *context)
     open_file(pp, &pp->driver_macros);
     open_file(pp, &built_in);
     pp->line_macro = kf_name(pp->unit, "__LINE__");
+    pp->file_macro = kf_name(pp->unit, "__FILE__");
     const struct kf_name *pragma_name = kf_name(pp->unit, "_Pragma");
     struct kf_token token;
     do {

@@ -37,7 +37,7 @@ struct kf_preprocessor {
     long depth, file_depth, hidden_depth; /* of brackets: in the output, and before expansion */
     bool hidden_whole;                    /* the hidden text ends as a declaration does */
     bool in_condition;
-    const struct kf_name *line_macro;
+    const struct kf_name *line_macro, *file_macro;
     struct kf_file driver_macros;
     struct kf_directive **last_directive;
 };

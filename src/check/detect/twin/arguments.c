@@ -76,6 +76,10 @@ CK_LOCKED static void list_allocations(struct ck_checked_launch *launch,
     const struct ck_object *context = command->kernel->object.context;
     size_t most = fy_min(ck_svm_allocations.count, MOST_LISTED);
     launch->listed = ck_alloc(most * sizeof *launch->listed);
+    launch->is_list_partial = most < ck_svm_allocations.count || ck_blind_spots.allocations ||
+                              command->kernel->declared[CK_DECLARED_ON_DEVICE].count;
+    for (unsigned i = 0; command->queue->system_svm && i < command->use_count; i++)
+        launch->is_list_partial |= command->uses[i].memory->wrapper != NULL;
     uintptr_t from = 0;
     for (const struct ck_svm *svm;
          launch->listed_count < most &&
@@ -164,10 +168,10 @@ static cl_int measure(struct ck_given *given, enum ck_twin_parameter parameter)
 static cl_mem create_log(const struct ck_checked_launch *launch)
 {
     size_t rooms_end = sizeof(struct ck_log) + 2 * launch->twin->text->global_room;
-    size_t size = rooms_end + (launch->listed_count + 1) * sizeof(struct ck_listed_allocation);
+    struct ck_list_head head = {launch->is_list_partial, launch->listed_count};
+    size_t size = rooms_end + sizeof head + head.count * sizeof(struct ck_listed_allocation);
     char *contents = ck_alloc(size);
-    struct ck_listed_allocation *table = (void *)(contents + rooms_end);
-    table++->bytes = launch->listed_count;
+    struct ck_listed_allocation *table = mempcpy(contents + rooms_end, &head, sizeof head);
     for (size_t i = 0; i < launch->listed_count; i++) {
         const struct ck_listed *listed = &launch->listed[i];
         uint64_t mark = (uint64_t)listed->is_forbidden << CK_FORBIDDEN_BIT;

@@ -78,6 +78,7 @@ struct ck_checked_launch {
     struct ck_given *given;
     struct ck_listed *listed;
     size_t listed_count;
+    bool is_list_partial;
     struct ck_addresses declared[CK_DECLARED_LISTS];
     bool reaches_all[CK_USM_KINDS];
 

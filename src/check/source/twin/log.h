@@ -29,8 +29,12 @@ struct ck_log {
 };
 
 /* After the log come two rooms of the twin's `global_room` bytes, one that stays zero and one for
- * writes. Then, if it `looks_up`, one of these whose `bytes` is the count of those that follow, in
- * order of their addresses. */
+ * writes. Then this, and as many allocations in order of their addresses. */
+struct ck_list_head {
+    uint64_t is_partial; /* what begins where a known object ends may be legal to use */
+    uint64_t count;
+};
+
 struct ck_listed_allocation {
     uint64_t address;
     uint64_t bytes; /* with CK_FORBIDDEN_BIT if the launch may not use it */

@@ -106,11 +106,14 @@ _CK_INLINE bool _ck_inside(_ck_bounds bounds, size_t address, size_t bytes)
 /* An allocation that the launch may not use is promised no alignment. */
 _CK_FUNCTION _ck_bounds _ck_find(_ck_state *state, size_t address)
 {
+    _ck_bounds ending_here = _ck_any();
     for (int i = 0; i < _CK_ARGUMENTS; i++) {
         _ck_bounds argument = state->arguments[i];
         argument.object |= _CK_FOUND;
         if (address - argument.base < argument.size && ~argument.size)
             return argument;
+        if (address - argument.base == argument.size)
+            ending_here = argument;
     }
     __global const ulong *listed =
         (__global const ulong *)(state->log + _CK_LOG_BYTES + 2 * _CK_GLOBAL_BYTES) + 2;
@@ -125,11 +128,16 @@ _CK_FUNCTION _ck_bounds _ck_find(_ck_state *state, size_t address)
     if (low--) {
         ulong base = listed[2 * low], marked = listed[2 * low + 1];
         ulong bytes = marked & ~(1ul << _CK_FORBIDDEN);
+        _ck_bounds allocation = _ck_object(base, bytes, _CK_FOUND | (_CK_FIRST_LISTED + low),
+                                           marked == bytes ? 128 : 0);
         if (address - base < bytes)
-            return _ck_object(base, bytes, _CK_FOUND | (_CK_FIRST_LISTED + low),
-                              marked == bytes ? 128 : 0);
+            return allocation;
+        if (address - base == bytes && !(ending_here.object & _CK_FOUND))
+            ending_here = allocation;
     }
-    return _ck_object(0, address < 4096 ? 0 : ~(size_t)0, address < 4096 ? _CK_NULL : _CK_ANY, 128);
+    if (address < 4096)
+        return _ck_null();
+    return listed[-2] ? _ck_any() : ending_here;
 }
 #else
 #define _CK_LIST(index, bounds) bounds

@@ -125,12 +125,12 @@ CK_LOCKED static struct ck_host_command *choose(struct ck_command *command)
 }
 
 /* Before OpenCL 2.2 a blocking write promised only that its source is free. Intel's driver still
- * returns from some before it has stored to the host memory behind the object. */
+ * returns from some before they, or the commands before them, have stored to host memory. */
 static bool may_return_early(const struct ck_command *command)
 {
     const struct ck_use *use = command->uses;
     return command->blocking && command->origin.action == CK_ACTION_TRANSFER &&
-           command->use_count && use->writes && use->memory->wrapper;
+           command->use_count && use->writes;
 }
 
 void ck_watch_before(struct ck_enqueue *enqueue)
