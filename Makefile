@@ -13,7 +13,7 @@ define build
 	@MAKEFLAGS= cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-long test-repeated bench bench-check lint real-programs drivers clean
+.PHONY: all demo test test-long test-repeated bench bench-check bench-kernels lint real-programs drivers clean
 
 all:
 	$(call build,build)
@@ -43,6 +43,10 @@ bench:
 bench-check:
 	$(call build,build driver +valgrind)
 	bench/check/run.sh $(BUILD) $(BENCH_FLAGS)
+
+bench-kernels:
+	$(call build,build driver +jq +libclblast-dev +oclgrind)
+	bench/check/kernels.sh $(BUILD) $(BENCH_FLAGS)
 
 lint:
 	@scripts/install-packages.sh build test lint
