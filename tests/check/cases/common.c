@@ -77,6 +77,8 @@ cl_command_queue new_queue(cl_command_queue_properties wanted)
     cl_command_queue_properties have = 0;
     OK(clGetDeviceInfo(dev, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES, sizeof have, &have, NULL));
     need((have & wanted) == wanted, "these queue properties");
+    if (platform_is("Oclgrind")) /* 21.10 has OpenCL 1.2, and the newer call never returns. */
+        return NOT_NULL(clCreateCommandQueue(ctx, dev, wanted, NULL));
     cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, wanted, 0};
     return NOT_NULL(clCreateCommandQueueWithProperties(ctx, dev, list, NULL));
 }

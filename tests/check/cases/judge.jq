@@ -18,7 +18,10 @@ def marked_lines:
 
 def lines_named: [.sites[].stack[] | select(.file // "" | split("/")[-1] == $file) | .line] | unique;
 def among($alternatives): IN($alternatives | split("|")[]);
-def fits: (.severity | among($severities)) and (.rule | among($rules));
+# In a file that marks lines of kernels, a finding must name one of those too.
+def names_kernel_line:
+  ($source | contains("KERNEL BUG") | not) or any(.sites[].stack[]; .source // "" | contains("KERNEL BUG"));
+def fits: (.severity | among($severities)) and (.rule | among($rules)) and names_kernel_line;
 def summary: map("\(.severity) \(.rule) at \(lines_named)") | join(", ");
 
 marked_lines as $marked
@@ -31,6 +34,8 @@ marked_lines as $marked
     "legal, but"
   elif $legal and .commands_checked == 0 and $start == 0 then
     "no command was checked;"
+  elif $legal and .launches_checked == 0 and ($source | contains("KERNEL BUG")) then
+    "no launch was checked (\(.kernels_unchecked));"
   elif ($severities | startswith("legal") | not)
     and (any($found[]; fits and any(lines_named[]; IN($marked[]))) | not) then
     "wanted \($severities) \($rules) at \($marked);"

@@ -2,9 +2,10 @@
 # usage: score.sh CLFERRY PROGRAM_DIRECTORY [PATTERN [CHECK_OPTION...]]
 #
 # Scores `clferry check` on the cases whose names match the shell pattern. A bug is caught when an
-# error or warning has a rule that fits the case's kind and a frame on one of its BUG lines. A legal
-# run is clean when it exits 0, was really checked, and has no error or warning. A case may be
-# skipped only where CASE_PLATFORM picks a platform other than the default.
+# error or warning has a rule that fits the case's kind and a frame on one of its BUG lines; one
+# inside a kernel also needs a frame on a line marked KERNEL BUG. A legal run is clean when it exits
+# 0, was really checked, and has no error or warning. A case may be skipped only where CASE_PLATFORM
+# picks a platform other than the default.
 #
 # With CASE_PERCENT none is skipped, and it is enough to catch the core_ bugs and that share of the
 # others.
@@ -24,6 +25,9 @@ declare -A rules_of_kind=(
     ['host-ptr-freed']='hostptr-freed-early'
     ['host-ptr-unmapped']='hostptr-stale-read|hostptr-lost-write'
     ['host-too-small']='hostptr-too-small|transfer-ptr-too-small'
+    ['kernel-image-out-of-bounds']='kernel-image-out-of-bounds'
+    ['kernel-misaligned']='kernel-misaligned'
+    ['kernel-out-of-bounds']='kernel-out-of-bounds'
     ['map-not-complete']='map-used-early'
     ['map-out-of-bounds']='map-out-of-range'
     ['svm-freed']='svm-free-in-flight'
