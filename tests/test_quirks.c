@@ -91,7 +91,8 @@ static const struct driver {
 static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
                               size_t *size_out)
 {
-    (void)size_out;
+    if (size_out)
+        *size_out = size;
     const struct driver *driver = (const struct driver *)device;
     if (name == CL_DEVICE_PLATFORM)
         memcpy(value, &device, size);
@@ -108,7 +109,9 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
 static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size,
                                 void *value, size_t *size_out)
 {
-    (void)name, (void)size_out;
+    (void)name;
+    if (size_out)
+        *size_out = size;
     snprintf(value, size, "%s", ((const struct driver *)platform)->platform);
     return CL_SUCCESS;
 }

@@ -408,14 +408,15 @@ static void a_prefetch_may_be_under_way_during_an_acquire(void **state)
     const size_t size = 256 * FY_KIB;
     ferry_buffer *buffers[] = {new_coherent(size, 1, 0), new_coherent(size, 1, 0)};
     unsigned char *models[] = {new_pattern(size, 1), new_pattern(size, 1)};
-    size_t rounds = s.a.link->quirks.runs_commands_on_callers ? 1000 : ROUNDS;
-    for (size_t round = 0; round < rounds; round++) {
+    for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < 2; i++)
             increment_on(&s.a, s.kernel, buffers[i], 0, size, models[i]);
         OK(ferry_buffer_prefetch(buffers[0], s.b.link, 0, size));
         for (size_t i = 2; i-- > 0;)
             assert_on_link(&s.b, buffers[i], models[i], size);
     }
+    assert_int_equal(faults.commands_of_other_threads == 0,
+                     s.a.link->quirks.runs_commands_on_callers);
     for (size_t i = 0; i < 2; i++) {
         OK(ferry_buffer_destroy(buffers[i]));
         free(models[i]);

@@ -34,6 +34,7 @@ static bool is_refused(cl_uint count, const cl_event *waits)
 {
     for (cl_uint i = 0; i < count; i++)
         faults.gated_commands += fy_is_unset_user_event(&fy_loader, waits[i]);
+    faults.commands_of_other_threads += gettid() != getpid();
     return strikes(&faults.refuse_call);
 }
 
@@ -262,7 +263,7 @@ const struct fy_driver *faulty_driver(void)
 {
     static struct fy_driver driver;
     faults.refuse_call = 0;
-    faults.gated_commands = 0;
+    faults.gated_commands = faults.commands_of_other_threads = 0;
     faults.fail_command = 0;
     faults.fail_launch = 0;
     faults.launch_gate = NULL;

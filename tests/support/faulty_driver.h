@@ -22,7 +22,8 @@ struct faults {
     atomic_size_t device_memory_bytes;
 
     atomic_long gated_commands; /* enqueued with an unset user event in their wait list */
-    atomic_long references;     /* that the library holds on buffers, events, queues and SVM */
+    atomic_long commands_of_other_threads; /* than the main one */
+    atomic_long references; /* that the library holds on buffers, events, queues and SVM */
 };
 
 extern struct faults faults;
