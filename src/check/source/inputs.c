@@ -216,14 +216,18 @@ static void read_options(struct kf_inputs *inputs, const char *options)
     while (*rest) {
         const char *written = options + (rest - first);
         char *word = next_word(&rest);
-        if (!kf_listed(word, "-D* -U* -I* -include"))
-            kept = mempcpy(kept, written, (size_t)(options + (rest - first) - written));
         inputs->other_language |= kf_listed(word, "-cl-std=CLC++* -cl-std=clc++* -cl-std=c++* -x");
-        if (strcmp(word, "-include") == 0)
+        if (strcmp(word, "-include") == 0) {
             to += sprintf(to, "#include \"%s\"\n", next_word(&rest));
-        if (!kf_listed(word, "-D* -U* -I*"))
             continue;
-        char *value = word[2] ? word + 2 : next_word(&rest);
+        }
+        bool has_value = kf_listed(word, "-D* -U* -I*");
+        char *value = !has_value ? NULL : word[2] ? word + 2 : next_word(&rest);
+        /* The driver's own headers may read such macros. */
+        if (!has_value || (word[1] != 'I' && kf_listed(value, "__opencl_* __OPENCL_* cl_*")))
+            kept = mempcpy(kept, written, (size_t)(options + (rest - first) - written));
+        if (!has_value)
+            continue;
         if (word[1] == 'D') {
             to = write_definition(to, value);
         } else if (word[1] == 'U') {

@@ -47,11 +47,8 @@ CK_LOCKED static bool copy_argument(struct ck_given *given, const struct ck_kern
     switch (argument->kind) {
     case CK_ARGUMENT_OBJECT:
         given->handle = argument->object->handle;
-        if (argument->object->class->kind == CK_KIND_MEMORY) {
-            const struct ck_memory *memory = (struct ck_memory *)argument->object;
-            given->label = memory->view.label;
-            memcpy(given->pixels, memory->image.size, sizeof given->pixels);
-        }
+        if (argument->object->class->kind == CK_KIND_MEMORY)
+            given->label = ((struct ck_memory *)argument->object)->view.label;
         return ck_object_is_alive(argument->object);
     case CK_ARGUMENT_SVM:
         place_in_svm(given);
@@ -144,10 +141,36 @@ static cl_int give(cl_kernel kernel, cl_uint index, const struct ck_given *given
     return ck_driver.clSetKernelArg(kernel, index, sizeof given->handle, &given->handle);
 }
 
+static cl_int measure_image(struct ck_given *given)
+{
+    static const cl_image_info names[] = {CL_IMAGE_WIDTH, CL_IMAGE_HEIGHT, CL_IMAGE_DEPTH,
+                                          CL_IMAGE_ARRAY_SIZE};
+    size_t *pixels = given->pixels;
+    size_t count = 0;
+    pixels[1] = pixels[2] = 1;
+    cl_mem_object_type type = 0;
+    cl_int status =
+        ck_driver.clGetMemObjectInfo((cl_mem)given->handle, CL_MEM_TYPE, sizeof type, &type, NULL);
+    bool is_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    bool is_3d = type == CL_MEM_OBJECT_IMAGE3D;
+    const bool has[] = {
+        true, is_3d || type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY, is_3d,
+        is_array};
+    for (size_t i = 0; i < FY_COUNT(names) && !status; i++) {
+        if (has[i])
+            status = ck_driver.clGetImageInfo((cl_mem)given->handle, names[i], sizeof *pixels,
+                                              &pixels[count++], NULL);
+    }
+    given->extent = (struct ck_extent){pixels[0], pixels[1] | pixels[2] << CK_PIXEL_BITS};
+    return status;
+}
+
 static cl_int measure(struct ck_given *given, enum ck_twin_parameter parameter)
 {
     if (!given->handle)
         return CL_SUCCESS;
+    if (parameter == CK_TWIN_IMAGE)
+        return measure_image(given);
     if (parameter != CK_TWIN_SAMPLER) {
         size_t size = 0;
         cl_int status = ck_driver.clGetMemObjectInfo((cl_mem)given->handle, CL_MEM_SIZE,

@@ -24,6 +24,10 @@ static const struct ck_state_class recorded_class = {sizeof(struct launches), fo
 CK_LOCKED static void substitute_unlocking(struct ck_enqueue *enqueue, struct ck_subject *subject)
 {
     struct ck_command *command = &enqueue->command;
+    for (unsigned i = 0; i < subject->signature->count; i++) {
+        if (command->kernel->arguments[i].kind == CK_ARGUMENT_UNSET)
+            return; /* the driver will refuse it */
+    }
     /* Loading code or allocating may wait for a kernel that in turn waits for this thread. */
     if (!ck_device_is_calm()) {
         ck_count_unchecked(subject, CK_UNCHECKED_BUSY);

@@ -1,6 +1,6 @@
 /* Which object a pointer came from. A pointer variable has a second one beside it with the bounds
  * of that object. Of a pointer that has been in memory or in an integer, the address must tell.
- * Images and samplers carry bounds too, for a name and for the addressing mode. */
+ * Images and samplers carry bounds too, for their sizes and their addressing modes. */
 #include "check/source/twin/rewriter.h"
 
 enum { LARGEST_ALIGNMENT = 128 };

@@ -137,7 +137,7 @@ static const char *bounds_of_argument(struct kf_rewriter *r, const struct kf_sym
     enum kf_space space = type->kind == KF_POINTER ? type->target->qualifiers.space : KF_IN_GLOBAL;
     unsigned object = kf_add_object(r, parameter, space, (int)index);
     if (type->kind == KF_IMAGE)
-        return KF_TEXT(r, "_ck_object(0, 0, %u, 1)", object);
+        return KF_TEXT(r, "_ck_object(_ck_e%zu.x, _ck_e%zu.y, %u, 1)", index, index, object);
     const char *bounds =
         KF_TEXT(r, "_ck_object(%s - _ck_e%zu.x, _ck_e%zu.y, %u, 128)",
                 kf_address_text(r, space, parameter->name->text), index, index, object);
@@ -148,6 +148,8 @@ static const char *bounds_of_argument(struct kf_rewriter *r, const struct kf_sym
 
 static enum ck_twin_parameter kind_of_parameter(const struct kf_type *type)
 {
+    if (type->kind == KF_IMAGE)
+        return CK_TWIN_IMAGE;
     if (type->kind != KF_POINTER)
         return type->kind == KF_SAMPLER ? CK_TWIN_SAMPLER : CK_TWIN_PLAIN;
     return type->target->qualifiers.space == KF_IN_LOCAL ? CK_TWIN_LOCAL : CK_TWIN_BUFFER;

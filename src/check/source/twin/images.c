@@ -7,15 +7,14 @@ static const struct shape {
     const char *types;
     unsigned dimensions;
     const char *lanes;
-    const char *pixel;          /* as an int4, from _ck_i */
-    const char *second, *third; /* the functions that give those sizes, or NULL */
+    const char *pixel; /* as an int4, from _ck_i */
     bool is_array;
 } shapes[] = {
     {"image1d_t image1d_buffer_t", 1, "", "_ck_i, 0, 0, 0"},
-    {"image1d_array_t", 2, "2", "_ck_i, 0, 0", "array_size", NULL, true},
-    {"image2d_t image2d_depth_t", 2, "2", "_ck_i, 0, 0", "height"},
-    {"image2d_array_t image2d_array_depth_t", 3, "4", "_ck_i.xyz, 0", "height", "array_size", true},
-    {"image3d_t", 3, "4", "_ck_i.xyz, 0", "height", "depth"},
+    {"image1d_array_t", 2, "2", "_ck_i, 0, 0", true},
+    {"image2d_t image2d_depth_t", 2, "2", "_ck_i, 0, 0"},
+    {"image2d_array_t image2d_array_depth_t", 3, "4", "_ck_i", true},
+    {"image3d_t", 3, "4", "_ck_i"},
 };
 
 bool kf_is_borderless_sampler(const struct kf_token *first)
@@ -30,23 +29,15 @@ bool kf_is_borderless_sampler(const struct kf_token *first)
     return is_borderless;
 }
 
-static const char *size_by(struct kf_rewriter *r, const char *query, const char *image)
-{
-    return query ? KF_TEXT(r, "(int)get_image_%s(%s)", query, image) : "1";
-}
-
 /* An expression that says whether the pixel _ck_i may be used. */
 static const char *check(struct kf_rewriter *r, const struct kf_node *call,
                          struct kf_operand *image, const struct shape *shape, const char *applies)
 {
-    const char *name = image->node->symbol->name->text;
     struct ck_twin_site site = {call->name->text[0] == 'r' ? CK_TWIN_READS : CK_TWIN_WRITES,
                                 shape->dimensions};
     const char *bounds = kf_bounds(r, image);
-    return KF_TEXT(r, "_ck_check_pixel(_ck, %s, %s, (int4)(%s), (int4)(%s, %s, %s, 1), %u, %s)",
-                   bounds, applies, shape->pixel, size_by(r, "width", name),
-                   size_by(r, shape->second, name), size_by(r, shape->third, name),
-                   shape->dimensions, kf_add_site(r, site, call->first));
+    return KF_TEXT(r, "_ck_check_pixel(_ck, %s, %s, (int4)(%s), %u, %s)", bounds, applies,
+                   shape->pixel, shape->dimensions, kf_add_site(r, site, call->first));
 }
 
 static void check_write(struct kf_rewriter *r, const struct kf_node *call,

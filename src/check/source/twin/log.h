@@ -49,8 +49,9 @@ enum { CK_ANY_OBJECT, CK_NULL_OBJECT, CK_FIRST_OBJECT, CK_FIRST_LISTED = 1 << 20
 /* A pixel of an image with two or three dimensions has this many bits for each, x lowest. */
 enum { CK_PIXEL_BITS = 21 };
 
-/* The extra argument for each pointer and sampler among a kernel's parameters, in their order. A
- * sampler has no `bytes` if it leaves pixels outside the image undefined. */
+/* The extra argument for each pointer, image and sampler among a kernel's parameters, in their
+ * order. An image has its width, and then its other two sizes as a pixel would. A sampler has no
+ * `bytes` if it leaves pixels outside the image undefined. */
 struct ck_extent {
     uint64_t before; /* from the start of the object to the pointer */
     uint64_t bytes;

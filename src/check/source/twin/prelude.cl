@@ -206,11 +206,13 @@ _CK_INLINE long _ck_coordinate(int value, int position)
     return (long)(value & (2 * limit + 1)) << (position * _CK_PIXEL_BITS);
 }
 
+/* The host gives the sizes, since PoCL aborts on some queries of some images. */
 _CK_INLINE bool _ck_check_pixel(_ck_state *state, _ck_bounds image, bool applies, int4 pixel,
-                                int4 size, int dimensions, uint fault)
+                                int dimensions, uint fault)
 {
-    bool inside = ((uint)pixel.x < (uint)size.x) & ((uint)pixel.y < (uint)size.y) &
-                  ((uint)pixel.z < (uint)size.z);
+    uint height = image.size & ((1 << _CK_PIXEL_BITS) - 1), depth = image.size >> _CK_PIXEL_BITS;
+    bool inside = ((uint)pixel.x < image.base) & ((uint)pixel.y < height) & ((uint)pixel.z < depth);
+    applies &= (image.object & _CK_OBJECT_MASK) != _CK_ANY;
     long packed = _ck_coordinate(pixel.x, 0) | _ck_coordinate(pixel.y, 1) | _ck_coordinate(pixel.z, 2);
     return _ck_note(state, inside | !applies, fault, image.object, dimensions > 1 ? packed : pixel.x);
 }

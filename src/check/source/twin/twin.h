@@ -41,7 +41,13 @@ struct ck_macro_question {
 };
 
 /* All but the first have a ck_extent. */
-enum ck_twin_parameter { CK_TWIN_PLAIN, CK_TWIN_BUFFER, CK_TWIN_LOCAL, CK_TWIN_SAMPLER };
+enum ck_twin_parameter {
+    CK_TWIN_PLAIN,
+    CK_TWIN_BUFFER,
+    CK_TWIN_LOCAL,
+    CK_TWIN_IMAGE,
+    CK_TWIN_SAMPLER
+};
 
 enum ck_twin_outcome {
     CK_TWIN_WRITTEN,

@@ -82,7 +82,7 @@ static struct kf_operand walk_index(struct kf_rewriter *r, const struct kf_node 
         return part_of(node, base, base.type->target);
     }
     base = kf_value_of(r, base);
-    bool is_swapped = base.type->kind == KF_INTEGER && is_pointer(&index);
+    bool is_swapped = !is_pointer(&base) && is_pointer(&index);
     return pointee(node, is_swapped ? index : base, node->last);
 }
 
