@@ -1,12 +1,12 @@
 /* A layer that makes a CPU device look like a GPU whose driver is slow with ordinary memory. With
  * SLOW_LINK_STAGING in the environment it is slow with mapped memory instead, and with
  * SLOW_LINK_OFF with neither. */
+#include "slow_link.h"
+
 #include "base/numbers.h"
 #include "layer/handshake.h"
 
 #include <stdlib.h>
-
-enum { NS_PER_BYTE = 3 };
 
 const char fy_layer_name[] = "slow link";
 
@@ -19,7 +19,7 @@ static void delay(const void *host, size_t size)
     if (getenv("SLOW_LINK_OFF"))
         return;
     bool is_mapped = (uintptr_t)host - (uintptr_t)ring < ring_bytes;
-    uint64_t ns = is_mapped == (getenv("SLOW_LINK_STAGING") != NULL) ? size * NS_PER_BYTE : 0;
+    uint64_t ns = is_mapped == (getenv("SLOW_LINK_STAGING") != NULL) ? size * SLOW_NS_PER_BYTE : 0;
     nanosleep(&(struct timespec){(time_t)(ns / FY_NS_PER_S), (long)(ns % FY_NS_PER_S)}, NULL);
 }
 

@@ -1,5 +1,6 @@
 /* The choice of path without figures, over slow_link.c. Its delays dwarf any noise. */
 #include "rig.h"
+#include "slow_link.h"
 
 #include <unistd.h>
 
@@ -64,8 +65,8 @@ static void an_outlier_is_no_ground_for_a_claim(void **state)
     setenv("SLOW_LINK_OFF", "", 1);
     write_times(8);
     unsetenv("SLOW_LINK_OFF");
-    /* Against the first call, each of the seven boosted ones would have saved 3 ns a byte. */
-    assert_true(tally->saved_ns - claimed_ns < (int64_t)(7 * BYTES * 3 / 2));
+    /* Against the first call, each of the seven boosted ones would have saved its delay. */
+    assert_true(tally->saved_ns - claimed_ns < (int64_t)(7 * BYTES * SLOW_NS_PER_BYTE / 2));
 }
 
 static void staging_that_loses_is_dropped(void **state)
@@ -88,7 +89,7 @@ static void a_program_that_works_meanwhile_keeps_its_overlap(void **state)
 {
     (void)state;
     write_times(3);
-    write_beside(500000);
+    write_beside(5 * BYTES * SLOW_NS_PER_BYTE / FY_NS_PER_US);
     uint64_t overlaps = tally->transfers[BO_OVERLAPS];
     write_beside(0);
     assert_int_equal(tally->transfers[BO_OVERLAPS], overlaps + 1);
