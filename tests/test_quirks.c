@@ -7,7 +7,7 @@
 #define POCL "Portable Computing Language"
 #define POCL_QUIRKS                                                                                \
     .ends_failed_commands_twice = true, .barrier_replaces_barrier = true,                          \
-    .compiles_again_for_binaries = true
+    .compiles_again_for_binaries = true, .miscompiles_tails = true
 
 enum { CPU = CL_DEVICE_TYPE_CPU, GPU = CL_DEVICE_TYPE_GPU };
 
@@ -32,7 +32,7 @@ static const struct driver {
      "OpenCL 3.1",
      "2026.22",
      CPU,
-     {.guards_are_safe = true}},
+     {.guards_are_safe = true, .vectoriser_crashes = true}},
     {"Intel(R) OpenCL Graphics",
      "Intel(R) Corporation",
      "Arc B580",

@@ -29,7 +29,8 @@ static const struct row rows[] = {
     {"NVIDIA CUDA", "NVIDIA", .type = CL_DEVICE_TYPE_GPU,
      .quirks = {.guards_are_safe = true, .large_calls_wait = true, .overstates_group_size = true}},
 
-    {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU, .quirks = {.guards_are_safe = true}},
+    {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU,
+     .quirks = {.guards_are_safe = true, .vectoriser_crashes = true}},
     /* From the source of compute-runtime: Xe2 and later ignore gates, and integrated GPUs keep
      * pinned memory to one context. No standard query tells those from Intel's other GPUs. */
     {"Intel", .type = CL_DEVICE_TYPE_GPU,
@@ -43,7 +44,8 @@ static const struct row rows[] = {
     /* Seen in 3.1, and not shown to be gone from any later version. */
     {POCL, .quirks = {.ends_failed_commands_twice = true,
                       .barrier_replaces_barrier = true,
-                      .compiles_again_for_binaries = true}},
+                      .compiles_again_for_binaries = true,
+                      .miscompiles_tails = true}},
 
     {"rusticl", .quirks = {.cannot_pin = true}},
     {"rusticl", .name = "llvmpipe", .type = CL_DEVICE_TYPE_CPU,

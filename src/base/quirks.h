@@ -34,6 +34,11 @@ struct fy_quirks {
     /* A launch fails for want of registers although CL_KERNEL_WORK_GROUP_SIZE allows it, unless the
      * kernel was built with -cl-nv-maxrregcount. */
     bool overstates_group_size;
+    /* The compiler's vectoriser crashes on some twins, and vec_type_hint turns it off. */
+    bool vectoriser_crashes;
+    /* After a barrier under a condition, all work-items may take the branches that the first one
+     * takes. Those inside a function that is not inlined are safe. */
+    bool miscompiles_tails;
     /* Asking for a program's binary compiles every kernel once more. It caches builds itself. */
     bool compiles_again_for_binaries;
 

@@ -53,8 +53,9 @@ const struct ck_unchecked_row ck_unchecked_rows[CK_UNCHECKED_REASONS] = {
     [CK_UNCHECKED_ARGUMENTS] = {"kernels-arguments-unknown", "an argument cannot be passed on"},
     [CK_UNCHECKED_RECORDED] = {"kernels-recorded",
                                "recorded as a mutable command, or for another queue"},
-    [CK_UNCHECKED_BUSY] = {"kernels-device-busy",
-                           "another kernel may have been waiting for the host"},
+    [CK_UNCHECKED_BUSY] =
+        {"kernels-device-busy",
+         "another kernel may have been waiting for the host, or descriptors had run out"},
     [CK_UNCHECKED_UNFINISHED] = {"kernels-unfinished", "not seen to finish"},
 };
 

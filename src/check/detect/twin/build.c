@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { ROOM_FOR_OPTIONS = 256 };
 enum { MOST_ROUNDS = 12 }; /* of questions, each of which may uncover more */
 
 static const char kind[] = "twin1";
@@ -49,8 +50,17 @@ static cl_program unless_failed(const struct ck_twin *twin, cl_program program, 
 /* For ck_free. Some drivers print warnings where the program's own output goes. */
 static char *options_for(const struct ck_twin *twin, const char *given)
 {
-    char *options = ck_alloc(strlen(given) + sizeof " -w -cl-nv-maxrregcount=4294967295");
+    char *options = ck_alloc(strlen(given) + ROOM_FOR_OPTIONS);
     char *end = stpcpy(stpcpy(options, given), " -w");
+    if (twin->text->looks_up && !twin->knows_svm)
+        end = stpcpy(end, " -D_CK_NO_SVM");
+    if (twin->quirks.vectoriser_crashes)
+        end = stpcpy(end, " -D_CK_NO_VECTORISER");
+    if (twin->quirks.miscompiles_tails)
+        end = stpcpy(end, " -D_CK_HIDES_BRANCHES");
+    for (unsigned i = 0; twin->text->masks_local_ids && twin->largest_group[0] && i < CK_DIMENSIONS;
+         i++)
+        end += sprintf(end, " -D_CK_LOCAL_MASK%u=%zu", i, twin->largest_group[i] - 1);
     if (twin->register_limit && !strstr(given, "-cl-nv-maxrregcount"))
         sprintf(end, " -cl-nv-maxrregcount=%u", twin->register_limit);
     return options;
@@ -101,12 +111,13 @@ static cl_program compile_and_link(const struct ck_twin *twin)
 static struct ck_key key_of(const struct ck_twin *twin, struct ck_key key)
 {
     const char *link_options = twin->recipe.link_options;
-    ck_key_add(&key, &twin->register_limit, sizeof twin->register_limit);
     if (link_options)
         ck_key_add(&key, link_options, strlen(link_options));
     for (size_t i = 0; i < twin->text->unit_count; i++) {
         ck_key_add(&key, twin->text->units[i], strlen(twin->text->units[i]));
-        ck_key_add(&key, options_of(twin, i), strlen(options_of(twin, i)));
+        char *options = options_for(twin, options_of(twin, i));
+        ck_key_add(&key, options, strlen(options));
+        ck_free(options);
     }
     return key;
 }
@@ -169,7 +180,7 @@ static bool build_text(struct ck_twin *twin, struct ck_key compiler)
     struct ck_key key = key_of(twin, compiler);
     for (size_t i = 0; i < twin->text->unit_count; i++)
         save_text(twin, "cl", twin->text->units[i]);
-    cl_program program = twin->keeps_binary ? load_binary(twin, &key) : NULL;
+    cl_program program = !twin->quirks.compiles_again_for_binaries ? load_binary(twin, &key) : NULL;
     bool is_new = !program;
     if (is_new && twin->recipe.link_options)
         program = compile_and_link(twin);
@@ -179,7 +190,7 @@ static bool build_text(struct ck_twin *twin, struct ck_key compiler)
         ck_driver.clReleaseProgram(program);
         return true;
     }
-    if (program && is_new && twin->keeps_binary)
+    if (program && is_new && !twin->quirks.compiles_again_for_binaries)
         store_binary(program, &key);
     twin->program = program;
     return false;

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#define EXIT_PATIENCE_NS (60 * FY_NS_PER_S)
+
 enum { MOST_PENDING = 4096 };
 
 /* A queue of ours, since the program's may be held up by its other threads. */
@@ -232,7 +234,8 @@ static void settle(void)
     if (ck_is_forked_child() || ck_is_locked_here())
         return;
     /* The compiler would crash once its libraries are taken down. */
-    while (ck_twins_being_built)
+    for (uint64_t start = fy_now_ns();
+         ck_twins_being_built && fy_now_ns() - start < EXIT_PATIENCE_NS;)
         ck_sleep(FY_NS_PER_MS);
     must_poll = true;
     ck_do_chores();

@@ -87,12 +87,12 @@ CK_LOCKED static void before_enqueue_unlocking(struct ck_enqueue *enqueue)
     struct ck_subject *subject = wanted_subject(command);
     if (command->kernel)
         ck_tally->launches++;
-    if (subject && ck_is_sampled(&subject->sampling, command)) {
+    if (subject && ck_is_sampled(subject, command)) {
         if (*ck_this_thread()->runner == CK_DRIVER_QUEUEING)
             *ck_this_thread()->runner = CK_DRIVER;
         substitute_unlocking(enqueue, subject);
     } else if (subject) {
-        command->kernel_has_twin = subject->counted_in == &ck_tally->kernels_checked;
+        command->kernel_has_twin = ck_is_checked(subject);
     } else if (recorded_in(command)) {
         enqueue->wants_event = true;
     }

@@ -3,6 +3,11 @@
 
 #include "check/report/options.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/resource.h>
+
 enum { FIRST_LAUNCHES = 16, FIRST_SHAPES = 256, CHECKS_PER_DOUBLING = 4 };
 
 static bool is_due(uint64_t count, uint64_t first)
@@ -34,12 +39,35 @@ CK_LOCKED static uint64_t shape_of(const struct ck_command *launch)
     return hash;
 }
 
-bool ck_is_sampled(struct ck_sampling *sampling, const struct ck_command *launch)
+/* Without taking one. They are handed out from the lowest. */
+static bool lacks_descriptors(void)
 {
-    uint64_t shape = shape_of(launch);
-    uint32_t *remembered = &sampling->shapes[(shape >> 48) % CK_REMEMBERED_SHAPES];
-    bool is_new = *remembered != (uint32_t)(shape >> 16);
-    *remembered = (uint32_t)(shape >> 16);
+    enum { NEEDED = 4 };
+    struct rlimit limit;
+    int error = errno;
+    bool lacks = getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < INT_MAX &&
+                 (limit.rlim_cur <= NEEDED || fcntl((int)limit.rlim_cur - NEEDED, F_GETFD) >= 0);
+    errno = error;
+    return lacks;
+}
+
+bool ck_is_sampled(struct ck_subject *subject, const struct ck_command *launch)
+{
+    struct ck_sampling *sampling = &subject->sampling;
+    uint64_t hash = shape_of(launch);
+    struct ck_shape *shape = &sampling->shapes[(hash >> 48) % CK_REMEMBERED_SHAPES];
+    bool is_new = shape->hash != (uint32_t)(hash >> 16);
+    if (is_new)
+        *shape = (struct ck_shape){(uint32_t)(hash >> 16)};
     bool by_shape = is_new && is_due(++sampling->new_shapes, FIRST_SHAPES);
-    return is_due(++sampling->launches, FIRST_LAUNCHES) || by_shape || !ck_options.sampling;
+    bool is_sampled =
+        is_due(++sampling->launches, FIRST_LAUNCHES) || by_shape || !ck_options.sampling;
+    /* A driver may open files at a kernel's first launch, and the program made that one when it
+     * still could. So the one that ran then goes on. */
+    if (!shape->has_run_original && lacks_descriptors())
+        is_sampled = subject->twins != NULL;
+    if (!is_sampled && !subject->counted_in)
+        ck_count_unchecked(subject, CK_UNCHECKED_BUSY);
+    shape->has_run_original |= !is_sampled;
+    return is_sampled;
 }

@@ -62,7 +62,7 @@ struct ck_subject *ck_subject_of(struct ck_kernel *kernel)
 
 static void count_in(struct ck_subject *subject, _Atomic uint64_t *count)
 {
-    if (subject->counted_in == count || subject->counted_in == &ck_tally->kernels_checked)
+    if (subject->counted_in == count || ck_is_checked(subject))
         return;
     if (subject->counted_in && *subject->counted_in)
         --*subject->counted_in;
@@ -131,10 +131,17 @@ CK_LOCKED static struct ck_twin *start_twin_unlocking(struct ck_subject *subject
                              context ? (cl_context)context->handle : NULL,
                              (cl_device_id)launch->origin.device,
                              register_limit_for(launch),
-                             !launch->queue->quirks.compiles_again_for_binaries,
+                             launch->queue->quirks,
+                             ck_svm_allocations.count > 0,
                              .reason = CK_UNCHECKED_NO_SOURCE,
                              .users = 2,
                              .next = subject->twins};
+    /* Only the first is made to measure, so that a kernel needs few. */
+    const size_t *local = launch->kernel->decided_for.local;
+    for (size_t i = 0; !subject->twins && local[0] && i < CK_DIMENSIONS; i++) {
+        for (twin->largest_group[i] = 1; twin->largest_group[i] < fy_min(local[i], INT32_MAX);)
+            twin->largest_group[i] *= 2;
+    }
     subject->twins = twin;
     twin->is_built = !has_source(program) || !twin->context || !twin->device;
     if (twin->is_built)
@@ -154,11 +161,26 @@ CK_LOCKED static struct ck_twin *start_twin_unlocking(struct ck_subject *subject
     return twin;
 }
 
+CK_LOCKED static bool fits(const struct ck_twin *twin, const struct ck_command *launch)
+{
+    const size_t *local = launch->kernel->decided_for.local;
+    bool is_for_any = !twin->largest_group[0] ||
+                      (twin->is_built && !(twin->program && twin->text->masks_local_ids));
+    for (size_t i = 0; !is_for_any && i < CK_DIMENSIONS; i++) {
+        if (!local[i] || local[i] > twin->largest_group[i])
+            return false;
+    }
+    if (!twin->knows_svm && ck_svm_allocations.count &&
+        (!twin->is_built || (twin->program && twin->text->looks_up)))
+        return false;
+    return twin->device == launch->origin.device &&
+           twin->register_limit == register_limit_for(launch);
+}
+
 struct ck_twin *ck_twin_for_unlocking(struct ck_subject *subject, const struct ck_command *launch)
 {
-    unsigned limit = register_limit_for(launch);
     struct ck_twin *twin = subject->twins;
-    while (twin && (twin->device != launch->origin.device || twin->register_limit != limit))
+    while (twin && !fits(twin, launch))
         twin = twin->next;
     /* A callback may have stalled the driver. */
     bool may_wait = !ck_this_thread()->callback;

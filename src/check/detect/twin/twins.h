@@ -17,8 +17,10 @@ struct ck_twin {
     cl_context context;
     cl_device_id device;
     unsigned register_limit; /* or 0 */
-    bool keeps_binary;
-    struct ck_recipe recipe; /* until it is built */
+    struct fy_quirks quirks;
+    bool knows_svm;
+    size_t largest_group[CK_DIMENSIONS]; /* powers of two; or 0, for any */
+    struct ck_recipe recipe;             /* until it is built */
     uint64_t awaited_until_ns;
 
     /* Its builder has these until it sets `is_built`. */
@@ -37,7 +39,10 @@ enum { CK_REMEMBERED_SHAPES = 512 };
 
 struct ck_sampling {
     uint64_t launches, new_shapes;
-    uint32_t shapes[CK_REMEMBERED_SHAPES];
+    struct ck_shape {
+        uint32_t hash;
+        bool has_run_original;
+    } shapes[CK_REMEMBERED_SHAPES];
 };
 
 /* A kernel function of one build of a program. */
@@ -91,6 +96,11 @@ struct ck_checked_launch {
 /* subjects.c */
 CK_LOCKED struct ck_subject *ck_subject_of(struct ck_kernel *kernel);
 /* A kernel counts as checked once any launch of it is. */
+CK_LOCKED static inline bool ck_is_checked(const struct ck_subject *subject)
+{
+    return subject->counted_in == &ck_tally->kernels_checked;
+}
+
 CK_LOCKED void ck_count_unchecked(struct ck_subject *subject, enum ck_unchecked reason);
 CK_LOCKED void ck_count_checked(struct ck_subject *subject);
 /* One that is ready, or NULL after counting why not. The caller is a user of it. */
@@ -98,7 +108,7 @@ CK_LOCKED struct ck_twin *ck_twin_for_unlocking(struct ck_subject *subject,
                                                 const struct ck_command *launch);
 
 /* sampling.c */
-CK_LOCKED bool ck_is_sampled(struct ck_sampling *sampling, const struct ck_command *launch);
+CK_LOCKED bool ck_is_sampled(struct ck_subject *subject, const struct ck_command *launch);
 
 /* build.c. These take long, and much stack. The second is NULL if it fails. */
 CK_UNLOCKED void ck_twin_build(struct ck_twin *twin);

@@ -56,6 +56,8 @@ void kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer, const c
 {
     if (pointer->type->kind != KF_POINTER || pointer->type->target->kind == KF_VOID)
         return;
+    if (!*step && pointer->node->form == KF_E_ADDRESS && pointer->node->a->form == KF_E_VARIABLE)
+        return;
     const char *checked = guard(r, pointer, pointer->type->target, site, anchor);
     kf_wrap(r, pointer->node, "({ __auto_type _ck_a = (", KF_TEXT(r, ")%s; %s; })", step, checked));
 }

@@ -93,14 +93,27 @@ static struct kf_operand in_space(struct kf_rewriter *r, const struct kf_node *c
                                .space = target->qualifiers.space, .bounds = kf_bounds(r, &pointer)};
 }
 
+/* It changes nothing, but lets the compiler prove most indices of a tile and drop their checks. */
+static void mask_local_id(struct kf_rewriter *r, const struct kf_node *call)
+{
+    if (call->a->form != KF_E_NUMBER || (uint64_t)call->a->number.value >= CK_DIMENSIONS)
+        return;
+    r->uses_local_ids = true;
+    kf_wrap(r, call, "_CK_LOCAL_ID(", KF_TEXT(r, ", %d)", (int)call->a->number.value));
+}
+
 struct kf_operand kf_check_builtin(struct kf_rewriter *r, const struct kf_node *call,
                                    struct kf_operand *arguments, size_t count)
 {
     const char *name = call->name->text;
     r->twin->uses_sub_groups |= strstr(name, "sub_group") != NULL;
+    r->has_barriers |=
+        kf_listed(name, "barrier work_group_* sub_group_* async_* wait_group_events");
     if (!count)
         return (struct kf_operand){call, &kf_unknown_type};
-    if (count == 2 + (size_t)(name[1] == 's') && kf_listed(name, "vload* vstore*"))
+    if (strcmp(name, "get_local_id") == 0)
+        mask_local_id(r, call);
+    else if (count == 2 + (size_t)(name[1] == 's') && kf_listed(name, "vload* vstore*"))
         check_lanes(r, call, &arguments[count - 2]);
     else if (kf_listed(name, "atomic_* atom_*"))
         check_atomic(r, call, arguments, count);

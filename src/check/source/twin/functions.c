@@ -225,6 +225,16 @@ static void unmake_kernel(struct kf_rewriter *r, const struct kf_declarator *dec
     }
 }
 
+static void end_kernel(struct kf_rewriter *r, const struct kf_declarator *declarator)
+{
+    bool sets_width = false;
+    for (const struct kf_token *at = declarator->first; at < declarator->body; at++)
+        sets_width |= kf_listed(at->name->text, "intel_reqd_sub_group_size intel_vec_len_hint");
+    if (!sets_width)
+        kf_edit(r, declarator->first)->before = "_CK_HINT";
+    kf_edit(r, declarator->last)->instead = "_ck_end: _ck_finish(_ck); }";
+}
+
 static void rewrite_declarator(struct kf_rewriter *r, const struct kf_declarator *declarator)
 {
     const struct kf_routine *routine = find_routine(r, declarator->name->text, false);
@@ -244,7 +254,7 @@ static void rewrite_declarator(struct kf_rewriter *r, const struct kf_declarator
     if (routine != r->kernel)
         unmake_kernel(r, declarator);
     else if (declarator->body)
-        kf_edit(r, declarator->last)->instead = "_ck_end: _ck_finish(_ck); }";
+        end_kernel(r, declarator);
 }
 
 void kf_rewrite_routines(struct kf_rewriter *r, const char *kernel)

@@ -49,7 +49,7 @@ static void check_write(struct kf_rewriter *r, const struct kf_node *call,
     kf_edit(r, call->first)->instead = KF_TEXT(r, "({ int%s _ck_i = (", shape->lanes);
     kf_edit(r, kf_separator(comma + 1))->instead = "); __auto_type _ck_colour = (";
     kf_edit(r, call->last)->instead =
-        KF_TEXT(r, "); if (%s) %s(%s, _ck_i, _ck_colour); })", allowed, call->name->text,
+        KF_TEXT(r, "); _CK_IF_PIXEL(%s) %s(%s, _ck_i, _ck_colour); })", allowed, call->name->text,
                 arguments->node->symbol->name->text);
 }
 

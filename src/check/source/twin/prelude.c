@@ -28,6 +28,10 @@ const char *kf_prelude(struct kf_rewriter *r)
     const size_t *room = r->room;
     const size_t *alignment = r->room_alignment;
     r->twin->global_room = fy_round_up(room[KF_IN_GLOBAL], CK_LOG_ALIGNMENT);
+    for (size_t i = 0; r->uses_local_ids && i < r->twin->object_count; i++) {
+        const struct ck_twin_object *object = &r->twin->objects[i];
+        r->twin->masks_local_ids |= object->space == KF_IN_LOCAL && object->argument < 0;
+    }
     const struct {
         const char *name;
         size_t value;
@@ -35,6 +39,7 @@ const char *kf_prelude(struct kf_rewriter *r)
         {"FINDS_GLOBAL", r->finds_global},
         {"FINDS_GENERIC", r->twin->looks_up},
         {"ARGUMENTS", r->listed_arguments},
+        {"HAS_BARRIERS", r->has_barriers},
         {"RAISED", r->raised_alignments},
         {"SITES", r->twin->site_count},
         {"GLOBAL_BYTES", r->twin->global_room},
@@ -56,7 +61,10 @@ const char *kf_prelude(struct kf_rewriter *r)
         {"MISALIGNED", CK_FAULT_MISALIGNED},
         {"LUCKY", CK_FAULT_LUCKY},
     };
-    const char *text = "";
+    const char *text = "#define _CK_EACH_ARGUMENT(each)";
+    for (unsigned i = r->listed_arguments; i-- > 0;)
+        text = KF_TEXT(r, "%s each(%u)", text, i);
+    text = KF_TEXT(r, "%s\n", text);
     for (size_t i = 0; i < KF_COUNT(constants); i++)
         text = KF_TEXT(r, "%s#define _CK_%s %zu\n", text, constants[i].name, constants[i].value);
     return KF_TEXT(r, "%s%s%s", text, call_macros(r), functions);

@@ -1,10 +1,23 @@
-/* What every unit of a twin starts with. prelude.c defines the _CK_ constants before it. */
+/* What every unit of a twin starts with. prelude.c defines constants before it, and the options of
+ * the build define those that it tests for. */
 #if __OPENCL_C_VERSION__ >= 120
 #define _CK_FUNCTION static
 #else
 #define _CK_FUNCTION
 #endif
 #define _CK_INLINE _CK_FUNCTION __attribute__((always_inline))
+
+/* Where a compiler mishandles branches after barriers, ours stay in functions that are not inlined.
+ * A bad pixel is then written to the first. */
+#if _CK_HAS_BARRIERS && defined _CK_HIDES_BRANCHES
+#define _CK_BRANCHING _CK_FUNCTION __attribute__((noinline))
+#define _CK_IF(test)
+#define _CK_IF_PIXEL(test) _ck_i *= (int)(test);
+#else
+#define _CK_BRANCHING _CK_FUNCTION
+#define _CK_IF(test) if (test)
+#define _CK_IF_PIXEL(test) if (test)
+#endif
 
 /* A local or private pointer has another value once it is generic. */
 #if __OPENCL_C_VERSION__ == 200 || defined __opencl_c_generic_address_space
@@ -76,6 +89,17 @@ _CK_FUNCTION __constant uchar _ck_constant_room[_CK_CONSTANT_BYTES]
     _ck->log = _ck_log;                                                                            \
     _CK_BEGIN_LOCAL _CK_BEGIN_PRIVATE
 
+#ifdef _CK_NO_VECTORISER
+#define _CK_HINT __attribute__((vec_type_hint(float4)))
+#else
+#define _CK_HINT
+#endif
+#ifdef _CK_LOCAL_MASK0
+#define _CK_LOCAL_ID(id, dimension) ((id) & _CK_LOCAL_MASK##dimension)
+#else
+#define _CK_LOCAL_ID(id, dimension) id
+#endif
+
 #define _CK_NEW(name) _ck_bounds _ck_##name = _ck_any();
 #define _CK_SITE(site) ((_ck_path * _CK_SITES + site + 1) * _CK_KINDS)
 #define _CK_GUARD(note, bounds, address, bytes, alignment, fault, space)                           \
@@ -101,22 +125,41 @@ _CK_INLINE bool _ck_inside(_ck_bounds bounds, size_t address, size_t bytes)
 }
 
 #if _CK_LOOKS_UP
-#define _CK_LIST(index, bounds) (_ck->arguments[index] = bounds)
+#define _CK_LIST(index, bounds) _ck_list(&_ck->arguments[index], bounds)
+
+_CK_INLINE _ck_bounds _ck_list(_ck_bounds *entry, _ck_bounds bounds)
+{
+    *entry = bounds;
+    entry->object |= _CK_FOUND;
+    return bounds;
+}
+
+/* With no branch, of which some compilers can take only so many. */
+_CK_INLINE _ck_bounds _ck_either(bool first, _ck_bounds a, _ck_bounds b)
+{
+    _ck_bounds chosen = {first ? a.base : b.base, first ? a.size : b.size,
+                         first ? a.object : b.object};
+    return chosen;
+}
 
 /* An allocation that the launch may not use is promised no alignment. */
-_CK_FUNCTION _ck_bounds _ck_find(_ck_state *state, size_t address)
+_CK_BRANCHING _ck_bounds _ck_find(_ck_state *state, size_t address)
 {
-    _ck_bounds ending_here = _ck_any();
-    for (int i = 0; i < _CK_ARGUMENTS; i++) {
-        _ck_bounds argument = state->arguments[i];
-        argument.object |= _CK_FOUND;
-        if (address - argument.base < argument.size && ~argument.size)
-            return argument;
-        if (address - argument.base == argument.size)
-            ending_here = argument;
-    }
     __global const ulong *listed =
         (__global const ulong *)(state->log + _CK_LOG_BYTES + 2 * _CK_GLOBAL_BYTES) + 2;
+    bool takes_end = !listed[-2];
+    _ck_bounds found = _ck_either(address < 4096, _ck_null(), _ck_any());
+#define _CK_ENDS_AT(index)                                                                         \
+    found = _ck_either(takes_end & (address - state->arguments[index].base ==                      \
+                                    state->arguments[index].size) & (address != 0),                \
+                       state->arguments[index], found);
+#define _CK_HOLDS(index)                                                                           \
+    found = _ck_either((address - state->arguments[index].base < state->arguments[index].size) &   \
+                           (~state->arguments[index].size != 0),                                   \
+                       state->arguments[index], found);
+    _CK_EACH_ARGUMENT(_CK_ENDS_AT)
+    _CK_EACH_ARGUMENT(_CK_HOLDS)
+#ifndef _CK_NO_SVM
     uint low = 0;
     for (uint high = listed[-1]; low < high;) {
         uint middle = (low + high) / 2;
@@ -130,14 +173,22 @@ _CK_FUNCTION _ck_bounds _ck_find(_ck_state *state, size_t address)
         ulong bytes = marked & ~(1ul << _CK_FORBIDDEN);
         _ck_bounds allocation = _ck_object(base, bytes, _CK_FOUND | (_CK_FIRST_LISTED + low),
                                            marked == bytes ? 128 : 0);
-        if (address - base < bytes)
-            return allocation;
-        if (address - base == bytes && !(ending_here.object & _CK_FOUND))
-            ending_here = allocation;
+        bool is_better = address - base < bytes
+                             ? !(found.object & _CK_FOUND) || address - found.base == found.size
+                             : address - base == bytes && takes_end && !(found.object & _CK_FOUND);
+        found = _ck_either(is_better, allocation, found);
     }
-    if (address < 4096)
-        return _ck_null();
-    return listed[-2] ? _ck_any() : ending_here;
+#endif
+    return found;
+}
+
+/* A pointer just past one object may also be the start of the next. */
+_CK_BRANCHING bool _ck_is_elsewhere(_ck_state *state, bool may_be, size_t address, size_t bytes)
+{
+    if (!may_be)
+        return false;
+    _ck_bounds other = _ck_find(state, address);
+    return (other.object & _CK_FOUND) && _ck_inside(other, address, bytes);
 }
 #else
 #define _CK_LIST(index, bounds) bounds
@@ -147,11 +198,8 @@ _CK_INLINE bool _ck_is_within(_ck_state *state, _ck_bounds bounds, size_t addres
 {
     bool inside = _ck_inside(bounds, address, bytes);
 #if _CK_LOOKS_UP
-    /* A pointer just past one object may also be the start of the next. */
-    if (!inside && (bounds.object & _CK_FOUND)) {
-        _ck_bounds other = _ck_find(state, address);
-        inside = (other.object & _CK_FOUND) && _ck_inside(other, address, bytes);
-    }
+    bool may_be_elsewhere = !inside & ((bounds.object & _CK_FOUND) != 0);
+    _CK_IF(may_be_elsewhere) inside |= _ck_is_elsewhere(state, may_be_elsewhere, address, bytes);
 #endif
     return inside;
 }
@@ -194,8 +242,9 @@ _CK_INLINE bool _ck_check_copy(_ck_state *state, _ck_bounds bounds, size_t addre
                                size_t count, size_t stride, uint fault)
 {
     size_t bytes = ((count - 1) * stride + 1) * element;
-    bool good = !count || (count <= bounds.size && _ck_is_within(state, bounds, address, bytes));
-    state->bytes = good || state->fault ? state->bytes : bytes;
+    bool good = !count | ((count <= bounds.size) & _ck_is_within(state, bounds, address, bytes));
+    ulong old_bytes = state->bytes;
+    state->bytes = good | (state->fault != 0) ? old_bytes : bytes;
     return _ck_note(state, good, fault, bounds.object, _ck_offset(bounds, address));
 }
 
@@ -218,12 +267,11 @@ _CK_INLINE bool _ck_check_pixel(_ck_state *state, _ck_bounds image, bool applies
 }
 
 /* The words of a slot and of a record are those of log.h. */
-_CK_FUNCTION void _ck_write_log(__global uint *slot, uint fault, uint object, long offset,
-                                ulong bytes)
+_CK_BRANCHING void _ck_write_log(__global uint *slot, uint fault, uint object, long offset,
+                                 ulong bytes, uint x, uint y, uint z, ulong linear)
 {
-    ulong x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
-    ulong linear = ((z - get_global_offset(2)) * get_global_size(1) + y - get_global_offset(1)) *
-                       get_global_size(0) + x - get_global_offset(0);
+    if (!fault)
+        return;
     uint rank = linear < 0xffffffffu ? ~(uint)linear : 1;
     for (int i = 0; i < _CK_SLOTS; i++, slot += 8 * (1 + _CK_RECORDS)) {
         uint earlier = atomic_cmpxchg(slot, 0u, fault);
@@ -244,11 +292,15 @@ _CK_FUNCTION void _ck_write_log(__global uint *slot, uint fault, uint object, lo
     }
 }
 
+#define _CK_INDEX(dimension) (ulong)(get_global_id(dimension) - get_global_offset(dimension))
+
 _CK_INLINE void _ck_finish(_ck_state *state)
 {
-    uint fault = state->fault ? state->fault : state->lucky_fault;
-    if (fault)
-        _ck_write_log((__global uint *)state->log, fault,
-                      state->fault ? state->object : state->lucky_object, state->offset,
-                      state->bytes);
+    uint bad = state->fault, lucky = state->lucky_fault;
+    uint object = state->object, lucky_object = state->lucky_object;
+    _CK_IF(bad | lucky)
+    _ck_write_log((__global uint *)state->log, bad ? bad : lucky, bad ? object : lucky_object,
+                  state->offset, state->bytes, get_global_id(0), get_global_id(1), get_global_id(2),
+                  (_CK_INDEX(2) * get_global_size(1) + _CK_INDEX(1)) * get_global_size(0) +
+                      _CK_INDEX(0));
 }

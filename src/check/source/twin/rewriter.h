@@ -46,6 +46,7 @@ struct kf_rewriter {
     unsigned call_count, listed_arguments;
     bool numbers_paths;
     size_t room[KF_SPACES], room_alignment[KF_SPACES];
+    bool uses_local_ids, has_barriers;
     unsigned raised_alignments; /* those that some conversion gives a pointer which lacked them */
 
     /* The function at hand. */

@@ -69,6 +69,7 @@ struct ck_twin_text {
     size_t global_room;
     bool looks_up; /* it follows pointers whose objects only their addresses tell */
     bool uses_sub_groups;
+    bool masks_local_ids; /* with the macros _CK_LOCAL_MASK0 to 2, if the options define them */
 
     struct ck_twin_site *sites;
     struct ck_twin_object *objects;
