@@ -400,11 +400,16 @@ static void divert_around_holders(struct move *move)
         (!at_source || !at_destination || at_source->link->queue == at_destination->link->queue))
         return;
     ferry_buffer *buffer = move->buffer;
-    if (fy_coherence_suppliers(&buffer->coherence, FY_HOST, move->fetch->span) &
-        fy_only(move->from->index))
-        move->to = &buffer->host_copy;
-    else
+    fy_copy_set suppliers = fy_coherence_suppliers(&buffer->coherence, FY_HOST, move->fetch->span);
+    if (!(suppliers & fy_only(move->from->index))) {
         move->from = &buffer->host_copy;
+        return;
+    }
+    /* Bytes that are valid in the shared copy must not be stored over, even with the same values.
+     */
+    move->to = &buffer->host_copy;
+    if (buffer->shared && suppliers & fy_only(buffer->shared->index))
+        move->from = buffer->shared;
 }
 
 static cl_int start_move(struct move *move)
