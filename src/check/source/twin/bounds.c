@@ -31,7 +31,8 @@ const char *kf_temporary(struct kf_rewriter *r)
 
 const char *kf_address_text(struct kf_rewriter *r, enum kf_space space, const char *pointer)
 {
-    return KF_TEXT(r, space == KF_IN_CONSTANT ? "(size_t)(%s)" : "_CK_ADDRESS(%s)", pointer);
+    bool stays = space == KF_IN_CONSTANT || space == KF_IN_GLOBAL;
+    return KF_TEXT(r, stays ? "(size_t)(%s)" : "_CK_ADDRESS(%s)", pointer);
 }
 
 static const char *bounds_of_variable(struct kf_rewriter *r, const struct kf_operand *operand)
@@ -69,8 +70,7 @@ const char *kf_bounds(struct kf_rewriter *r, struct kf_operand *operand)
         r->finds_global |= is_global;
         operand->bounds = kf_temporary(r);
         after_evaluating(r, operand->origin, operand->bounds,
-                         is_global ? "_ck_find(_ck, _CK_ADDRESS(_ck_v))"
-                                   : "_CK_FIND_GENERIC(_ck_v)");
+                         is_global ? "_ck_find(_ck, (size_t)_ck_v)" : "_CK_FIND_GENERIC(_ck_v)");
     } else {
         operand->bounds = "_ck_any()";
     }

@@ -19,7 +19,8 @@
 #define _CK_IF_PIXEL(test) if (test)
 #endif
 
-/* A local or private pointer has another value once it is generic. */
+/* A local or private pointer has another value once it is generic. A global one keeps its own, and
+ * converting it too can hang NVIDIA's compiler. */
 #if __OPENCL_C_VERSION__ == 200 || defined __opencl_c_generic_address_space
 #define _CK_ADDRESS(pointer) (size_t)(const volatile void *)(pointer)
 #define _CK_FIND_GENERIC(pointer) _ck_find(_ck, _CK_ADDRESS(pointer))

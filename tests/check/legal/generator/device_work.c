@@ -56,6 +56,12 @@ static void set_argument(cl_kernel kernel, cl_uint index, const struct object *o
 
 void launch_kernel(void)
 {
+    /* That driver refuses some launches of a kernel that has had both SVM and buffers. */
+    if (platform_is("NVIDIA")) {
+        OK(clReleaseKernel(me->scramble));
+        OK(clReleaseKernel(me->combine));
+        create_kernels(me);
+    }
     struct object *a = random_object(), *b = random_object();
     cl_uint n = below(256);
     size_t items = a->size < b->size ? a->size : b->size;

@@ -137,7 +137,8 @@ void on_small_stack(void (*step)(void))
     pthread_attr_t attributes;
     pthread_t thread;
     OK(pthread_attr_init(&attributes));
-    OK(pthread_attr_setstacksize(&attributes, PTHREAD_STACK_MIN));
+    /* NVIDIA's driver overflows the least stack by itself. */
+    OK(pthread_attr_setstacksize(&attributes, (platform_is("NVIDIA") ? 4 : 1) * PTHREAD_STACK_MIN));
     OK(pthread_create(&thread, &attributes, run_errand, &(struct errand){me, step}));
     OK(pthread_join(thread, NULL));
     OK(pthread_attr_destroy(&attributes));
