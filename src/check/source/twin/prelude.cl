@@ -22,7 +22,11 @@
 /* A local or private pointer has another value once it is generic. A global one keeps its own, and
  * converting it too can hang NVIDIA's compiler. */
 #if __OPENCL_C_VERSION__ == 200 || defined __opencl_c_generic_address_space
-#define _CK_ADDRESS(pointer) (size_t)(const volatile void *)(pointer)
+/* PoCL 3.1 accepts version 2.0, and has no generic pointers even then. */
+#define _CK_ADDRESS(pointer)                                                                       \
+    (size_t)(__typeof__(__builtin_choose_expr(                                                     \
+        __builtin_types_compatible_p(void *, __private void *), pointer,                           \
+        (const volatile void *)0)))(pointer)
 #define _CK_FIND_GENERIC(pointer) _ck_find(_ck, _CK_ADDRESS(pointer))
 #define _CK_LOOKS_UP _CK_FINDS_GENERIC
 /* Intel's vectoriser crashes on a choice between a generic pointer and a private array it knows. */
