@@ -18,7 +18,7 @@ for group in "$@"; do
     packages) wanted+=(abigail-tools clang dpkg-dev file fish git mandoc zsh) ;;
     lint) wanted+=(clang clang-format clang-tidy shellcheck git) ;;
     peers) wanted+=(libstarpu-dev libclblast-dev pkg-config) ;;
-    companions) wanted+=(gdb libjemalloc2 openmpi-bin python3-numpy python3-pyopencl) ;;
+    companions) wanted+=(gdb libjemalloc2 oclgrind openmpi-bin python3-numpy python3-pyopencl) ;;
     +*) wanted+=("${group#+}") ;;
     *)
         echo "install-packages.sh: there is no group \"$group\"" >&2

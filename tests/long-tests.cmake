@@ -12,6 +12,7 @@ set(long_tests
     "check\\.(intel|new-pocl)\\..*"
     "check\\.(generated|regressions)\\.(intel|rusticl)"
     "check\\.(generated\\.rocm|rusticl\\..*|cases\\.all-drivers)"
+    "check\\.kernels\\..*\\.(intel|rusticl|rocm)"
     # One part under another, or beside another tool
     "check\\.library\\..*\\.rusticl"
     "check\\.library\\.(buffer.*|channel|copy|faults|sharing|threads|transfers|tuner)\\.pocl"
@@ -19,6 +20,7 @@ set(long_tests
     "check\\.(gdb|unprivileged|asan)\\..*"
     "real\\..*"
     # Many rounds, much memory, or a build of their own
+    "check\\.kernels\\.(more-.*|dialects|launches)\\.pocl"
     "channel\\.pocl"
     "walks\\.(query|refusal|shortage)"
     "(large|soak)\\.pocl"

@@ -1,0 +1,48 @@
+include(../cases/programs.cmake)
+set(tool $<TARGET_FILE:clferry_tool>)
+
+add_executable(launch_forms launch_forms.c)
+target_link_libraries(launch_forms PRIVATE case_common)
+add_executable(generate_forms generate_forms.c)
+foreach(family launches harmless)
+    add_executable(kernels_${family} ${family}.c)
+    target_include_directories(kernels_${family} PRIVATE ../rules)
+    # A finding must have a frame in the scenario, even where a call is its last statement.
+    target_compile_options(kernels_${family} PRIVATE -fno-optimize-sibling-calls)
+    target_link_libraries(kernels_${family} PRIVATE scenario_support)
+    add_dependencies(check_scenarios kernels_${family})
+endforeach()
+
+set(forms ${CMAKE_CURRENT_SOURCE_DIR}/forms.sh ${tool} ${CMAKE_CURRENT_BINARY_DIR})
+# scenarios.sh is a link to ../rules/run.sh, which looks for the sources beside its own name.
+set(scenarios ${CMAKE_CURRENT_SOURCE_DIR}/scenarios.sh ${tool})
+
+set(on_pocl)
+set(on_intel ${with_intel})
+set(on_rusticl env CASE_PLATFORM=rusticl)
+set(on_rocm ${with_rocm})
+set(on_gpu env CASE_PLATFORM=gpu)
+
+function(kernels_test name)
+    foreach(driver pocl intel rusticl gpu)
+        clferry_checked_test(check.kernels.${name}.${driver} ${on_${driver}} ${ARGN})
+    endforeach()
+    clferry_label_test(check.kernels.${name}.gpu gpu)
+endfunction()
+
+kernels_test(forms ${forms} pointers calls builtins)
+kernels_test(more-forms ${forms} aggregates copies images rare_images svm text assembly lucky)
+kernels_test(dialects ${forms} generic:-cl-std=CL2.0 generic:-cl-std=CL3.0 text:crlf
+    calls:-cl-std=CL1.1 pointers:-cl-std=CL2.0 aggregates:-cl-std=CL3.0)
+kernels_test(generated ${forms} 1)
+kernels_test(more-generated ${forms} 2 3 4 5 6:-cl-std=CL1.1 7:-cl-std=CL3.0)
+# Only the cache knows the source of a binary.
+kernels_test(launches env CLFERRY_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache
+    ${scenarios} $<TARGET_FILE:kernels_launches>)
+kernels_test(harmless ${scenarios} $<TARGET_FILE:kernels_harmless>)
+kernels_test(report ${CMAKE_CURRENT_SOURCE_DIR}/report.sh ${tool} $<TARGET_FILE:kernels_launches>
+    $<TARGET_FILE:rules_command_buffers>)
+clferry_checked_test(check.kernels.harmless.rocm ${on_rocm} ${scenarios} $<TARGET_FILE:kernels_harmless>)
+
+clferry_checked_test(check.kernels.oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/forms.sh oclgrind
+    ${CMAKE_CURRENT_BINARY_DIR} calls copies 1 2 3 4 5 6 7)
