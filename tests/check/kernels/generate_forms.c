@@ -63,6 +63,7 @@ __attribute__((format(printf, 2, 3))) static void set(char text[TEXT], const cha
     char result[TEXT];
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it is, on the line above */
     if (vsnprintf(result, TEXT, format, arguments) >= TEXT)
         abort();
     va_end(arguments);

@@ -145,6 +145,19 @@ verdict() {
     passed=$((passed + 1))
 }
 
+# count_twins REPORT
+count_twins() {
+    [ -s "$1" ] || return 0
+    jq -c '[.kernels_checked, (.kernels_unchecked | add // 0)]' "$1" >>"$scratch/twins"
+    jq -r '.kernels_unchecked | to_entries[] | "    \(.value) without a twin: \(.key)"' "$1"
+}
+
+print_twins() {
+    [ -s "$scratch/twins" ] || return 0
+    jq -rs 'transpose | map(add) | select(add > 0)
+        | "\(.[0]) of \(add) kernels got a twin: \(.[0] / add * 1000 | floor / 10)%"' "$scratch/twins"
+}
+
 test_program() {
     local caches
     for caches in cold warm; do
@@ -156,6 +169,7 @@ test_program() {
         )"; then
             echo "passed  $program, $caches"
         fi
+        count_twins "$keep/$program.$caches-wrapped.json"
     done
 }
 
@@ -180,6 +194,7 @@ for program in "${chosen[@]}"; do
     fi
 done
 [ "$mode" != benchmark ] || print_means
+print_twins
 echo "$passed passed, $failed failed, $skipped skipped on $driver"
 [ "$failed" = 0 ] || exit 1
 [ "$passed" != 0 ] || exit 77

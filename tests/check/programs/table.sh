@@ -12,12 +12,14 @@
 #   commands  the fewest commands that it enqueues on any driver
 # and may add to environment.
 
-programs=(clpeak-latency clpeak-transfers clblast piglit-flags piglit hashcat ffmpeg opencv
-    pyopencl-demo pyopencl-tests starpu darktable)
+programs=(clpeak-latency clpeak-transfers clblast clblast-routines piglit-flags piglit hashcat
+    ffmpeg ffmpeg-filters opencv opencv-filters pyopencl-demo pyopencl-tests starpu darktable
+    boost-compute viennacl)
 # Small packages, and a few seconds each with cold caches.
 quick_programs=(clpeak-latency clblast pyopencl-demo)
 
 lib=/usr/lib/$(uname -m)-linux-gnu
+clients=$(realpath "$(dirname "${BASH_SOURCE[0]}")")/clients
 python=/usr/bin/python3 # the one that Debian's modules are for
 pyopencl_examples=/usr/share/doc/python-pyopencl-doc/examples
 
@@ -48,6 +50,13 @@ describe_clblast() {
     command=(clblast_test_xaxpy -q)
     results=(grep -oE '[0-9]+ test\(s\) (passed|skipped|failed)')
     passes='^[1-9][0-9]* test\(s\) passed' commands=2000
+}
+
+describe_clblast_routines() {
+    describe_clblast
+    # shellcheck disable=SC2016 # for the inner shell
+    command=(sh -c 'for routine; do "clblast_test_x$routine" -q || exit; done' sh
+        dot amax gemv ger omatcopy im2col gemm)
 }
 
 describe_piglit_flags() {
@@ -88,6 +97,26 @@ ask_ffmpeg_without_opencl() {
     passes=^$(ffmpeg "$@")\$
 }
 
+# One graph with a branch for each filter. Their results differ from the CPU filters' in rounding.
+describe_ffmpeg_filters() {
+    packages=(ffmpeg) needs=(type ffmpeg)
+    local filter graph='' outputs=() n=0 input=testsrc2=s=162x122:r=3:d=1,format=rgba,hwupload
+    for filter in avgblur_opencl=3 boxblur_opencl convolution_opencl sobel_opencl prewitt_opencl \
+        roberts_opencl erosion_opencl dilation_opencl unsharp_opencl colorkey_opencl \
+        pad_opencl=200:150:7:9 xfade_opencl=wipeleft:0.5:0.2; do
+        graph+="${input}[a$n];"
+        [[ $filter != xfade* ]] || graph+="smptebars=${input#*=}[b$n];"
+        graph+="[a$n]"
+        [[ $filter != xfade* ]] || graph+="[b$n]"
+        graph+="$filter,hwdownload,format=rgba[out$n];"
+        outputs+=(-map "[out$((n++))]" -f md5 -)
+    done
+    command=(ffmpeg -nostdin -v error -init_hw_device opencl=o:0.0 -filter_hw_device o
+        -filter_complex "${graph%;}" "${outputs[@]}")
+    results=(grep '^MD5=')
+    passes='^MD5=' commands=100
+}
+
 describe_opencv() {
     packages=(python3-opencv) needs=("$python" -c 'import cv2')
     # Intel's driver cannot load beside the older TBB that OpenCV would bring.
@@ -105,6 +134,25 @@ print("off by", cv2.absdiff(small, shrink(noise)).max(), hashlib.md5(small).hexd
     results=(grep '^off by')
     passes='^off by [0-3] ' commands=4
 }
+
+describe_opencv_filters() {
+    describe_opencv
+    command=("$python" "$clients/opencv_filters.py")
+    results=(grep '^result of')
+    passes='^result of extremes' commands=30
+}
+
+# client_of PACKAGE HEADER NAME: these libraries are headers, so a program of ours calls them.
+client_of() {
+    packages=("$1" g++) needs=(test -f "/usr/include/$2")
+    prepare=(g++ -g1 -w -DCL_TARGET_OPENCL_VERSION=120 "$clients/$3.cpp" -lOpenCL -o "$scratch/$3")
+    command=("$scratch/$3")
+    results=(grep -E ': (right|wrong)')
+    passes=': right' commands=30
+}
+
+describe_boost_compute() { client_of libboost-dev boost/compute.hpp boost_compute; }
+describe_viennacl() { client_of libviennacl-dev viennacl/vector.hpp viennacl; }
 
 describe_pyopencl_demo() {
     packages=(python3-pyopencl python-pyopencl-doc)
