@@ -67,6 +67,12 @@ for subject in "${@:3}"; do
         options=
         sed -i 's/$/\r/' "$source"
     fi
+    # rusticl 22.3 crashes on these with no checker.
+    if [[ ${CASE_PLATFORM-} == rusticl && $name == @(images|lucky) ]]; then
+        skipped=$((skipped + 1))
+        echo "skipped $subject: the driver cannot build it"
+        continue
+    fi
     attempt "${launch[@]}" legal "$options"
     if was_skipped "$subject"; then
         continue

@@ -117,6 +117,7 @@ SCENARIO(running_kernel_talks_to_host, "legal")
     }
 }
 
+/* Where that leaves no room for a twin, the original runs, and the next kernel is still checked. */
 SCENARIO(local_memory_is_full, "legal")
 {
     cl_kernel k =
@@ -132,7 +133,8 @@ SCENARIO(local_memory_is_full, "legal")
     OK(clSetKernelArg(k, 1, (last + 1) * sizeof(int), NULL));
     ARG(k, 2, last);
     RUN(k, .size = sizeof(int));
-    VERIFY_BUFFER(mem, 1, 7);
+    RUN(adding_one_to(mem));
+    VERIFY_BUFFER(mem, 1, 8);
 }
 
 SCENARIO(printf_prints_once, "legal")
@@ -176,13 +178,15 @@ SCENARIO(context_is_destroyed, "legal")
 /* A twin would have variables of its own, so only the third kernel here can get one. */
 SCENARIO(two_kernels_share_a_variable, "legal")
 {
-    cl_kernel k =
-        try_build_modern("global int total = 5;"
+    /* PoCL 3.1 gives each kernel its own copy, and rusticl 22.3 aborts. */
+    need(platform_is("Intel") || platform_is("NVIDIA"), "program-scope variables");
+    const char *source = "global int total = 5;"
                          "kernel void k(global int *a) { total += a[2]; }"
-                         "kernel void fetch(global int *a) { a[get_global_id(0)] = total; }");
-    need(k && !platform_is("Portable"), "program-scope variables that kernels share");
-    cl_program program;
-    OK(clGetKernelInfo(k, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL));
+                         "kernel void fetch(global int *a) { a[get_global_id(0)] = total; }";
+    cl_program program = NOT_NULL(clCreateProgramWithSource(ctx, 1, &source, NULL, NULL));
+    need(clBuildProgram(program, 1, &dev, "-cl-std=CL2.0", NULL, NULL) == CL_SUCCESS,
+         "OpenCL C 2.0");
+    cl_kernel k = NOT_NULL(clCreateKernel(program, "k", NULL));
     cl_kernel fetch = NOT_NULL(clCreateKernel(program, "fetch", NULL));
     cl_mem mem = counting();
     OK(clSetKernelArg(k, 0, sizeof(cl_mem), &mem));
