@@ -21,6 +21,7 @@ set(long_tests
     "real\\..*"
     # Many rounds, much memory, or a build of their own
     "check\\.kernels\\.(more-.*|dialects|launches)\\.pocl"
+    "check\\.kernels\\.oclgrind"
     "channel\\.pocl"
     "walks\\.(query|refusal|shortage)"
     "(large|soak)\\.pocl"

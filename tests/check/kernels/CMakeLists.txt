@@ -30,9 +30,9 @@ function(kernels_test name)
     clferry_label_test(check.kernels.${name}.gpu gpu)
 endfunction()
 
-kernels_test(forms ${forms} pointers calls builtins)
+kernels_test(forms ${forms} pointers calls)
 kernels_test(more-forms ${forms} aggregates barriers copies images rare_images svm text
-    assembly lucky)
+    builtins assembly lucky)
 kernels_test(dialects ${forms} generic:-cl-std=CL2.0 generic:-cl-std=CL3.0 text:crlf
     calls:-cl-std=CL1.1 pointers:-cl-std=CL2.0 aggregates:-cl-std=CL3.0)
 kernels_test(generated ${forms} 1)
