@@ -34,7 +34,7 @@ kernels_test(forms ${forms} pointers calls)
 kernels_test(more-forms ${forms} aggregates barriers copies images rare_images svm text
     builtins assembly lucky)
 kernels_test(dialects ${forms} generic:-cl-std=CL2.0 generic:-cl-std=CL3.0 text:crlf
-    calls:-cl-std=CL1.1 pointers:-cl-std=CL2.0 aggregates:-cl-std=CL3.0)
+    exchange:-cl-std=CL3.0 calls:-cl-std=CL1.1 pointers:-cl-std=CL2.0 aggregates:-cl-std=CL3.0)
 kernels_test(generated ${forms} 1)
 kernels_test(more-generated ${forms} 2 3 4 5 6:-cl-std=CL1.1 7:-cl-std=CL3.0)
 # Only the cache knows the source of a binary.

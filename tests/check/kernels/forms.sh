@@ -48,6 +48,17 @@ oclgrind_problems() {
         }' n=0 objected=0 "$source" "$scratch/out"
 }
 
+# known_gap NAME: prints why this driver cannot be tested on those forms, or nothing.
+known_gap() {
+    case ${CASE_PLATFORM-}:$1 in
+    rusticl:images | rusticl:lucky) echo 'rusticl 22.3 crashes on it with no checker' ;;
+    rusticl:pointers | rusticl:calls | rusticl:[0-9]*)
+        echo 'llvmpipe takes too long to compile a large twin that looks pointers up'
+        ;;
+    Intel:exchange) echo 'the driver lacks the overload that its twin calls, so it runs unchecked' ;;
+    esac
+}
+
 problems=checked_problems
 if [ "$clferry" = oclgrind ]; then
     problems=oclgrind_problems
@@ -67,10 +78,10 @@ for subject in "${@:3}"; do
         options=
         sed -i 's/$/\r/' "$source"
     fi
-    # rusticl 22.3 crashes on these with no checker.
-    if [[ ${CASE_PLATFORM-} == rusticl && $name == @(images|lucky) ]]; then
+    gap=$(known_gap "$name")
+    if [ -n "$gap" ]; then
         skipped=$((skipped + 1))
-        echo "skipped $subject: the driver cannot build it"
+        echo "skipped $subject: $gap"
         continue
     fi
     attempt "${launch[@]}" legal "$options"

@@ -63,6 +63,7 @@ SCENARIO(offset_overruns, FOUND, "offset_fits")
 
 SCENARIO(linked_helper_overruns, FOUND, "linked_helper_fits")
 {
+    need(!platform_is("rusticl"), "a linker that takes a twin's two versions of SPIR-V");
     cl_program units[] = {compiled("void put(global int *a, int at);\n" CALLER), compiled(PUT)};
     cl_program program = NOT_NULL(clLinkProgram(ctx, 1, &dev, "", 2, units, NULL, NULL, NULL));
     fill_with_sevens(NOT_NULL(clCreateKernel(program, "k", NULL)));
