@@ -84,7 +84,8 @@ for subject in "${@:3}"; do
         echo "skipped $subject: $gap"
         continue
     fi
-    attempt "${launch[@]}" legal "$options"
+    # Intel's vectoriser (2026.2) gives wrong bytes for some private arrays, with no checker.
+    CL_CONFIG_CPU_VECTORIZER_MODE=1 attempt "${launch[@]}" legal "$options"
     if was_skipped "$subject"; then
         continue
     elif [[ $status != 0 || ! -s $scratch/out ]]; then

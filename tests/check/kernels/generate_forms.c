@@ -236,28 +236,32 @@ int main(int argc, char **argv)
     size_t length;
     helpers = stdout;
     body = open_memstream(&forms, &length);
+    /* Forms access these words through other types. */
     puts("#define ALIGNED __attribute__((aligned(16)))\n"
+         "typedef uint __attribute__((may_alias)) word;\n"
          "typedef struct { ushort first[2]; uint second; } pair;\n"
-         "constant uint table[32] ALIGNED = {2, 3, 5, 7, 11, [28] = 13, 17, 19, 23};");
+         "constant word table[32] ALIGNED = {2, 3, 5, 7, 11, [28] = 13, 17, 19, 23};");
     for (int number = 0; number < FORMS; number++)
         generate_form(number);
     fclose(body);
-    printf("kernel void k(int form, int slip, global uint *out, global uint *a, global uint *b,\n"
-           "              global uint *sub_buffer, constant uint4 *c, local uint4 *l)\n"
-           "{\n"
-           "    local uint tile[32] ALIGNED;\n"
-           "    uint own[32] ALIGNED, spare[4] ALIGNED, sum = 0;\n"
-           "    int i = get_global_id(0);\n"
-           "    for (int n = 0; n < 32; n++)\n"
-           "        own[n] = a[8 * i] + n;\n"
-           "    for (int n = 0; n < 4; n++)\n"
-           "        l[2 * i + n / 2] = tile[4 * i + n] = b[8 * i + n];\n"
-           "%s"
-           "    for (int n = 0; n < 4; n++)\n"
-           "        sum = sum * 31 + own[4 * i + n] + tile[4 * i + n] + l[2 * i + n / 2].w;\n"
-           "    out[i] = sum;\n"
-           "}\n",
-           forms);
+    printf(
+        "kernel void k(int form, int slip, global uint *out, global word *a, global word *b,\n"
+        "              global uint *sub_buffer, constant uint4 *c, local uint4 *l)\n"
+        "{\n"
+        "    local word tile[32] ALIGNED;\n"
+        "    word own[32] ALIGNED, spare[4] ALIGNED, sum = 0;\n"
+        "    int i = get_global_id(0);\n"
+        "    local word *mine = (local word *)l + 8 * i;\n"
+        "    for (int n = 0; n < 32; n++)\n"
+        "        own[n] = a[8 * i] + n;\n"
+        "    for (int n = 0; n < 4; n++)\n"
+        "        mine[n] = mine[4 + n] = tile[4 * i + n] = b[8 * i + n];\n"
+        "%s"
+        "    for (int n = 0; n < 4; n++)\n"
+        "        sum = sum * 31 + own[4 * i + n] + tile[4 * i + n] + mine[n] + 3 * mine[4 + n];\n"
+        "    out[i] = sum;\n"
+        "}\n",
+        forms);
     free(forms);
     return 0;
 }

@@ -1,7 +1,6 @@
 // The generic address space, and the atomics of OpenCL C 2.0.
 // PoCL 3.1 accepts -cl-std=CL2.0 without having it.
-#if !defined __opencl_c_generic_address_space && \
-    (__OPENCL_C_VERSION__ != 200 || defined POCL_DEVICE_ADDRESS_BITS)
+#if __OPENCL_C_VERSION__ == 200 ? defined POCL_DEVICE_ADDRESS_BITS : !defined __opencl_c_generic_address_space
 #error needs the generic address space
 #endif
 #define RELAXED memory_order_relaxed, memory_scope_work_group
