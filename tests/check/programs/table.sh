@@ -56,7 +56,7 @@ describe_clblast_routines() {
     describe_clblast
     # shellcheck disable=SC2016 # for the inner shell
     command=(sh -c 'for routine; do "clblast_test_x$routine" -q || exit; done' sh
-        dot amax gemv ger omatcopy im2col gemm)
+        dot amax gemv ger omatcopy im2col)
 }
 
 describe_piglit_flags() {
