@@ -309,6 +309,31 @@ static void a_buffers_own_storage_takes_the_zero_copy_path(void **state)
 
 static const ferry_path helped_paths[] = {FERRY_PATH_MAP, FERRY_PATH_IN_PLACE, FERRY_PATH_STAGED};
 
+static void rectangles_of_sub_buffers_work(void **state)
+{
+    (void)state;
+    enum { WIDTH = 1024, ROWS = 64, PITCH = 4096 };
+    struct connection connection =
+        open_on(first_device, 0, &(ferry_link_params){.path = FERRY_PATH_STAGED});
+    const cl_buffer_region part = {FY_MIB, FY_MIB};
+    const size_t origin[3] = {0};
+    const size_t extent[3] = {WIDTH, ROWS, 1};
+    unsigned char *source = new_pattern(SPACE, 1);
+    unsigned char *wanted = new_pattern(SPACE, 2);
+    for (size_t row = 0; row < ROWS; row++)
+        memcpy(wanted + part.origin + row * PITCH, source + row * WIDTH, WIDTH);
+    cl_mem parent = new_buffer(&connection, SPACE, 2);
+    cl_mem child = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, NULL);
+    OK(ferry_write_rect(connection.link, child, CL_TRUE, origin, origin, extent, PITCH, 0, 0, 0,
+                        source, 0, NULL, NULL));
+    assert_buffer_equals(&connection, parent, wanted, SPACE);
+    OK(clReleaseMemObject(child));
+    OK(clReleaseMemObject(parent));
+    connection_close(&connection);
+    free(source);
+    free(wanted);
+}
+
 static void sub_buffers_and_read_only_sources_work(void **state)
 {
     (void)state;
@@ -403,6 +428,7 @@ int main(int argc, char **argv)
                     .flags = FERRY_LINK_ALLOW_GATING),
         BOTH_ORDERS("tuned_gated", .path = FERRY_PATH_AUTO, .flags = FERRY_LINK_ALLOW_GATING),
         cmocka_unit_test(a_buffers_own_storage_takes_the_zero_copy_path),
+        cmocka_unit_test(rectangles_of_sub_buffers_work),
         cmocka_unit_test(sub_buffers_and_read_only_sources_work),
         cmocka_unit_test(a_buffer_that_the_host_cannot_read_is_written),
         cmocka_unit_test(a_transfer_many_times_the_default_ring_arrives),

@@ -45,7 +45,8 @@ static const struct row rows[] = {
     {POCL, .quirks = {.ends_failed_commands_twice = true,
                       .barrier_replaces_barrier = true,
                       .compiles_again_for_binaries = true,
-                      .miscompiles_tails = true}},
+                      .miscompiles_tails = true,
+                      .rect_copies_need_parents = true}},
 
     {"rusticl", .quirks = {.cannot_pin = true}},
     {"rusticl", .name = "llvmpipe", .type = CL_DEVICE_TYPE_CPU,

@@ -168,7 +168,7 @@ static struct bo_choice choose_with_link(struct bo_engine *engine, const struct 
 {
     enum { NARROWEST_ROW_BYTES = 256 }; /* the figures say little about narrower ones */
     size_t bytes = fy_request_bytes(request);
-    unsigned paths = fy_paths_able(request) & fy_paths_of_link(engine->link);
+    unsigned paths = fy_paths_able(engine->link, request) & fy_paths_of_link(engine->link);
     if (!request->may_map)
         paths &= ~fy_path_bit(FERRY_PATH_MAP);
     struct fy_costs costs;

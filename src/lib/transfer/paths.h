@@ -12,6 +12,6 @@ cl_int fy_path_run(const struct fy_request *request, ferry_path path);
 unsigned fy_paths_of_link(const ferry_link *link);
 
 /* The paths that need the host's help and can serve the request. */
-unsigned fy_paths_able(const struct fy_request *request);
+unsigned fy_paths_able(const ferry_link *link, const struct fy_request *request);
 
 #endif

@@ -23,7 +23,7 @@ static ferry_path direct_path(const struct fy_request *request)
 
 static ferry_path obey(const struct fy_request *request, ferry_path forced)
 {
-    if (forced == FERRY_PATH_PLAIN || fy_paths_able(request) & fy_path_bit(forced))
+    if (forced == FERRY_PATH_PLAIN || fy_paths_able(request->link, request) & fy_path_bit(forced))
         return forced;
     ferry_path direct = direct_path(request);
     if (direct != forced)
@@ -49,8 +49,8 @@ ferry_path fy_route(const struct fy_request *request, bool blocking)
     ferry_path direct = direct_path(request);
     if (direct != FERRY_PATH_PLAIN || !fy_route_is_tuned(request))
         return direct;
-    struct fy_options options = {fy_paths_able(request) & fy_paths_of_link(link), blocking,
-                                 request->must_be_whole};
+    struct fy_options options = {fy_paths_able(request->link, request) & fy_paths_of_link(link),
+                                 blocking, request->must_be_whole};
     if (!request->may_map)
         options.paths &= ~fy_path_bit(FERRY_PATH_MAP);
     if (options.paths == 0)

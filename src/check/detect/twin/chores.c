@@ -40,7 +40,8 @@ void ck_twin_drop(struct ck_twin *twin)
         return;
     twin->next = unused_twins;
     unused_twins = twin;
-    has_chores = must_poll = true;
+    has_chores = true;
+    must_poll = true;
 }
 
 CK_LOCKED static void join_reader_unlocking(struct ck_twin *twin)
@@ -269,7 +270,8 @@ bool ck_device_is_calm(void)
 
 void ck_note_context_ended(__attribute__((unused)) const struct ck_object *context)
 {
-    some_context_ended = must_poll = true;
+    some_context_ended = true;
+    must_poll = true;
 }
 
 void ck_note_event_polled(__attribute__((unused)) struct ck_event *event, cl_int status)

@@ -96,7 +96,7 @@ struct ck_checked_launch {
 /* subjects.c */
 CK_LOCKED struct ck_subject *ck_subject_of(struct ck_kernel *kernel);
 /* A kernel counts as checked once any launch of it is. */
-CK_LOCKED static inline bool ck_is_checked(const struct ck_subject *subject)
+static inline bool ck_is_checked(const struct ck_subject *subject)
 {
     return subject->counted_in == &ck_tally->kernels_checked;
 }
