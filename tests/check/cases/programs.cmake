@@ -7,6 +7,15 @@ if(NOT CLFERRY_SANITIZE STREQUAL thread)
     add_link_options(-fno-sanitize=all)
 endif()
 
+function(clferry_scenario_program name source)
+    add_executable(${name} ${source})
+    target_include_directories(${name} PRIVATE ../rules)
+    # A finding must have a frame in the scenario, even where a call is its last statement.
+    target_compile_options(${name} PRIVATE -fno-optimize-sibling-calls)
+    target_link_libraries(${name} PRIVATE scenario_support)
+    add_dependencies(check_scenarios ${name})
+endfunction()
+
 function(clferry_skipped_test name missing)
     clferry_test(${name} check sh -c "echo skipped: needs ${missing} && exit 77")
 endfunction()

@@ -5,12 +5,7 @@ add_executable(launch_forms launch_forms.c)
 target_link_libraries(launch_forms PRIVATE case_common)
 add_executable(generate_forms generate_forms.c)
 foreach(family launches harmless)
-    add_executable(kernels_${family} ${family}.c)
-    target_include_directories(kernels_${family} PRIVATE ../rules)
-    # A finding must have a frame in the scenario, even where a call is its last statement.
-    target_compile_options(kernels_${family} PRIVATE -fno-optimize-sibling-calls)
-    target_link_libraries(kernels_${family} PRIVATE scenario_support)
-    add_dependencies(check_scenarios kernels_${family})
+    clferry_scenario_program(kernels_${family} ${family}.c)
 endforeach()
 
 set(forms ${CMAKE_CURRENT_SOURCE_DIR}/forms.sh ${tool} ${CMAKE_CURRENT_BINARY_DIR})

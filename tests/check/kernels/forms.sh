@@ -51,8 +51,8 @@ oclgrind_problems() {
 # known_gap NAME: prints why this driver cannot be tested on those forms, or nothing.
 known_gap() {
     case ${CASE_PLATFORM-}:$1 in
-    rusticl:images | rusticl:lucky) echo 'rusticl 22.3 crashes on it with no checker' ;;
-    rusticl:pointers | rusticl:calls | rusticl:[0-9]*)
+    rusticl:images | rusticl:lucky | rusticl:generic) echo 'rusticl 22.3 crashes on it with no checker' ;;
+    rusticl:pointers | rusticl:calls | rusticl:[2-9])
         echo 'llvmpipe takes too long to compile a large twin that looks pointers up'
         ;;
     Intel:exchange) echo 'the driver lacks the overload that its twin calls, so it runs unchecked' ;;

@@ -1,12 +1,7 @@
 include(../cases/programs.cmake)
 set(tool $<TARGET_FILE:clferry_tool>)
 
-add_executable(legal_regressions regressions.c)
-target_include_directories(legal_regressions PRIVATE ../rules)
-# A finding must have a frame in the scenario, even where a call is its last statement.
-target_compile_options(legal_regressions PRIVATE -fno-optimize-sibling-calls)
-target_link_libraries(legal_regressions PRIVATE scenario_support)
-add_dependencies(check_scenarios legal_regressions)
+clferry_scenario_program(legal_regressions regressions.c)
 
 # scenarios.sh is ../rules/run.sh, which looks for the sources beside its own name.
 set(regressions ${CMAKE_CURRENT_SOURCE_DIR}/scenarios.sh ${tool} $<TARGET_FILE:legal_regressions>)

@@ -3,12 +3,7 @@ set(tool $<TARGET_FILE:clferry_tool>)
 
 # scenarios.sh is a link to ../rules/run.sh, which looks for the sources beside its own name.
 foreach(family mistakes legal)
-    add_executable(programs_${family} ${family}.c)
-    target_include_directories(programs_${family} PRIVATE ../rules)
-    # A finding must have a frame in the scenario, even where a call is its last statement.
-    target_compile_options(programs_${family} PRIVATE -fno-optimize-sibling-calls)
-    target_link_libraries(programs_${family} PRIVATE scenario_support)
-    add_dependencies(check_scenarios programs_${family})
+    clferry_scenario_program(programs_${family} ${family}.c)
     clferry_checked_test(check.programs.${family}
         ${CMAKE_CURRENT_SOURCE_DIR}/scenarios.sh ${tool} $<TARGET_FILE:programs_${family}>)
 endforeach()
