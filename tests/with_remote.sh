@@ -6,7 +6,8 @@
 # In the 7.1 client, threads touch a request on its caller's stack after the reply may have let the
 # caller go (finish_running_cmd, and the writer's timestamps). That corrupts memory if they are
 # preempted just then. One core with little preemption makes it rare. A run is tried once more only
-# if it crashed inside the client, with no test failed before. CLFERRY_CRASH_SITE names the library
+# if it crashed inside the client, with no test failed before. A thread that blocks on such a request
+# counts as crashed, and no other hang does. CLFERRY_CRASH_SITE names the library
 # that shows where it crashed; without it, nothing is tried again.
 set -euo pipefail
 prefix=$1
