@@ -5,10 +5,12 @@
 #
 # In the 7.1 client, threads touch a request on its caller's stack after the reply may have let the
 # caller go (finish_running_cmd, and the writer's timestamps). That corrupts memory if they are
-# preempted just then. One core with little preemption makes it rare. A run is tried once more only
-# if it crashed inside the client, with no test failed before. A thread that blocks on such a request
-# counts as crashed, and no other hang does. CLFERRY_CRASH_SITE names the library
-# that shows where it crashed; without it, nothing is tried again.
+# preempted just then. On one core, first-in first-out scheduling keeps them from preempting each
+# other; where that is not permitted, batch scheduling makes it rare.
+#
+# A run is tried once more only if it crashed inside the client, with no test failed before. A thread
+# that blocks on such a request counts as crashed, and no other hang does. CLFERRY_CRASH_SITE names
+# the library that shows where it crashed; without it, nothing is tried again.
 set -euo pipefail
 prefix=$1
 port=10998
@@ -60,10 +62,12 @@ run_with_server() {
         sleep 0.05
     done
 
+    local policy=(--fifo 1)
+    chrt "${policy[@]}" true 2>/dev/null || policy=(--batch 0)
     # The client polls its standard input, and hangs if that is at its end.
     mkfifo "$scratch/idle"
     POCL_DEVICES='cpu remote' POCL_REMOTE0_PARAMETERS=127.0.0.1:$port/0 timeout 120 \
-        taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" chrt --batch 0 \
+        taskset -c "$(taskset -cp $$ | grep -oE '[0-9]+$')" chrt "${policy[@]}" \
         env LD_PRELOAD="${LD_PRELOAD:-} ${CLFERRY_CRASH_SITE:-}" "$@" <>"$scratch/idle"
 }
 

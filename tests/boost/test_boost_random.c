@@ -88,8 +88,12 @@ static void rect_step(struct run *run, cl_command_queue queue, cl_mem buffer, bo
     struct random *random = &run->random;
     size_t region[3] = {1 + random_below(random, 3000), 1 + random_below(random, 500),
                         1 + random_below(random, 3)};
-    /* PoCL remote 7.1 gets the plain rectangular calls wrong. */
-    if (strstr(first_device->version, "pocl-remote") && !(is_forced && blocking))
+    /* PoCL remote 7.1 gets the plain rectangular calls wrong. Only a blocking call on an in-order
+     * queue is sure not to be left to it. */
+    cl_command_queue_properties properties;
+    OK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL));
+    if (strstr(first_device->version, "pocl-remote") &&
+        !(is_forced && blocking && !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)))
         return;
     struct box device =
         random_box(random, region,
