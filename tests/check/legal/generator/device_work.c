@@ -41,6 +41,8 @@ void create_kernels(struct worker *worker)
 /* Some drivers keep a buffer alive while it is an argument. */
 void forget_arguments(void)
 {
+    while (me->replaced_count)
+        OK(clReleaseKernel(me->replaced[--me->replaced_count]));
     OK(clSetKernelArg(me->scramble, 0, sizeof(cl_mem), NULL));
     OK(clSetKernelArg(me->combine, 0, sizeof(cl_mem), NULL));
     OK(clSetKernelArg(me->combine, 2, sizeof(cl_mem), NULL));
@@ -58,8 +60,8 @@ void launch_kernel(void)
 {
     /* That driver refuses some launches of a kernel that has had both SVM and buffers. */
     if (platform_is("NVIDIA")) {
-        OK(clReleaseKernel(me->scramble));
-        OK(clReleaseKernel(me->combine));
+        me->replaced[me->replaced_count++] = me->scramble;
+        me->replaced[me->replaced_count++] = me->combine;
         create_kernels(me);
     }
     struct object *a = random_object(), *b = random_object();

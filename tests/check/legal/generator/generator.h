@@ -113,6 +113,8 @@ struct worker {
     const char *step;
     uint64_t random;
     cl_kernel scramble, combine;
+    cl_kernel replaced[2 * MAX_COMMANDS]; /* released when no gate holds their launches back */
+    int replaced_count;
     cl_command_queue queues[MAX_QUEUES], pinning_queue;
     int file; /* what system calls copy through */
     uint8_t *scratch;
