@@ -18,7 +18,7 @@ struct ck_use *ck_command_use(struct ck_command *command, struct ck_use use)
     if (!command->uses && spare_uses) {
         command->uses = spare_uses;
         spare_uses = NULL;
-    } else if (command->use_count % STEP == 0) {
+    } else if (!command->uses || command->use_count % STEP == 0) {
         command->uses = ck_resize(command->uses, (command->use_count + STEP) * sizeof use);
     }
     ck_ref(use.memory);

@@ -106,7 +106,7 @@ CK_LOCKED static void make_room(struct ck_clock *clock)
         return;
     }
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < clock->count; i++) {
+    for (uint32_t i = 0; clock->at && i < clock->count; i++) {
         if (!ck_seen(clock->at[i], CK_WAITED))
             clock->at[kept++] = clock->at[i];
     }

@@ -61,7 +61,7 @@ CK_LOCKED static bool copy_argument(struct ck_given *given, const struct ck_kern
         return !argument->address;
     case CK_ARGUMENT_VALUE:
         return parameter == CK_TWIN_PLAIN || parameter == CK_TWIN_LOCAL ||
-               (argument->size == sizeof(cl_mem) && !*(cl_mem *)argument->value);
+               (argument->size == sizeof(cl_mem) && argument->value && !*(cl_mem *)argument->value);
     default:
         return false;
     }

@@ -5,16 +5,16 @@
 
 static const struct shape {
     const char *types;
-    unsigned dimensions;
     const char *lanes;
     const char *pixel; /* as an int4, from _ck_i */
+    unsigned dimensions;
     bool is_array;
 } shapes[] = {
-    {"image1d_t image1d_buffer_t", 1, "", "_ck_i, 0, 0, 0"},
-    {"image1d_array_t", 2, "2", "_ck_i, 0, 0", true},
-    {"image2d_t image2d_depth_t", 2, "2", "_ck_i, 0, 0"},
-    {"image2d_array_t image2d_array_depth_t", 3, "4", "_ck_i", true},
-    {"image3d_t", 3, "4", "_ck_i"},
+    {"image1d_t image1d_buffer_t", "", "_ck_i, 0, 0, 0", 1},
+    {"image1d_array_t", "2", "_ck_i, 0, 0", 2, true},
+    {"image2d_t image2d_depth_t", "2", "_ck_i, 0, 0", 2},
+    {"image2d_array_t image2d_array_depth_t", "4", "_ck_i", 3, true},
+    {"image3d_t", "4", "_ck_i", 3},
 };
 
 bool kf_is_borderless_sampler(const struct kf_token *first)

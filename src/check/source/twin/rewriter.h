@@ -63,19 +63,19 @@ struct kf_operand {
     const struct kf_node *node;
     const struct kf_type *type;
     bool is_place;
+    bool is_null;
+    bool is_loose; /* a place that need not be aligned as its type is */
 
     /* The object in which a place lies, or into which a pointer points. */
     enum kf_space space;
     const char *bounds;               /* an expression that holds once the node is evaluated */
     const struct kf_symbol *variable; /* or the object is this, */
     const struct kf_node *origin;     /* or only the value of this pointer tells */
-    bool is_null;
 
     /* Of a place that may lie outside its object: all of it, with the lanes not selected. */
     const struct kf_node *whole;
     const struct kf_type *whole_type;
     const struct kf_token *anchor; /* whose line is the access's */
-    bool is_loose;                 /* it need not be aligned as its type is */
 };
 
 #define KF_TEXT(r, ...) kf_format(&(r)->pool, __VA_ARGS__)

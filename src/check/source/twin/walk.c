@@ -30,7 +30,7 @@ static struct kf_operand walk_variable(struct kf_rewriter *r, const struct kf_no
             kf_give_up(&r->pool);
         }
     }
-    return (struct kf_operand){node, type, true, space, .variable = variable};
+    return (struct kf_operand){node, type, true, .space = space, .variable = variable};
 }
 
 static struct kf_operand pointee(const struct kf_node *node, struct kf_operand pointer,
