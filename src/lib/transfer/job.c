@@ -122,12 +122,25 @@ static void set_gates(const struct fy_job *job, enum fy_gate_kind kind, cl_int s
         job->cl->clSetUserEventStatus(job->gates[kind].items[i], status);
 }
 
+/* In order, a failure before the job is still spreading to its tails, on the thread that caused it.
+ */
+static void await_spread_of_failure(const struct fy_job *job)
+{
+    enum { MOST_PAUSES = 500 };
+    bool is_spreading = false;
+    for (cl_uint i = 0; job->gated && job->gated->in_order && i < job->prerequisites.count; i++)
+        is_spreading |= fy_event_status(job->cl, job->prerequisites.items[i]) < 0;
+    for (int i = 0; is_spreading && i < MOST_PAUSES && !fy_events_ended(job->cl, &job->tails); i++)
+        nanosleep(&(struct timespec){.tv_nsec = FY_NS_PER_MS / 10}, NULL);
+}
+
 /* A job that fails at once would meet just the moment in which a command is ended twice, and no
  * call says when that is over. */
 static void fail_results_warily(const struct fy_job *job, cl_int status)
 {
     /* Recursive, since the driver may run the program's callbacks inside. */
     static pthread_mutex_t one_at_a_time = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    await_spread_of_failure(job);
     nanosleep(&(struct timespec){.tv_nsec = FY_NS_PER_MS}, NULL);
     pthread_mutex_lock(&one_at_a_time);
     set_gates(job, FY_GATE_RESULT, status);
