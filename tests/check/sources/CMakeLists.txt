@@ -9,6 +9,6 @@ endforeach()
 target_link_libraries(test_check_cache PRIVATE check_records)
 target_link_libraries(test_check_recipes PRIVATE check_model)
 # One thread uses the model here, with no lock.
-target_compile_options(test_check_recipes PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-thread-safety-analysis>)
+set_property(SOURCE test_recipes.c PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:Clang>:-Wno-thread-safety-analysis>)
 
 add_subdirectory(programs)

@@ -136,9 +136,11 @@ CK_LOCKED static struct ck_twin *start_twin_unlocking(struct ck_subject *subject
                              .reason = CK_UNCHECKED_NO_SOURCE,
                              .users = 2,
                              .next = subject->twins};
-    /* Only the first is made to measure, so that a kernel needs few. */
+    /* Only the first is made to measure, so that a kernel needs few. That can fold branches around
+     * barriers into shapes which the original does not have. */
+    bool is_measured = !subject->twins && !twin->quirks.miscompiles_tails;
     const size_t *local = launch->kernel->decided_for.local;
-    for (size_t i = 0; !subject->twins && local[0] && i < CK_DIMENSIONS; i++) {
+    for (size_t i = 0; is_measured && local[0] && i < CK_DIMENSIONS; i++) {
         for (twin->largest_group[i] = 1; twin->largest_group[i] < fy_min(local[i], INT32_MAX);)
             twin->largest_group[i] *= 2;
     }
