@@ -7,8 +7,7 @@
 #define POCL "Portable Computing Language"
 #define POCL_QUIRKS                                                                                \
     .ends_failed_commands_twice = true, .barrier_replaces_barrier = true,                          \
-    .compiles_again_for_binaries = true, .miscompiles_tails = true,                                \
-    .rect_copies_need_parents = true
+    .compiles_again_for_binaries = true, .miscompiles_tails = true
 
 enum { CPU = CL_DEVICE_TYPE_CPU, GPU = CL_DEVICE_TYPE_GPU };
 
@@ -23,7 +22,10 @@ static const struct driver {
      "OpenCL 3.0 CUDA",
      "580.178",
      GPU,
-     {.guards_are_safe = true, .large_calls_wait = true, .overstates_group_size = true}},
+     {.guards_are_safe = true,
+      .large_calls_wait = true,
+      .overstates_group_size = true,
+      .copies_rects_of_sub_buffers = true}},
     {"NVIDIA CUDA", "Advanced Micro Devices, Inc.", "gfx1100", "OpenCL 2.0", "3614.0", GPU},
     {"AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.", "gfx1100", "OpenCL 2.0",
      "3614.0", GPU},

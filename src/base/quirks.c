@@ -27,7 +27,10 @@ struct row {
 
 static const struct row rows[] = {
     {"NVIDIA CUDA", "NVIDIA", .type = CL_DEVICE_TYPE_GPU,
-     .quirks = {.guards_are_safe = true, .large_calls_wait = true, .overstates_group_size = true}},
+     .quirks = {.guards_are_safe = true,
+                .large_calls_wait = true,
+                .overstates_group_size = true,
+                .copies_rects_of_sub_buffers = true}},
 
     {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU,
      .quirks = {.guards_are_safe = true, .vectoriser_crashes = true}},
@@ -45,8 +48,7 @@ static const struct row rows[] = {
     {POCL, .quirks = {.ends_failed_commands_twice = true,
                       .barrier_replaces_barrier = true,
                       .compiles_again_for_binaries = true,
-                      .miscompiles_tails = true,
-                      .rect_copies_need_parents = true}},
+                      .miscompiles_tails = true}},
 
     {"rusticl", .quirks = {.cannot_pin = true}},
     {"rusticl", .name = "llvmpipe", .type = CL_DEVICE_TYPE_CPU,

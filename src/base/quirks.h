@@ -31,8 +31,8 @@ struct fy_quirks {
     /* Out of order, a barrier with a wait list replaces the previous one without waiting for it. */
     bool barrier_replaces_barrier;
 
-    /* clEnqueueCopyBufferRect crashes on a sub-buffer. */
-    bool rect_copies_need_parents;
+    /* clEnqueueCopyBufferRect has been shown to work on a sub-buffer. PoCL 3.1 crashes. */
+    bool copies_rects_of_sub_buffers;
 
     /* A launch fails for want of registers although CL_KERNEL_WORK_GROUP_SIZE allows it, unless the
      * kernel was built with -cl-nv-maxrregcount. */

@@ -14,10 +14,10 @@ unsigned fy_paths_of_link(const ferry_link *link)
 }
 
 /* The copy between the buffer and a scratch buffer. */
-static bool copy_would_crash(const ferry_link *link, const struct fy_request *request)
+static bool copy_may_crash(const ferry_link *link, const struct fy_request *request)
 {
     cl_mem parent = NULL;
-    return link->quirks.rect_copies_need_parents && !request->pixel_bytes &&
+    return !link->quirks.copies_rects_of_sub_buffers && !request->pixel_bytes &&
            !fy_region_is_linear(&request->buffer_region) &&
            (link->cl->clGetMemObjectInfo(request->buffer, CL_MEM_ASSOCIATED_MEMOBJECT,
                                          sizeof(cl_mem), &parent, NULL) != CL_SUCCESS ||
@@ -26,7 +26,7 @@ static bool copy_would_crash(const ferry_link *link, const struct fy_request *re
 
 unsigned fy_paths_able(const ferry_link *link, const struct fy_request *request)
 {
-    if (request->plain_only || request->host_is_storage || copy_would_crash(link, request))
+    if (request->plain_only || request->host_is_storage || copy_may_crash(link, request))
         return 0;
     if (request->pixel_bytes)
         return fy_path_bit(FERRY_PATH_STAGED);
