@@ -38,10 +38,10 @@
 #define _CK_OPAQUE
 #endif
 
-/* `object` also has the alignment that is promised, and whether only an address told it. */
+/* `object` also has the alignment that is promised, and whether only an address told it. There is
+ * no padding, since rusticl 22.3 garbles copies of a struct with some. */
 typedef struct {
-    size_t base, size;
-    uint object;
+    size_t base, size, object;
 } _ck_bounds;
 
 #define _CK_ALIGNMENT_SHIFT 23
