@@ -345,6 +345,7 @@ static void a_user_event_of_the_program_causes_no_deadlock(void **state)
     if (s.a.link->quirks.runs_commands_on_callers) {
         close_scene(&s);
         skip();
+        return;
     }
     s.buffer = new_coherent(SIZE, 1, FERRY_BUFFER_NO_ZERO_COPY);
     cl_event later = new_user_event(&s.a);

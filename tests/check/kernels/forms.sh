@@ -48,14 +48,13 @@ oclgrind_problems() {
         }' n=0 objected=0 "$source" "$scratch/out"
 }
 
-# known_gap NAME: prints why this driver cannot be tested on those forms, or nothing.
+# known_gap SUBJECT: prints why this driver cannot be tested on those forms, or nothing.
 known_gap() {
     case ${CASE_PLATFORM-}:$1 in
-    rusticl:images | rusticl:lucky | rusticl:generic) echo 'rusticl 22.3 crashes on it with no checker' ;;
-    rusticl:pointers | rusticl:calls | rusticl:[2-9])
-        echo 'llvmpipe takes too long to compile a large twin that looks pointers up'
+    rusticl:images | rusticl:lucky | rusticl:generic:* | rusticl:*CL2.0)
+        echo 'rusticl 22.3 crashes on it with no checker'
         ;;
-    Intel:exchange) echo 'the driver lacks the overload that its twin calls, so it runs unchecked' ;;
+    Intel:exchange*) echo 'the driver lacks the overload that its twin calls, so it runs unchecked' ;;
     esac
 }
 
@@ -78,7 +77,7 @@ for subject in "${@:3}"; do
         options=
         sed -i 's/$/\r/' "$source"
     fi
-    gap=$(known_gap "$name")
+    gap=$(known_gap "$subject")
     if [ -n "$gap" ]; then
         skipped=$((skipped + 1))
         echo "skipped $subject: $gap"
