@@ -2,10 +2,13 @@
 #include "buffers.h"
 #include "messages.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define SIZE FY_MIB
@@ -18,6 +21,21 @@ static cl_kernel local_kernel;
 static pthread_t writer;
 static atomic_uint writes;
 static char writer_error[512];
+
+/* The 7.1 client tries to reconnect for ever, with no pause, and leaks a socket each time. On the
+ * loopback device that starves our threads and uses up all descriptors, so a refusal is made to
+ * take as long as on a distant network. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t size)
+{
+    enum { ROUND_TRIP_US = 100000 };
+    int result = (int)syscall(SYS_connect, socket, address, size);
+    int error = errno;
+    if (result < 0)
+        usleep(ROUND_TRIP_US);
+    errno = error;
+    return result;
+}
 
 static void *write_until_failure(void *unused)
 {
