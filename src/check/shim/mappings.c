@@ -40,9 +40,19 @@ FY_EXPORT void *mmap64(void *address, size_t size, int protection, int flags, in
     return NEXT(mmap64)(address, size, protection, flags, file, offset);
 }
 
+/* GCC's unmap the files that they read for a report, under locks of their own. A thread that has
+ * the checker's lock may be waiting for those. */
+static bool is_in_sanitizer(uintptr_t code)
+{
+    struct fy_object runtime;
+    return fy_object_at((uintptr_t)__sanitizer_set_death_callback, &runtime) && runtime.path[0] &&
+           fy_object_contains(&runtime, code);
+}
+
 FY_EXPORT int munmap(void *address, size_t size)
 {
-    losing_pages(address, size, CK_UNMAPPED);
+    if (!is_in_sanitizer(FY_CALLER))
+        losing_pages(address, size, CK_UNMAPPED);
     return NEXT(munmap)(address, size);
 }
 

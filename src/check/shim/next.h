@@ -6,6 +6,9 @@
 
 #include <stdatomic.h>
 
+/* In every sanitizer's runtime. */
+void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
+
 struct ck_next {
     _Alignas(16) const char *name; /* the alignment keeps the section free of padding */
     void *_Atomic address;

@@ -11,8 +11,6 @@
 #include <unistd.h>
 
 extern void *__libc_stack_end;
-/* In every sanitizer's runtime. */
-void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
 
 struct start {
     void *(*posix_routine)(void *);

@@ -6,14 +6,18 @@
 #include <string.h>
 #include <sys/mman.h>
 
+void __sanitizer_print_stack_trace(void);
+
 static const struct ck_shim *shim;
 static struct ck_block lost;
 static char *guarded;
+static unsigned unmapped;
 
 static void losing(uintptr_t begin, size_t size, enum ck_loss how)
 {
     if (how == CK_FREED)
         lost = (struct ck_block){begin, size};
+    unmapped += how == CK_UNMAPPED;
 }
 
 static bool lift_guard(int number, siginfo_t *info, void *context)
@@ -46,6 +50,9 @@ static void *check_all(void *unused)
     if (dlsym(RTLD_DEFAULT, "_Znwm"))
         check_pair("_Znwm", "_ZdlPv", 300);
     *(volatile char *)guarded = 1;
+    __sanitizer_print_stack_trace();
+    REQUIRE(unmapped == 0);
+    REQUIRE(munmap(guarded, 1) == 0 && unmapped == 1);
     return unused;
 }
 

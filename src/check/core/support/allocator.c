@@ -33,6 +33,10 @@ struct header {
 static _Atomic uint64_t stacks[((SMALL_BITS - LEAST_BITS) << STEP_BITS) + 1];
 static struct header *_Atomic kept[KEPT_BITS + 1];
 
+/* The system orders an unmapping before the next mapping of that address. This says so in C's
+ * terms, for ThreadSanitizer, which does not see direct calls. */
+static atomic_uint unmappings;
+
 static unsigned bits_of(size_t value)
 {
     return 64 - (unsigned)__builtin_clzll(value);
@@ -84,6 +88,7 @@ static struct header *map(size_t mapped_bytes, size_t block_bytes)
     errno = program_errno;
     if (address == -1)
         return NULL;
+    (void)atomic_load_explicit(&unmappings, memory_order_acquire);
     struct header *block = (struct header *)address; /* NOLINT(performance-no-int-to-ptr) */
     block->bytes = block_bytes;
     return block;
@@ -140,8 +145,10 @@ void ck_allocator_give(void *block)
     }
     if (bytes <= 1 << KEPT_BITS)
         header = atomic_exchange(&kept[bits_of(bytes - 1)], header);
-    if (header)
-        syscall(SYS_munmap, header, bytes);
+    if (!header)
+        return;
+    atomic_fetch_add_explicit(&unmappings, 1, memory_order_release);
+    syscall(SYS_munmap, header, bytes);
 }
 
 size_t ck_allocator_capacity(const void *block)
