@@ -89,6 +89,15 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
     return mapped;
 }
 
+/* The allocator may hand its addresses out again. */
+static cl_int unmap(cl_command_queue queue, cl_mem buffer, void *mapped, cl_uint count,
+                    const cl_event *waits, cl_event *event)
+{
+    if ((uintptr_t)mapped == ring_begin)
+        ring_begin = ring_end = 0;
+    return clEnqueueUnmapMemObject(queue, buffer, mapped, count, waits, event);
+}
+
 static struct connection simulate(struct speeds simulated, const ferry_link_params *params)
 {
     static struct fy_driver driver;
@@ -102,6 +111,7 @@ static struct connection simulate(struct speeds simulated, const ferry_link_para
     driver.clEnqueueReadBuffer = read_buffer;
     driver.clEnqueueCopyBuffer = copy_buffer;
     driver.clEnqueueMapBuffer = map_buffer;
+    driver.clEnqueueUnmapMemObject = unmap;
     return open_with(&driver, first_device, params);
 }
 
