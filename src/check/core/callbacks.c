@@ -9,7 +9,9 @@
 #define FIRST_PATIENCE_NS FY_NS_PER_S
 #define PAUSE_NS (50 * FY_NS_PER_US)
 
-static atomic_uint running, unfinished;
+#define LINGERING_NS (20 * FY_NS_PER_MS)
+
+static atomic_uint running, unfinished, waiters;
 static CK_GUARDED struct ck_clock hastened;
 static CK_GUARDED struct ck_late_callback *first, *last;
 static CK_GUARDED bool has_thread;
@@ -54,6 +56,18 @@ bool ck_must_put_off(bool may_be_early)
            (unfinished || !ck_clock_seen(&hastened, CK_POLLED));
 }
 
+/* Gives the program the time to enqueue what it would have before a real device was done. Only the
+ * first few do, and not once it waits. */
+static void linger(void)
+{
+    enum { LINGERING_CALLBACKS = 4 };
+    static atomic_uint count;
+    if (count++ >= LINGERING_CALLBACKS)
+        return;
+    for (uint64_t start = fy_now_ns(); !waiters && fy_now_ns() - start < LINGERING_NS;)
+        ck_sleep(PAUSE_NS);
+}
+
 static void *run_all(void *unused)
 {
     ck_lock();
@@ -61,6 +75,8 @@ static void *run_all(void *unused)
         struct ck_late_callback *callback = first;
         first = callback->next;
         ck_unlock();
+        if (callback->has_host_memory)
+            linger();
         callback->run(callback);
         unfinished--;
         ck_lock();
@@ -89,11 +105,10 @@ void ck_await_late_callbacks(void)
     static _Atomic uint64_t patience_ns = FIRST_PATIENCE_NS;
     if (!unfinished || ck_this_thread()->callback)
         return;
-    for (uint64_t start = fy_now_ns(); unfinished;) {
-        if (fy_now_ns() - start > patience_ns) {
-            patience_ns = fy_max(patience_ns / 4, FY_NS_PER_MS);
-            return;
-        }
+    waiters++;
+    for (uint64_t start = fy_now_ns(); unfinished && fy_now_ns() - start <= patience_ns;)
         ck_sleep(PAUSE_NS);
-    }
+    if (unfinished)
+        patience_ns = fy_max(patience_ns / 4, FY_NS_PER_MS);
+    waiters--;
 }

@@ -28,6 +28,7 @@ CK_LOCKED bool ck_must_put_off(bool may_be_early);
 
 struct ck_late_callback {
     void (*run)(struct ck_late_callback *callback);
+    bool has_host_memory;
     struct ck_late_callback *next;
 };
 

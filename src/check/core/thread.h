@@ -20,7 +20,8 @@ bool ck_start_thread(void *(*run)(void *), void *argument, size_t stack_bytes);
 /* A callback of the program that the thread is running. */
 struct ck_callback {
     struct ck_where registered;
-    const void *dying; /* the object of a destructor callback */
+    const void *dying;   /* the object of a destructor callback */
+    uintptr_t host_side; /* where the host memory of a command that has ended begins, or 0 */
 };
 
 enum ck_call_kind { CK_NO_CALL, CK_NON_BLOCKING_CALL, CK_BLOCKING_CALL };

@@ -89,6 +89,8 @@ void ck_may_block(void)
         CK_TELL(callback_blocks, (thread->callback));
         ck_unlock();
     }
+    /* They must be judged before the wait tells the model anything. */
+    ck_await_late_callbacks();
 }
 
 void ck_explain_failure(const char *format, ...)

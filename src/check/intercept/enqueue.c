@@ -1,6 +1,7 @@
 #include "check/intercept/enqueue.h"
 
 #include "check/core/callbacks.h"
+#include "check/core/model/contents.h"
 #include "check/core/model/extensions.h"
 #include "check/core/waits.h"
 
@@ -101,8 +102,7 @@ CK_LOCKED static void refuse(struct ck_command *command)
 {
     /* In case the driver takes it all the same. */
     for (unsigned i = 0; i < command->use_count; i++)
-        ck_spans_add(&command->uses[i].memory->root->defined, command->uses[i].view.extent,
-                     CK_ROUND_UP);
+        ck_mark_set(command->uses[i].memory->root, command->uses[i].view.extent);
     ck_command_forget_uses(command);
 }
 

@@ -218,6 +218,7 @@ static void CL_CALLBACK take_callback(cl_event handle, cl_int state, void *data)
     ck_unlock();
     if (is_late && ck_driver.clRetainEvent(handle) == CL_SUCCESS) {
         callback->late.run = run_late;
+        callback->late.has_host_memory = callback->callback.host_side;
         ck_put_off(&callback->late);
         return;
     }
@@ -238,6 +239,8 @@ static cl_int CL_API_CALL set_callback(cl_event handle, cl_int state, fy_event_c
         {ck_here()}, ck_ref(ck_object_live(handle, CK_KIND_EVENT)), state, run, user};
     if (callback->event)
         ck_object_add_dependent(&callback->event->object);
+    if (callback->event && state == CL_COMPLETE)
+        callback->callback.host_side = callback->event->host_sides[0];
     ck_unlock();
     cl_int status = ck_driver.clSetEventCallback(handle, state, take_callback, callback);
     if (status != CL_SUCCESS)

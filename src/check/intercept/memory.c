@@ -2,6 +2,7 @@
 #include "check/intercept/calls.h"
 
 #include "check/core/callbacks.h"
+#include "check/core/model/contents.h"
 #include "check/core/model/images.h"
 #include "check/intercept/extensions.h"
 
@@ -48,7 +49,7 @@ CK_LOCKED static struct ck_memory *create_within(enum ck_memory_type type, cl_me
         type = CK_OPAQUE;
     /* What is written through a view that is not judged must not count as never written. */
     if (type == CK_OPAQUE)
-        ck_spans_add(&parent->root->defined, parent->view.extent, CK_ROUND_UP);
+        ck_mark_set(parent->root, parent->view.extent);
     return ck_memory_create(type, handle, &parent->object,
                             (struct fy_span){begin + within.begin, begin + within.end},
                             inherit(flags, parent), ck_here());

@@ -138,6 +138,7 @@ void ck_totals_add_process(struct ck_totals *totals, const struct ck_journal *jo
     totals->limits |= tally->limits;
     totals->launches += tally->launches;
     totals->launches_checked += tally->launches_checked;
+    totals->launches_in_part += tally->launches_in_part;
     totals->kernels_checked += tally->kernels_checked;
     for (size_t i = 0; i < CK_UNCHECKED_REASONS; i++)
         totals->kernels_unchecked[i] += tally->kernels_unchecked[i];

@@ -40,7 +40,8 @@ struct ck_journal {
 
 struct ck_totals {
     uint64_t processes, calls, commands, watchable, watched, suppressed, hidden_notes;
-    uint64_t launches, launches_checked, kernels_checked, kernels_unchecked[CK_UNCHECKED_REASONS];
+    uint64_t launches, launches_checked, launches_in_part;
+    uint64_t kernels_checked, kernels_unchecked[CK_UNCHECKED_REASONS];
     uint64_t unfollowed; /* processes */
     uint64_t distinct[CK_SEVERITY_COUNT], seen[CK_SEVERITY_COUNT], unlisted[CK_SEVERITY_COUNT];
     uint32_t limits;

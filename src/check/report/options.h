@@ -19,7 +19,7 @@ struct ck_options {
     const char *dump_directory;
     const char *twin_directory; /* or NULL */
     const char *kernels;        /* for ck_wants_kernel */
-    bool rebuild;
+    bool bounds_only, rebuild;
     const char *cache_directory; /* that of the tuning cache, or NULL */
 
     bool warnings_as_errors;

@@ -69,7 +69,7 @@ struct ck_tally {
     _Atomic uint64_t calls, commands;
     _Atomic uint64_t watchable, watched; /* chances to watch host memory, and those taken */
     _Atomic uint32_t limits;             /* of enum ck_limit */
-    _Atomic uint64_t launches, launches_checked;
+    _Atomic uint64_t launches, launches_checked, launches_in_part;
     _Atomic uint64_t kernels_checked, kernels_unchecked[CK_UNCHECKED_REASONS];
 };
 

@@ -51,6 +51,15 @@ struct kf_node {
     const struct kf_token *first, *last;
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `child` is a name */
+#define KF_EACH_CHILD(child, node)                                                                 \
+    for (int side_ = 0; side_ < 3; side_++)                                                        \
+        for (const struct kf_node *child = side_ == 0   ? (node)->a                                \
+                                           : side_ == 1 ? (node)->b                                \
+                                                        : (node)->c;                               \
+             child; child = child->next)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* One declaration of a function, or its definition. */
 struct kf_declarator {
     struct kf_name *name;
@@ -72,6 +81,10 @@ struct kf_function {
     size_t parameter_count, variable_count;
     bool tangled;     /* it has jumps that do not follow its blocks */
     bool uses_unread; /* a name from a declaration that was not understood */
+
+    /* From the survey for a twin. */
+    bool waits, has_assembly;
+    unsigned result_traits;
 };
 
 struct kf_symbol {
@@ -83,6 +96,7 @@ struct kf_symbol {
     bool addressed;             /* so it may change through a pointer */
     const struct kf_name *name; /* of a variable, or NULL */
     unsigned twin_object;       /* its number there, or 0 */
+    unsigned traits, partings;  /* from the survey for a twin */
     const struct kf_token *declared;
     const struct kf_token *initialiser; /* or NULL */
     kf_doubt doubt;
@@ -91,7 +105,8 @@ struct kf_symbol {
 };
 
 /* The numbers that stand for the orders and scopes of atomic operations. */
-enum { KF_ORDER_RELAXED = 0, KF_SCOPE_ALL_DEVICES = 3 };
+enum { KF_ORDER_RELAXED = 0, KF_ORDER_ACQUIRE = 2, KF_ORDER_RELEASE = 3 };
+enum { KF_SCOPE_DEVICE = 2, KF_SCOPE_ALL_DEVICES = 3 };
 
 void kf_parse_declarations(struct kf_unit *unit);
 void kf_parse_body(struct kf_unit *unit, struct kf_function *function);

@@ -77,12 +77,15 @@ void json_set_coverage(json_t *object, const struct ck_totals *totals)
     set_count(object, "ranges_watched", totals->watched);
     set_count(object, "launches", totals->launches);
     set_count(object, "launches_checked", totals->launches_checked);
+    set_count(object, "launches_checked_in_part", totals->launches_in_part);
     set_count(object, "kernels_checked", totals->kernels_checked);
     json_t *limits = json_array();
     for (const struct ck_limit_row *limit = ck_limits; limit->id; limit++) {
         if (totals->limits & limit->bit)
             json_array_append_new(limits, json_string(limit->id));
     }
+    if (totals->launches_in_part)
+        json_array_append_new(limits, json_string("launches-in-part"));
     json_t *unchecked = json_object();
     for (size_t i = 0; i < CK_UNCHECKED_REASONS; i++) {
         if (!totals->kernels_unchecked[i])

@@ -57,7 +57,8 @@ static void rewrite(struct ck_program_facts *program)
 {
     char macros[] = "#undef cl_khr_fp64\n#define __OPENCL_VERSION__ 300\n";
     struct ck_twin_text *twin =
-        ck_twin_write(&(struct ck_twin_source){ck_inputs_of(program), macros}, 1, "k");
+        ck_twin_write(&(struct ck_twin_source){ck_inputs_of(program), macros}, 1,
+                      (struct ck_twin_request){"k", .may_be_deep = true});
     assert_int_equal(twin->unit_count, twin->outcome == CK_TWIN_WRITTEN);
     twins_written += twin->unit_count;
     for (size_t site = 0; twin->unit_count && site < twin->site_count; site++) {

@@ -1,6 +1,7 @@
 #include "check/core/model/command.h"
 
 #include "check/core/model/blind_spots.h"
+#include "check/core/model/contents.h"
 #include "check/core/model/svm.h"
 
 /* Past either, commands behind a user event are not judged. */
@@ -55,33 +56,6 @@ void ck_command_place(struct ck_command *command)
         ck_mapping_unmap(command->mapping, &command->origin);
 }
 
-/* The host may write such memory at any time. */
-static bool can_be_undefined(const struct ck_memory *root)
-{
-    return !root->wrapper && !ck_is_fine_grain(root);
-}
-
-static bool copies_undefined(const struct ck_command *command, const struct ck_use *to)
-{
-    const struct ck_use *from = command->uses;
-    return command->origin.action == CK_ACTION_TRANSFER && to != from && from->reads == CK_SURELY &&
-           fy_region_is_linear(&to->bytes) && can_be_undefined(to->memory->root) &&
-           fy_span_is_empty(ck_spans_find(&from->memory->root->defined, ck_hull(&from->bytes)));
-}
-
-static void update_contents(const struct ck_command *command, const struct ck_use *use)
-{
-    struct ck_memory *root = use->memory->root;
-    if (command->discards && can_be_undefined(root)) {
-        ck_spans_remove(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
-        root->discarded = command->origin.place;
-    } else if (copies_undefined(command, use)) {
-        ck_spans_remove(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
-    } else {
-        ck_spans_add(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
-    }
-}
-
 void ck_command_admit(struct ck_command *command)
 {
     enum ck_action action = command->origin.action;
@@ -94,7 +68,7 @@ void ck_command_admit(struct ck_command *command)
         const struct ck_use *use = &command->uses[i];
         use->memory->root->writes += use->writes != CK_NEVER;
         if (use->writes != CK_NEVER)
-            update_contents(command, use);
+            ck_update_contents(command, use);
         if (!command->blocking && action != CK_ACTION_MAP && action != CK_ACTION_UNMAP)
             ck_memory_record(use, &command->origin, &command->clock);
     }
@@ -164,6 +138,8 @@ void ck_command_forget_uses(struct ck_command *command)
         if (command->is_parked)
             ck_object_remove_dependent(&command->uses[i].memory->object);
         ck_unref(command->uses[i].memory);
+        if (command->uses[i].left_unset)
+            ck_free(command->uses[i].left_unset);
     }
     ck_unref(command->mapping);
     command->mapping = NULL;

@@ -40,6 +40,7 @@ CK_LOCKED static void finalise_memory(struct ck_object *object)
     if (memory->root == memory)
         forget_commands(memory);
     ck_free(memory->svm);
+    ck_free(memory->gaps);
 }
 
 static const struct ck_class classes[] = {
@@ -129,6 +130,7 @@ void ck_memory_record(const struct ck_use *use, const struct ck_origin *origin,
     }
     root->history[kept] = (struct ck_past){*origin, *use};
     root->history[kept].use.memory = NULL;
+    root->history[kept].use.left_unset = NULL;
     root->history_count = kept + 1;
 }
 

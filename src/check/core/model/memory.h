@@ -56,9 +56,11 @@ struct ck_use {
     bool may_wait;
     bool plain_access;      /* beside its atomic operations */
     bool from_own_host_ptr; /* a transfer between a USE_HOST_PTR object and its own storage */
+    bool broke_flags;       /* and that has been reported */
     int argument;           /* of a kernel, or -1 */
     const char *argument_name;
     struct ck_kernel_access read, write;
+    struct ck_gaps *left_unset; /* by a launch that was seen to write; NULL in history */
 };
 
 struct ck_past {
@@ -108,6 +110,7 @@ struct ck_memory {
     struct ck_mappings mappings;
     uint32_t gated_uses;       /* by commands that a user event holds back */
     struct ck_spans defined;   /* bytes that may have been given a value */
+    struct ck_gaps *gaps;      /* those among them that were seen to get none; or NULL */
     struct ck_where discarded; /* the migration that last made its contents undefined */
     struct ck_reminder idle;   /* once it is dead, to let its history go */
 };

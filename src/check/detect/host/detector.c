@@ -40,6 +40,8 @@ CK_LOCKED static void object_releasing_unlocking(struct ck_object *object)
 CK_LOCKED static struct ck_host_object examine_unlocking(struct fy_span span,
                                                          enum ck_rule too_small, uint64_t *scope)
 {
+    if (ck_judge_handle_as_pointer(span.begin))
+        return (struct ck_host_object){CK_HOST_UNKNOWN};
     ck_unlock();
     struct ck_host_object object = ck_host_object_at(span);
     uint64_t number = scope && ck_is_watching() ? ck_scope_of(span) : 0;
@@ -226,8 +228,31 @@ CK_LOCKED static void command_admitted(struct ck_command *command)
 
 CK_LOCKED static void after_enqueue_unlocking(struct ck_enqueue *enqueue)
 {
-    if (enqueue->is_accepted && concerns_host(&enqueue->command) && ck_is_watching())
+    if (enqueue->is_accepted && concerns_host(&enqueue->command) && ck_is_watching()) {
         ck_watch_after_unlocking(enqueue);
+        ck_note_readback(&enqueue->command);
+    }
+}
+
+CK_LOCKED static void argument_given(__attribute__((unused)) const struct ck_kernel *kernel,
+                                     __attribute__((unused)) unsigned index,
+                                     const struct ck_argument *argument)
+{
+    if (argument->kind != CK_ARGUMENT_OBJECT && argument->size == sizeof(cl_mem))
+        ck_judge_handle_as_pointer((uintptr_t)argument->value);
+}
+
+/* Watchpoints are a thread's own, and the callback's thread has none on later transfers. */
+CK_LOCKED static void event_called_back(struct ck_event *event)
+{
+    uintptr_t begin = event->host_sides[0];
+    CK_EACH (ck_transfer, transfer, &ck_transfers, begin, begin + 1) {
+        if (transfer->stores && transfer->admitted && transfer->is_sampled && !transfer->ended &&
+            !ck_clock_has(&event->clock, transfer->origin.moment) && !ck_watching_is_paused())
+            ck_tripwire_set(&transfer->tripwires,
+                            &(struct ck_tripwire_spec){transfer->bytes, CK_TRIPS_ON_ALL,
+                                                       .points = 3, .rank = CK_RANK_URGENT});
+    }
 }
 
 static void event_failed(const struct ck_event *event)
@@ -262,6 +287,7 @@ const struct ck_detector ck_host_detector = {
     .call_began = call_began,
     .object_releasing_unlocking = object_releasing_unlocking,
     .context_ended = ck_judge_context_end,
+    .argument_given = argument_given,
     .memory_requested_unlocking = memory_requested_unlocking,
     .memory_created = memory_created,
     .memory_deleted = memory_deleted,
@@ -275,5 +301,6 @@ const struct ck_detector ck_host_detector = {
     .command_ordered = command_ordered,
     .command_admitted = command_admitted,
     .after_enqueue_unlocking = after_enqueue_unlocking,
+    .event_called_back = event_called_back,
     .event_failed = event_failed,
 };

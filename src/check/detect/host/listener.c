@@ -76,6 +76,7 @@ static void losing(uintptr_t begin, size_t size, enum ck_loss how)
     ck_tripwires_discard(has_spare ? (struct fy_span){begin, ck_pages_around(span).end + 1} : span);
     if (how != CK_REPROTECTED) {
         ck_lose_mappings(span);
+        ck_lose_readback(span);
         if (judged)
             ck_judge_loss(span, words[how], 0, place);
     }
@@ -138,6 +139,7 @@ static void take_trap(const siginfo_t *info, void *context)
     struct ck_touch touch = {.place.stack = judged ? ck_stack_interrupted(context, true) : NULL};
     struct ck_registers registers = ck_registers_of(context);
     bool overreads = may_overread(registers.instruction);
+    touch.by_c_library = libc.begin <= registers.instruction && registers.instruction < libc.end;
     if (judged)
         ck_watch_scopes(registers.stack, touch.place);
     ck_lock();

@@ -110,8 +110,8 @@ struct ck_host_object ck_host_object_at(struct fy_span span)
         find_unmapped(span, &object);
     if (object.storage != CK_HOST_HEAP)
         find_poison(span, &object);
-    /* In a block that is large enough, such a word is more likely a pointer in a list. */
-    if (object.storage == CK_HOST_STACK || (object.storage && span.end > object.end))
+    /* In a block of just that size, such a word is more likely a pointer in a list. */
+    if (object.storage == CK_HOST_STACK || (object.storage && span.end != object.end))
         object.is_pointer = points_to_block_of_its_size(span);
     return object;
 }

@@ -14,12 +14,13 @@ CK_LOCKED static void at_argument(const struct ck_command *command, unsigned ind
     ck_at("argument set", command->kernel->arguments[index].set);
 }
 
-CK_LOCKED static void judge_flag(const struct ck_command *command, const struct ck_use *use,
-                                 cl_mem_flags flag, enum ck_certainty access)
+CK_LOCKED static bool judge_flag(const struct ck_command *command, const struct ck_use *use,
+                                 cl_mem_flags flag)
 {
-    if (!(use->memory->flags & flag) || access < CK_SOMETIMES)
-        return;
+    if (!(use->memory->flags & flag))
+        return false;
     bool writes = flag == CL_MEM_READ_ONLY;
+    enum ck_certainty access = writes ? use->writes : use->reads;
     ck_find(writes ? CK_KERNEL_WRITES_READ_ONLY : CK_KERNEL_READS_WRITE_ONLY,
             ck_severity_if(access == CK_SURELY), "%s %s%s%s " CK_LABEL ", which is %s",
             ck_actor(&command->origin, use).text, access == CK_SURELY ? "" : "may ",
@@ -29,16 +30,17 @@ CK_LOCKED static void judge_flag(const struct ck_command *command, const struct 
     ck_at_access(writes ? &use->write : &use->read, writes);
     ck_at_creation(&use->view.label);
     ck_fix("create it with CL_MEM_READ_WRITE at @2: the flag is about what kernels do");
+    return true;
 }
 
-void ck_judge_access_flags(const struct ck_command *command)
+void ck_judge_access_flags(struct ck_command *command, enum ck_certainty least)
 {
     for (unsigned i = 0; command->kernel && i < command->use_count; i++) {
-        const struct ck_use *use = &command->uses[i];
-        if (use->argument < 0)
+        struct ck_use *use = &command->uses[i];
+        if (use->argument < 0 || use->broke_flags)
             continue;
-        judge_flag(command, use, CL_MEM_READ_ONLY, use->writes);
-        judge_flag(command, use, CL_MEM_WRITE_ONLY, use->reads);
+        use->broke_flags = (use->writes >= least && judge_flag(command, use, CL_MEM_READ_ONLY)) ||
+                           (use->reads >= least && judge_flag(command, use, CL_MEM_WRITE_ONLY));
     }
 }
 

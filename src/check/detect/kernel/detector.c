@@ -7,7 +7,8 @@ CK_LOCKED static void judge_description(struct ck_command *command)
     unsigned thread = ck_this_thread()->number;
     ck_note_launching(command);
     ck_judge_arguments(command, thread);
-    ck_judge_access_flags(command);
+    /* What is only possible is left until a twin has had the chance to see it. */
+    ck_judge_access_flags(command, command->is_template ? CK_SOMETIMES : CK_SURELY);
     ck_kernel_launched(command->kernel, thread);
 }
 
@@ -33,6 +34,12 @@ CK_LOCKED static void enqueue_returned_unlocking(struct ck_enqueue *enqueue)
     ck_note_launched(enqueue->command.kernel);
 }
 
+CK_LOCKED static void command_placed(struct ck_command *command)
+{
+    ck_note_placed(command);
+    ck_judge_access_flags(command, CK_SOMETIMES);
+}
+
 const struct ck_detector ck_kernel_detector = {
     .driver_crashed = ck_judge_driver_crash,
     .object_entered_unlocking = ck_note_setting_unlocking,
@@ -41,5 +48,5 @@ const struct ck_detector ck_kernel_detector = {
     .command_described = judge_description,
     .before_enqueue_unlocking = before_enqueue_unlocking,
     .enqueue_returned_unlocking = enqueue_returned_unlocking,
-    .command_placed = ck_note_placed,
+    .command_placed = command_placed,
 };

@@ -9,7 +9,8 @@
 CK_LOCKED void ck_judge_argument_value(const struct ck_kernel *kernel, unsigned index,
                                        const struct ck_argument *argument);
 CK_LOCKED void ck_judge_arguments(const struct ck_command *launch, unsigned thread);
-CK_LOCKED void ck_judge_access_flags(const struct ck_command *launch);
+/* For the accesses that are that certain or more, and have not been reported. */
+CK_LOCKED void ck_judge_access_flags(struct ck_command *launch, enum ck_certainty least);
 
 /* threads.c */
 CK_LOCKED void ck_note_setting_unlocking(struct ck_object *object);

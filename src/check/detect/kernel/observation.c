@@ -89,8 +89,10 @@ CK_LOCKED static void note_write(struct ck_command *command, const struct ck_cap
         return;
     written->writes = CK_SURELY;
     command->kernel->signature->params[capture->index].writes = CK_SOMETIMES;
-    ck_judge_access_flags(&(struct ck_command){
-        .origin = command->origin, .uses = written, .use_count = 1, .kernel = command->kernel});
+    ck_judge_access_flags(
+        &(struct ck_command){
+            .origin = command->origin, .uses = written, .use_count = 1, .kernel = command->kernel},
+        CK_SURELY);
 }
 
 void ck_observe_after_unlocking(struct ck_enqueue *launch)

@@ -236,6 +236,7 @@ static size_t preferred_multiple(cl_kernel kernel, cl_device_id device)
 struct making {
     struct ck_checked_launch *launch;
     cl_kernel original;
+    cl_command_queue own_queue;
     bool is_made;
 };
 
@@ -247,7 +248,9 @@ static void make(void *data)
     /* One for each launch, so that threads share no arguments. */
     cl_kernel kernel = launch->kernel = ck_driver.clCreateKernel(twin->program, twin->name, NULL);
     launch->log = launch->log ? launch->log : create_log(launch);
-    if (!kernel || !launch->log)
+    if (!kernel || !launch->log ||
+        (twin->text->is_deep &&
+         !ck_create_shadow(&launch->shadow, twin->context, making->own_queue)))
         return;
     /* The program may have asked how wide the original's sub-groups are. */
     if (twin->text->uses_sub_groups && preferred_multiple(kernel, twin->device) !=
@@ -256,6 +259,8 @@ static void make(void *data)
     cl_uint count = (cl_uint)twin->text->parameter_count;
     cl_uint next = count;
     cl_int status = ck_driver.clSetKernelArg(kernel, next++, sizeof(cl_mem), &launch->log);
+    if (!status && twin->text->is_deep)
+        status = ck_driver.clSetKernelArg(kernel, next++, sizeof(cl_mem), &launch->shadow.buffer);
     for (cl_uint i = 0; i < count && !status; i++) {
         struct ck_given *given = &launch->given[i];
         enum ck_twin_parameter parameter = twin->text->parameters[i];
@@ -266,9 +271,10 @@ static void make(void *data)
     making->is_made = !status && declare(launch);
 }
 
-bool ck_make_kernel(struct ck_checked_launch *launch, cl_kernel original)
+bool ck_make_kernel(struct ck_checked_launch *launch, cl_kernel original,
+                    cl_command_queue own_queue)
 {
-    struct making making = {launch, original};
+    struct making making = {launch, original, own_queue};
     ck_on_own_stack(make, &making);
     return making.is_made;
 }

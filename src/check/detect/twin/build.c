@@ -204,7 +204,9 @@ static void write_text(struct ck_twin *twin, struct ck_key compiler)
         sources[i] = (struct ck_twin_source){ck_inputs_of(twin->recipe.units[i]->facts),
                                              ck_known_macros(compiler, options_of(twin, i))};
     ck_twin_free(twin->text);
-    twin->text = ck_twin_write(sources, count, twin->name);
+    twin->text = ck_twin_write(
+        sources, count,
+        (struct ck_twin_request){twin->name, twin->may_be_deep, twin->quirks.miscompiles_tails});
     for (size_t i = 0; i < count; i++)
         ck_free(sources[i].driver_macros);
     ck_free(sources);
@@ -223,11 +225,10 @@ static bool ask(const struct ck_twin *twin, struct ck_key compiler)
     return true;
 }
 
-void ck_twin_build(struct ck_twin *twin)
+static void write_and_build(struct ck_twin *twin, struct ck_key compiler)
 {
-    struct ck_key compiler = ck_compiler_key(twin->device);
-    twin->reason = CK_UNCHECKED_COMPILER;
     for (unsigned round = 0; round < MOST_ROUNDS; round++) {
+        twin->reason = CK_UNCHECKED_COMPILER;
         write_text(twin, compiler);
         enum ck_twin_outcome outcome = twin->text->outcome;
         if (outcome == CK_TWIN_SHARES_VARIABLES)
@@ -238,6 +239,21 @@ void ck_twin_build(struct ck_twin *twin)
                                                    : outcome == CK_TWIN_HAS_QUESTIONS;
         if (!must_ask || !twin->text->questions || !ask(twin, compiler))
             break;
+    }
+}
+
+void ck_twin_build(struct ck_twin *twin)
+{
+    struct ck_key compiler = ck_compiler_key(twin->device);
+    cl_ulong bytes = 0;
+    ck_driver.clGetDeviceInfo(twin->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    twin->device_bytes = bytes;
+    twin->may_be_deep = !ck_options.bounds_only;
+    write_and_build(twin, compiler);
+    /* Bounds ask less of the rewriter and of the compiler. */
+    if (!twin->program && twin->text->is_deep) {
+        twin->may_be_deep = false;
+        write_and_build(twin, compiler);
     }
     ck_twin_drop_units(twin->text);
 }

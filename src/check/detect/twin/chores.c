@@ -11,15 +11,6 @@
 
 enum { MOST_PENDING = 4096 };
 
-/* A queue of ours, since the program's may be held up by its other threads. */
-struct ck_reader {
-    cl_context context;
-    cl_device_id device;
-    cl_command_queue queue;
-    unsigned users;
-    struct ck_reader *next;
-};
-
 struct pending {
     struct ck_checked_launch *launch;
     cl_event event;
@@ -29,7 +20,6 @@ struct pending {
 _Atomic unsigned ck_twins_being_built;
 static _Atomic bool has_chores, must_poll;
 static CK_GUARDED bool some_context_ended;
-static CK_GUARDED struct ck_reader *readers;
 static CK_GUARDED struct ck_twin *unused_twins;
 static CK_GUARDED struct pending *all_pending;
 static CK_GUARDED unsigned pending_count, spinning_count;
@@ -42,46 +32,6 @@ void ck_twin_drop(struct ck_twin *twin)
     unused_twins = twin;
     has_chores = true;
     must_poll = true;
-}
-
-CK_LOCKED static void join_reader_unlocking(struct ck_twin *twin)
-{
-    struct ck_reader *reader = readers;
-    while (reader && (reader->context != twin->context || reader->device != twin->device))
-        reader = reader->next;
-    if (!reader) {
-        reader = CK_NEW(struct ck_reader);
-        ck_unlock();
-        cl_command_queue queue =
-            ck_driver.clCreateCommandQueue(twin->context, twin->device, 0, NULL);
-        ck_lock();
-        *reader = (struct ck_reader){twin->context, twin->device, queue, .next = readers};
-        readers = reader;
-    }
-    /* Another thread may have given the twin one meanwhile. */
-    struct ck_reader *replaced = twin->reader;
-    reader->users++;
-    twin->reader = reader;
-    if (replaced)
-        replaced->users--;
-}
-
-CK_LOCKED static void release_idle_readers_unlocking(void)
-{
-    for (struct ck_reader **link = &readers; *link;) {
-        struct ck_reader *reader = *link;
-        if (reader->users) {
-            link = &reader->next;
-            continue;
-        }
-        *link = reader->next;
-        ck_unlock();
-        if (reader->queue)
-            ck_driver.clReleaseCommandQueue(reader->queue);
-        ck_free(reader);
-        ck_lock();
-        link = &readers;
-    }
 }
 
 CK_LOCKED static void release_twins_unlocking(void)
@@ -100,45 +50,44 @@ CK_LOCKED static void release_twins_unlocking(void)
         ck_free(twin);
         ck_lock();
     }
-    release_idle_readers_unlocking();
+    ck_release_idle_readers_unlocking();
 }
 
 struct reading {
+    const struct ck_checked_launch *launch;
     cl_command_queue queue;
-    cl_mem buffer;
     struct ck_log *log;
+    struct ck_shadow_head *head;
     bool is_read;
 };
 
-/* Not a blocking call, which another thread's flush cuts short on some drivers. */
-static void read_log(void *data)
+static void read_results(void *data)
 {
     struct reading *reading = data;
-    cl_event event;
-    if (ck_driver.clEnqueueReadBuffer(reading->queue, reading->buffer, CL_FALSE, 0,
-                                      sizeof *reading->log, reading->log, 0, NULL, &event))
-        return;
-    ck_driver.clFlush(reading->queue);
-    reading->is_read = ck_driver.clWaitForEvents(1, &event) == CL_SUCCESS;
-    ck_driver.clReleaseEvent(event);
+    const struct ck_shadow *shadow = &reading->launch->shadow;
+    reading->is_read =
+        ck_read_own(reading->queue, reading->launch->log, reading->log, sizeof *reading->log) &&
+        (!reading->head ||
+         ck_read_own(reading->queue, shadow->buffer, reading->head, shadow->read_bytes));
 }
 
 /* Returns whether the log is still clean. */
 CK_LOCKED static bool judge_unlocking(struct ck_checked_launch *launch)
 {
-    if (!launch->twin->reader)
-        join_reader_unlocking(launch->twin);
-    struct ck_reader *reader = launch->twin->reader;
-    struct reading reading = {reader->queue, launch->log, ck_resize(NULL, sizeof *reading.log)};
-    reader->users++;
+    /* A recorded launch has an empty shadow, and several threads may be concluding its runs. */
+    bool has_shadow = launch->shadow.head && launch->shadow.head->most_items;
+    struct reading reading = {launch, ck_own_queue_unlocking(launch->twin),
+                              ck_resize(NULL, sizeof *reading.log),
+                              has_shadow ? launch->shadow.head : NULL};
     ck_unlock();
     if (reading.queue)
-        ck_on_own_stack(read_log, &reading);
+        ck_on_own_stack(read_results, &reading);
     ck_lock();
-    reader->users--;
     if (reading.is_read) {
         ck_count_checked(launch->subject);
-        ck_judge_log(launch, reading.log);
+        ck_tally->launches_in_part += !ck_was_checked_whole(launch);
+        if (ck_judge_log(launch, reading.log) && has_shadow && launch->command)
+            ck_apply_footprints(launch, launch->command);
     }
     bool is_clean = reading.is_read && !reading.log->slot[0].fault;
     ck_free(reading.log);
@@ -160,8 +109,11 @@ void ck_conclude_unlocking(struct ck_checked_launch *launch, bool has_ended)
         ck_driver.clReleaseKernel(launch->kernel);
     if (launch->log)
         ck_driver.clReleaseMemObject(launch->log);
+    if (launch->shadow.buffer)
+        ck_driver.clReleaseMemObject(launch->shadow.buffer);
     ck_forget_arguments(launch);
     ck_lock();
+    ck_forget_shadow(&launch->shadow);
     ck_twin_drop(twin);
     ck_unref(launch->program);
     ck_free(launch);
@@ -242,17 +194,23 @@ static void settle(void)
     ck_do_chores();
 }
 
-/* Registered late, it runs before the handlers that the driver has registered so far. */
+/* Once for each reason, so that it runs before the handlers that the driver has registered by then.
+ */
+static void settle_at_exit(bool *is_registered)
+{
+    *is_registered = *is_registered || atexit(settle) == 0;
+}
+
 void ck_await_builders_at_exit(void)
 {
     static bool is_registered;
-    is_registered = is_registered || atexit(settle) == 0;
+    settle_at_exit(&is_registered);
 }
 
 void ck_conclude_later(struct ck_checked_launch *launch, cl_event event)
 {
     static bool is_registered;
-    is_registered = is_registered || atexit(settle) == 0;
+    settle_at_exit(&is_registered);
     struct pending *pending = CK_NEW(struct pending);
     *pending = (struct pending){launch, event, all_pending};
     all_pending = pending;

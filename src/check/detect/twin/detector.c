@@ -47,8 +47,11 @@ CK_LOCKED static void substitute_unlocking(struct ck_enqueue *enqueue, struct ck
     if (is_made) {
         launch->log = twin->idle_log;
         twin->idle_log = NULL;
+        if (twin->text->is_deep)
+            ck_plan_shadow(launch, enqueue);
+        cl_command_queue queue = launch->shadow.needs_queue ? ck_own_queue_unlocking(twin) : NULL;
         ck_unlock();
-        is_made = ck_make_kernel(launch, (cl_kernel)command->kernel->object.handle);
+        is_made = ck_make_kernel(launch, (cl_kernel)command->kernel->object.handle, queue);
         ck_lock();
     }
     if (!is_made) {
@@ -120,6 +123,8 @@ CK_LOCKED static void conclude_all_unlocking(struct ck_enqueue *enqueue,
         next = launch->next;
         ck_count_unchecked(launch->subject, CK_UNCHECKED_UNFINISHED);
         if (has_ended && ck_nothing_awaits_host()) {
+            if (enqueue->substitute)
+                launch->command = &enqueue->command;
             ck_conclude_unlocking(launch, true);
             continue;
         }

@@ -20,7 +20,9 @@ struct ck_twin {
     struct fy_quirks quirks;
     bool knows_svm;
     size_t largest_group[CK_DIMENSIONS]; /* powers of two; or 0, for any */
-    struct ck_recipe recipe;             /* until it is built */
+    bool may_be_deep;
+    size_t device_bytes;
+    struct ck_recipe recipe; /* until it is built */
     uint64_t awaited_until_ns;
 
     /* Its builder has these until it sets `is_built`. */
@@ -51,6 +53,7 @@ struct ck_subject {
     bool is_wanted;
     _Atomic uint64_t *counted_in; /* of the tally, or NULL */
     struct ck_sampling sampling;
+    uint64_t shadows; /* that its launches have had */
     struct ck_twin *twins;
     struct ck_subject *next;
 };
@@ -64,6 +67,26 @@ struct ck_given {
     struct ck_extent extent;
     size_t foreign_bytes; /* at the start of the extent: the allocation that ends at the pointer */
     size_t pixels[3];
+
+    struct ck_shadowed *shadowed; /* or NULL */
+    struct fy_span unset;         /* its first bytes that had no value, if the twin is told */
+    bool is_alone;                /* no other argument shares its root */
+    bool is_known_unset;          /* its source alone shows that the kernel uses unset bytes */
+};
+
+struct ck_shadow {
+    cl_mem buffer;
+    struct ck_shadow_head *head; /* with the arguments' marks: before the launch, and then after */
+    size_t read_bytes, bytes;    /* of that, and of all */
+    bool needs_queue;
+};
+
+struct ck_reader {
+    cl_context context;
+    cl_device_id device;
+    cl_command_queue queue;
+    unsigned users;
+    struct ck_reader *next;
 };
 
 /* An SVM allocation that a launch may meet. */
@@ -89,6 +112,8 @@ struct ck_checked_launch {
 
     cl_kernel kernel;
     cl_mem log;
+    struct ck_shadow shadow;        /* of a deep twin */
+    struct ck_command *command;     /* while it is concluded inside its own call; else NULL */
     unsigned users;                 /* its command buffer, and each run that is not yet concluded */
     struct ck_checked_launch *next; /* in a command buffer */
 };
@@ -124,7 +149,8 @@ bool ck_ask_about_macros(const struct ck_twin *twin, struct ck_key compiler, con
 /* arguments.c. The first is false if some argument cannot be given again. */
 CK_LOCKED bool ck_copy_arguments(struct ck_checked_launch *launch,
                                  const struct ck_command *command);
-CK_UNLOCKED bool ck_make_kernel(struct ck_checked_launch *launch, cl_kernel original);
+CK_UNLOCKED bool ck_make_kernel(struct ck_checked_launch *launch, cl_kernel original,
+                                cl_command_queue own_queue);
 void ck_forget_arguments(struct ck_checked_launch *launch);
 
 /* chores.c: what is left to do with the driver once a launch has been made. */
@@ -141,8 +167,25 @@ CK_UNLOCKED void ck_do_chores(void);
 extern _Atomic unsigned ck_twins_being_built;
 CK_LOCKED void ck_await_builders_at_exit(void);
 
-/* verdict.c and wording.c */
-CK_LOCKED void ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *log);
-void ck_describe_sizes_and_scalars(const struct ck_checked_launch *launch, struct ck_text *text);
+/* readers.c. The first lasts as long as the twin, and is NULL if the driver gives none. */
+CK_LOCKED cl_command_queue ck_own_queue_unlocking(struct ck_twin *twin);
+CK_LOCKED void ck_release_idle_readers_unlocking(void);
+/* These wait, and return whether the command succeeded. The first releases its event. */
+bool ck_finish_own(cl_command_queue queue, cl_event event);
+bool ck_read_own(cl_command_queue queue, cl_mem buffer, void *contents, size_t bytes);
+
+/* shadow.c */
+CK_LOCKED void ck_plan_shadow(struct ck_checked_launch *launch, const struct ck_enqueue *enqueue);
+bool ck_create_shadow(struct ck_shadow *shadow, cl_context context, cl_command_queue queue);
+CK_LOCKED void ck_forget_shadow(struct ck_shadow *shadow);
+bool ck_watched_every_group(const struct ck_shadow_head *head);
+bool ck_was_checked_whole(const struct ck_checked_launch *launch);
+
+/* footprints.c */
+CK_LOCKED void ck_apply_footprints(const struct ck_checked_launch *launch,
+                                   struct ck_command *command);
+
+/* verdict.c. Returns whether the kernel did all that its source says. */
+CK_LOCKED bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *log);
 
 #endif

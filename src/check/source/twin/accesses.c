@@ -25,9 +25,15 @@ static const char *room_for(enum kf_space space, enum ck_twin_action action)
     return space == KF_IN_GLOBAL && action == CK_TWIN_READS ? "ZERO" : rooms[space];
 }
 
-/* An expression for the pointer _ck_a, or for a harmless one. */
-static const char *guard(struct kf_rewriter *r, struct kf_operand *into, const struct kf_type *type,
-                         struct ck_twin_site site, const struct kf_token *anchor)
+struct guard {
+    const char *statements; /* that come first */
+    const char *pointer;    /* an expression for _ck_a, or for a harmless one */
+    struct kf_access access;
+};
+
+static struct guard guard(struct kf_rewriter *r, struct kf_operand *into,
+                          const struct kf_type *type, struct ck_twin_site site,
+                          const struct kf_token *anchor)
 {
     const char *bytes = site.bytes ? KF_TEXT(r, "%zu", site.bytes) : "sizeof *_ck_a";
     const char *alignment =
@@ -35,11 +41,31 @@ static const char *guard(struct kf_rewriter *r, struct kf_operand *into, const s
     site.type = site.bytes ? NULL : kf_spell_type(&r->pool, type);
     site.bytes = site.bytes ? site.bytes : kf_bytes(type);
     site.alignment = site.alignment ? site.alignment : kf_alignment(type);
+    site.is_volatile = type->qualifiers.is_volatile;
     make_room(r, into->space, site.bytes, site.alignment);
     const char *bounds = kf_bounds(r, into);
-    return KF_TEXT(r, "_CK_GUARD(%s, %s, %s, %s, %s, %s, %s)", r->in_loop_test ? "_ck_in &=" : "",
-                   bounds, kf_address_text(r, into->space, "_ck_a"), bytes, alignment,
-                   kf_add_site(r, site, anchor), room_for(into->space, site.action));
+    const char *address = kf_address_text(r, into->space, "_ck_a");
+    struct guard result = {kf_use(r, into->unset, CK_TWIN_ADDRESSES, anchor)};
+    result.pointer = KF_TEXT(r, "_CK_GUARD(%s, %s, %s, %s, %s, %s, %s)",
+                             r->in_loop_test ? "_ck_in &=" : "", bounds, address, bytes, alignment,
+                             kf_add_site(r, site, anchor), room_for(into->space, site.action));
+    result.access = (struct kf_access){.anchor = anchor, .site = r->twin->site_count - 1};
+    if (kf_may_be_shared(r, into)) {
+        result.access.how = kf_number_touch(r);
+        kf_note_width(r, into->space, site.bytes, site.alignment);
+    } else if (!into->tracked) {
+        return result;
+    }
+    result.access.spot = KF_TEXT(r, "_ck_s%u", r->spots++);
+    result.access.bytes = kf_word(r);
+    result.statements = KF_TEXT(r, "%s %s = _ck_spot(%s, %s, %s = %s);", result.statements,
+                                result.access.spot, bounds, address, result.access.bytes, bytes);
+    return result;
+}
+
+static void add_statements(struct kf_rewriter *r, struct guard *guard, const char *more)
+{
+    guard->statements = KF_TEXT(r, "%s %s", guard->statements, more);
 }
 
 /* __auto_type forgets what an attribute said of the alignment. */
@@ -51,33 +77,71 @@ static const char *loosened(struct kf_rewriter *r, const char *pointer)
                    pointer);
 }
 
-void kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer, const char *step,
-                      struct ck_twin_site site, const struct kf_token *anchor)
+static void touch_in_builtin(struct kf_rewriter *r, struct guard *guard, enum kf_space space,
+                             struct kf_builtin_access use)
 {
-    if (pointer->type->kind != KF_POINTER || pointer->type->target->kind == KF_VOID)
-        return;
-    if (!*step && pointer->node->form == KF_E_ADDRESS && pointer->node->a->form == KF_E_VARIABLE)
-        return;
-    const char *checked = guard(r, pointer, pointer->type->target, site, anchor);
-    kf_wrap(r, pointer->node, "({ __auto_type _ck_a = (", KF_TEXT(r, ")%s; %s; })", step, checked));
+    struct kf_access *access = &guard->access;
+    struct kf_operand place = {.type = &kf_unknown_type, .space = space};
+    enum ck_twin_action action = use.site.action;
+    access->how |= use.manner;
+    if (action != CK_TWIN_WRITES)
+        add_statements(r, guard, kf_touch_read(r, access, &place, action == CK_TWIN_UPDATES));
+    if (action == CK_TWIN_UPDATES)
+        use.stored_unset = kf_either_unset(r, access->unset, use.stored_unset);
+    if (action != CK_TWIN_READS)
+        add_statements(r, guard, kf_touch_write(r, access, &place, use.stored_unset, "0"));
 }
 
-void kf_check_place(struct kf_rewriter *r, struct kf_operand *place, enum ck_twin_action action)
+const char *kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer,
+                             struct kf_builtin_access use, const struct kf_token *anchor)
+{
+    if (pointer->type->kind != KF_POINTER || pointer->type->target->kind == KF_VOID) {
+        r->twin->has_unseen_accesses = true;
+        return NULL;
+    }
+    if (!use.step && pointer->node->form == KF_E_ADDRESS &&
+        pointer->node->a->form == KF_E_VARIABLE && !kf_may_be_shared(r, pointer))
+        return NULL;
+    pointer->unset = kf_either_unset(r, pointer->unset, use.step_unset);
+    struct guard checked = guard(r, pointer, pointer->type->target, use.site, anchor);
+    if (checked.access.how)
+        touch_in_builtin(r, &checked, pointer->space, use);
+    kf_wrap(r, pointer->node, "({ __auto_type _ck_a = (",
+            KF_TEXT(r, ")%s; %s %s; })", use.step ? use.step : "", checked.statements,
+                    checked.pointer));
+    return checked.access.unset;
+}
+
+static struct kf_access check_whole(struct kf_rewriter *r, struct kf_operand *place,
+                                    enum ck_twin_action action)
 {
     const struct kf_node *whole = place->whole;
-    if (!place->is_place || !whole || place->whole_type->kind == KF_VOID)
-        return;
     const struct kf_type *type = place->whole_type;
     bool is_loose = place->is_loose || type->is_loose || type->kind == KF_UNKNOWN_TYPE;
-    const char *checked =
+    struct guard checked =
         guard(r, place, type, (struct ck_twin_site){action, .alignment = is_loose}, place->anchor);
-    if (is_loose)
-        checked = loosened(r, checked);
+    if (checked.access.how && action != CK_TWIN_WRITES)
+        add_statements(r, &checked,
+                       kf_touch_read(r, &checked.access, place, action == CK_TWIN_UPDATES));
+    const char *text = KF_TEXT(r, "); %s %s; })", checked.statements,
+                               is_loose ? loosened(r, checked.pointer) : checked.pointer);
     /* The pointee of a -> has no tokens of its own. */
     if (whole->form == KF_E_POINTEE)
-        kf_wrap(r, whole->a, "({ __auto_type _ck_a = (", KF_TEXT(r, "); %s; })", checked));
+        kf_wrap(r, whole->a, "({ __auto_type _ck_a = (", text);
     else
-        kf_wrap(r, whole, "(*({ __auto_type _ck_a = &(", KF_TEXT(r, "); %s; }))", checked));
+        kf_wrap(r, whole, "(*({ __auto_type _ck_a = &(", KF_TEXT(r, "%s)", text));
+    return checked.access;
+}
+
+struct kf_access kf_check_place(struct kf_rewriter *r, struct kf_operand *place,
+                                enum ck_twin_action action)
+{
+    struct kf_access access = {0};
+    if (place->is_place && place->whole && place->whole_type->kind != KF_VOID)
+        access = check_whole(r, place, action);
+    if (place->is_place && place->tracked && action != CK_TWIN_WRITES)
+        access.unset = kf_load_tracked(r, place, &access);
+    return access;
 }
 
 static struct kf_operand value_of_variable(struct kf_rewriter *r, struct kf_operand value,
@@ -99,10 +163,11 @@ struct kf_operand kf_value_of(struct kf_rewriter *r, struct kf_operand operand)
         struct kf_qualifiers space = {operand.space};
         operand.type = kf_pointer_to(&r->pool, kf_qualified(&r->pool, operand.type->target, space));
         operand.is_place = false;
+        kf_let_escape(r, &operand, operand.node);
         return operand;
     }
-    kf_check_place(r, &operand, CK_TWIN_READS);
-    struct kf_operand value = {operand.node, operand.type};
+    struct kf_operand value = {operand.node, operand.type,
+                               .unset = kf_check_place(r, &operand, CK_TWIN_READS).unset};
     if (value.type->kind == KF_POINTER) {
         value.space = value.type->target->qualifiers.space;
         value.origin = operand.node;

@@ -29,6 +29,11 @@ const char *kf_temporary(struct kf_rewriter *r)
     return KF_TEXT(r, "_ck_t%u", r->temporaries++);
 }
 
+const char *kf_word(struct kf_rewriter *r)
+{
+    return KF_TEXT(r, "_ck_w%u", r->words++);
+}
+
 const char *kf_address_text(struct kf_rewriter *r, enum kf_space space, const char *pointer)
 {
     bool stays = space == KF_IN_CONSTANT || space == KF_IN_GLOBAL;
@@ -44,16 +49,16 @@ static const char *bounds_of_variable(struct kf_rewriter *r, const struct kf_ope
     if (!variable->twin_object)
         variable->twin_object = kf_add_object(r, variable, operand->space, -1);
     const char *name = variable->name->text;
-    return KF_TEXT(r, "_ck_object(%s, sizeof %s, %u, __alignof__(%s))",
+    return KF_TEXT(r, "_ck_object(%s, sizeof %s, %u%s, __alignof__(%s))",
                    kf_address_text(r, operand->space, KF_TEXT(r, "&%s", name)), name,
-                   variable->twin_object, name);
+                   variable->twin_object, operand->space == KF_IN_LOCAL ? " | _CK_LOCAL_BITS" : "",
+                   name);
 }
 
 static void after_evaluating(struct kf_rewriter *r, const struct kf_node *node, const char *target,
                              const char *bounds)
 {
-    kf_wrap(r, node, "({ __auto_type _ck_v = (",
-            KF_TEXT(r, "); %s = %s; _ck_v; })", target, bounds));
+    kf_after_value(r, node, KF_TEXT(r, "%s = %s;", target, bounds));
 }
 
 const char *kf_bounds(struct kf_rewriter *r, struct kf_operand *operand)
@@ -97,8 +102,12 @@ void kf_retype(struct kf_rewriter *r, struct kf_operand *operand, const struct k
     if (to > from && !operand->is_null)
         r->raised_alignments |= 2 * (to - from);
     if (operand->type->kind != KF_POINTER)
-        *operand = (struct kf_operand){operand->node, .origin = operand->node,
-                                       .is_null = operand->is_null};
+        *operand = (struct kf_operand){operand->node, &kf_unknown_type, .origin = operand->node,
+                                       .is_null = operand->is_null, .unset = operand->unset};
+    r->narrows_pointers |=
+        !operand->is_null && !(operand->variable && !operand->space) &&
+        (operand->type->kind != KF_POINTER ||
+         kf_narrowest_part(type->target) < kf_narrowest_part(operand->type->target));
     /* A variable's address is taken in its own space. */
     if (operand->variable)
         kf_bounds(r, operand);

@@ -7,49 +7,78 @@
 enum { HALF_BYTES = 2 };
 
 /* vloadN, vstoreN, and their forms for half. The last two arguments are an offset and a pointer. */
-static void check_lanes(struct kf_rewriter *r, const struct kf_node *call,
-                        struct kf_operand *offset)
+static const char *check_lanes(struct kf_rewriter *r, const struct kf_node *call,
+                               struct kf_operand *offset)
 {
     const char *name = call->name->text;
     struct kf_operand *pointer = offset + 1;
     size_t lanes = strtoul(name + strcspn(name, "0123456789"), NULL, 10);
     lanes = lanes ? lanes : 1;
     bool is_aligned = strstr(name, "a_half");
+    bool loads = name[1] == 'l';
     size_t stride = is_aligned && lanes == 3 ? 4 : lanes;
     size_t element = pointer->type->kind == KF_POINTER ? kf_bytes(pointer->type->target) : 0;
     if (!element || (strstr(name, "half") && element != HALF_BYTES) ||
-        pointer->type->target->kind == KF_VECTOR)
-        return;
+        pointer->type->target->kind == KF_VECTOR) {
+        r->twin->has_unseen_accesses = true;
+        return NULL;
+    }
     const char *kept = kf_temporary(r);
     kf_wrap(r, offset->node, KF_TEXT(r, "(%s.size = (", kept), "), (size_t)0)");
-    struct ck_twin_site site = {name[1] == 'l' ? CK_TWIN_READS : CK_TWIN_WRITES,
-                                .bytes = lanes * element,
-                                .alignment = is_aligned ? stride * element : element};
+    struct kf_builtin_access use = {{loads ? CK_TWIN_READS : CK_TWIN_WRITES,
+                                     .bytes = lanes * element,
+                                     .alignment = is_aligned ? stride * element : element},
+                                    KF_TEXT(r, " + %s.size * %zu", kept, stride),
+                                    offset->unset,
+                                    loads ? NULL : offset[-1].unset};
     if (is_aligned)
-        r->raised_alignments |= (unsigned)site.alignment & ~(unsigned)HALF_BYTES;
-    kf_check_pointer(r, pointer, KF_TEXT(r, " + %s.size * %zu", kept, stride), site, call->first);
+        r->raised_alignments |= (unsigned)use.site.alignment & ~(unsigned)HALF_BYTES;
+    return kf_check_pointer(r, pointer, use, call->first);
 }
 
-static const char *check_copied(struct kf_rewriter *r, const struct kf_node *call,
-                                struct kf_operand *side, const char *name,
-                                enum ck_twin_action action)
+/* One end of an asynchronous copy, as expressions. */
+struct copied {
+    const char *check, *spot, *stride, *fault;
+    unsigned how;
+};
+
+static struct copied check_copied(struct kf_rewriter *r, const struct kf_node *call,
+                                  struct kf_operand *side, const char *name,
+                                  enum ck_twin_action action)
 {
     const char *bounds = kf_bounds(r, side);
+    const char *address = kf_address_text(r, side->space, name);
     struct ck_twin_site site = {action, .alignment = kf_alignment(side->type->target)};
-    return KF_TEXT(r, "_ck_check_copy(_ck, %s, %s, sizeof *%s, _ck_n, %s, %s)", bounds,
-                   kf_address_text(r, side->space, name), name,
-                   side->space == KF_IN_LOCAL ? "1" : "_ck_stride",
-                   kf_add_site(r, site, call->first));
+    struct copied end = {.spot = KF_TEXT(r, "_ck_spot(%s, %s, 0)", bounds, address),
+                         .stride = side->space == KF_IN_LOCAL ? "1" : "_ck_stride",
+                         .fault = kf_add_site(r, site, call->first)};
+    end.check = KF_TEXT(r, "_ck_check_copy(_ck, %s, %s, sizeof *%s, _ck_n, %s, %s)", bounds,
+                        address, name, end.stride, end.fault);
+    if (r->twin->is_deep) {
+        end.how = kf_number_touch(r) | CK_BY_COPY | (action == CK_TWIN_WRITES ? CK_BY_WRITING : 0);
+        kf_note_width(r, side->space, site.alignment, site.alignment);
+    }
+    return end;
 }
 
 /* A bad copy is made empty, since every work-item must still reach it and its event. */
 static void check_copy(struct kf_rewriter *r, const struct kf_node *call,
                        struct kf_operand *arguments, bool is_strided)
 {
-    if (arguments[0].type->kind != KF_POINTER || arguments[1].type->kind != KF_POINTER)
+    if (arguments[0].type->kind != KF_POINTER || arguments[1].type->kind != KF_POINTER) {
+        r->twin->has_unseen_accesses = true;
         return;
-    const char *from = check_copied(r, call, &arguments[1], "_ck_from", CK_TWIN_READS);
-    const char *to = check_copied(r, call, &arguments[0], "_ck_to", CK_TWIN_WRITES);
+    }
+    struct copied from = check_copied(r, call, &arguments[1], "_ck_from", CK_TWIN_READS);
+    struct copied to = check_copied(r, call, &arguments[0], "_ck_to", CK_TWIN_WRITES);
+    const char *touch = "";
+    r->copies = true;
+    if (r->twin->is_deep)
+        touch = KF_TEXT(r,
+                        "_ck_ok &= !%s; _ck_touch_copy(_ck, %s, %s, (uint2)(%s, %s), "
+                        "(uint2)(%u, %u), (uint2)(%s, %s), _ck_ok ? _ck_n : 0, sizeof *_ck_to);",
+                        kf_is_alone(r, call), from.spot, to.spot, from.stride, to.stride, from.how,
+                        to.how, from.fault, to.fault);
     const struct kf_token *comma = kf_separator(call->first + 2);
     kf_edit(r, call->first)->instead = "({ __auto_type _ck_to =";
     kf_edit(r, comma)->instead = "); __auto_type _ck_from = (";
@@ -61,24 +90,31 @@ static void check_copy(struct kf_rewriter *r, const struct kf_node *call,
         comma = kf_separator(comma + 1);
     }
     kf_edit(r, comma)->instead = KF_TEXT(
-        r, "); %s bool _ck_ok = %s; _ck_ok &= %s; %s(_ck_to, _ck_from, _ck_ok ? _ck_n : 0, %s",
-        is_strided ? "" : "size_t _ck_stride = 1;", from, to, call->name->text,
+        r, "); %s bool _ck_ok = %s; _ck_ok &= %s; %s %s(_ck_to, _ck_from, _ck_ok ? _ck_n : 0, %s",
+        is_strided ? "" : "size_t _ck_stride = 1;", from.check, to.check, touch, call->name->text,
         is_strided ? "_ck_stride," : "");
     kf_edit(r, call->last)->instead = "); })";
 }
 
-static void check_atomic(struct kf_rewriter *r, const struct kf_node *call,
-                         struct kf_operand *arguments, size_t count)
+/* An exchange replaces what it finds, which need not have had a value. */
+static const char *check_atomic(struct kf_rewriter *r, const struct kf_node *call,
+                                struct kf_operand *arguments, size_t count)
 {
     const char *name = call->name->text;
-    struct ck_twin_site site = {CK_TWIN_UPDATES};
+    enum ck_twin_action action = CK_TWIN_UPDATES;
     if (kf_listed(name, "atomic_load*"))
-        site.action = CK_TWIN_READS;
+        action = CK_TWIN_READS;
     else if (kf_listed(name, "atomic_store* atomic_init atomic_flag_clear*"))
-        site.action = CK_TWIN_WRITES;
-    kf_check_pointer(r, &arguments[0], "", site, call->first);
+        action = CK_TWIN_WRITES;
+    struct kf_builtin_access use = {{action}, .manner = kf_manner_of_atomic(call)};
+    if (kf_listed(name, "atomic_xchg atom_xchg atomic_exchange*"))
+        use.site.action = CK_TWIN_WRITES;
+    const char *unset = kf_check_pointer(r, &arguments[0], use, call->first);
     if (count > 1 && kf_listed(name, "atomic_compare_exchange_*"))
-        kf_check_pointer(r, &arguments[1], "", site, call->first);
+        kf_check_pointer(r, &arguments[1], (struct kf_builtin_access){{action}}, call->first);
+    if (r->twin->is_deep)
+        kf_order_by_atomic(r, call, action);
+    return unset;
 }
 
 static struct kf_operand in_space(struct kf_rewriter *r, const struct kf_node *call,
@@ -102,32 +138,67 @@ static void mask_local_id(struct kf_rewriter *r, const struct kf_node *call)
     kf_wrap(r, call, "_CK_LOCAL_ID(", KF_TEXT(r, ", %d)", (int)call->a->number.value));
 }
 
+/* Of a function that no other here is about. */
+static const char *follow_values(struct kf_rewriter *r, const struct kf_node *call,
+                                 const struct kf_operand *arguments, size_t count)
+{
+    const char *name = call->name->text;
+    const char *unset = NULL;
+    for (const struct kf_operand *at = arguments; at < arguments + count; at++) {
+        if (at->type->kind == KF_POINTER)
+            r->twin->has_unseen_accesses |=
+                kf_may_be_shared(r, at) && !kf_listed(name, "printf prefetch get_fence");
+        else if (strcmp(name, "printf") == 0)
+            kf_use_value(r, at, CK_TWIN_PRINTS);
+        else if (at == arguments + 1 && kf_listed(name, "select bitselect mix shuffle2"))
+            unset = kf_both_unset(r, unset, at->unset);
+        else if (at->unset)
+            unset = kf_listed(name, "as_* convert_*") ? at->unset
+                                                      : kf_either_unset(r, unset, at->unset);
+    }
+    /* The result of these may be another work-item's value. */
+    return strstr(name, "_group_") ? NULL : unset;
+}
+
+static void check_image_call(struct kf_rewriter *r, const struct kf_node *call,
+                             struct kf_operand *arguments, size_t count)
+{
+    bool writes = call->name->text[0] == 'w';
+    for (size_t i = 1; i < count; i++)
+        kf_use_value(r, &arguments[i],
+                     writes && i == count - 1 ? CK_TWIN_STORES : CK_TWIN_ADDRESSES);
+    kf_check_image_call(r, call, arguments, count);
+}
+
 struct kf_operand kf_check_builtin(struct kf_rewriter *r, const struct kf_node *call,
                                    struct kf_operand *arguments, size_t count)
 {
     const char *name = call->name->text;
+    struct kf_operand result = {call, &kf_unknown_type};
     r->twin->uses_sub_groups |= strstr(name, "sub_group") != NULL;
     r->has_barriers |=
         kf_listed(name, "barrier work_group_* sub_group_* async_* wait_group_events");
-    if (!count)
-        return (struct kf_operand){call, &kf_unknown_type};
+    if (!count || (r->twin->is_deep && kf_synchronise(r, call)))
+        return result;
     if (strcmp(name, "get_local_id") == 0)
         mask_local_id(r, call);
     else if (count == 2 + (size_t)(name[1] == 's') && kf_listed(name, "vload* vstore*"))
-        check_lanes(r, call, &arguments[count - 2]);
-    else if (kf_listed(name, "atomic_* atom_*"))
-        check_atomic(r, call, arguments, count);
+        result.unset = check_lanes(r, call, &arguments[count - 2]);
+    else if (kf_listed(name, "atomic_* atom_*") && strcmp(name, "atomic_work_item_fence") != 0)
+        result.unset = check_atomic(r, call, arguments, count);
     else if (kf_listed(name, "fract frexp lgamma_r modf remquo sincos"))
-        kf_check_pointer(r, &arguments[count - 1], "", (struct ck_twin_site){CK_TWIN_WRITES},
+        kf_check_pointer(r, &arguments[count - 1], (struct kf_builtin_access){{CK_TWIN_WRITES}},
                          call->first);
     else if (count == 4 && strcmp(name, "async_work_group_copy") == 0)
         check_copy(r, call, arguments, false);
     else if (count == 5 && strcmp(name, "async_work_group_strided_copy") == 0)
         check_copy(r, call, arguments, true);
     else if (kf_listed(name, "read_image* write_image*"))
-        kf_check_image_call(r, call, arguments, count);
+        check_image_call(r, call, arguments, count);
     else if (kf_listed(name, "to_global to_local to_private") &&
              arguments->type->kind == KF_POINTER)
         return in_space(r, call, arguments[0]);
-    return (struct kf_operand){call, &kf_unknown_type};
+    else
+        result.unset = follow_values(r, call, arguments, count);
+    return result;
 }

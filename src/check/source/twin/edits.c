@@ -25,6 +25,12 @@ void kf_wrap(struct kf_rewriter *r, const struct kf_node *node, const char *befo
     kf_wrap_tokens(r, node->first, node->last, before, after);
 }
 
+void kf_after_value(struct kf_rewriter *r, const struct kf_node *node, const char *statements)
+{
+    if (*statements)
+        kf_wrap(r, node, "({ __auto_type _ck_v = (", KF_TEXT(r, "); %s _ck_v; })", statements));
+}
+
 void kf_drop(struct kf_rewriter *r, const struct kf_token *first, const struct kf_token *last)
 {
     while (first <= last)

@@ -1,12 +1,14 @@
 /* Functions and their calls. A helper gets hidden parameters: the work-item's state, the path that
- * led to it, and the bounds of each pointer. The kernel gets the log and its arguments' extents. */
+ * led to it, its group's split, and each argument's origin and bounds. The kernel gets the log, the
+ * shadow and its arguments' extents. */
 #include "check/source/twin/rewriter.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { MOST_ARGUMENTS = 1024 };
 
-static struct kf_function *functions_named(struct kf_edited_unit *edited, const char *text)
+struct kf_function *kf_functions_named(struct kf_edited_unit *edited, const char *text)
 {
     const struct kf_name *name = kf_find_name(&edited->unit, text, strlen(text));
     return name && name->symbol ? name->symbol->function : NULL;
@@ -25,18 +27,24 @@ struct candidates {
     size_t count;
     const struct kf_function *last;
     const struct kf_type **carriers; /* for each position: a parameter that has bounds, or NULL */
+    bool *may_be_unset;              /* likewise */
+    bool waits;
 };
 
 static struct candidates find_candidates(struct kf_rewriter *r, const char *name, size_t count)
 {
-    struct candidates found = {.carriers = kf_alloc(&r->pool, count * sizeof(void *))};
+    struct candidates found = {.carriers = kf_alloc(&r->pool, count * sizeof(void *)),
+                               .may_be_unset = kf_alloc(&r->pool, count)};
     for (size_t i = 0; i < r->unit_count; i++) {
-        for (struct kf_function *f = functions_named(&r->units[i], name); f; f = f->overload) {
+        for (struct kf_function *f = kf_functions_named(&r->units[i], name); f; f = f->overload) {
             kf_spend(&r->pool, 1 + count);
             if (!f->text || count_parameters(f->type) != count)
                 continue;
             found.count++;
             found.last = f;
+            found.waits |= f->waits;
+            for (size_t p = 0; r->twin->is_deep && p < f->parameter_count; p++)
+                found.may_be_unset[p] |= f->parameters[p]->traits & KF_MAY_BE_UNSET;
             const struct kf_type **carrier = found.carriers;
             for (const struct kf_member *m = f->type->parameters; m; m = m->next, carrier++)
                 *carrier = kf_carries_bounds(m->type) ? m->type : *carrier;
@@ -67,12 +75,22 @@ static unsigned add_call(struct kf_rewriter *r, const struct kf_node *node)
     return call->number;
 }
 
+static bool returns_unset(const struct kf_function *function)
+{
+    enum kf_kind kind = function->type->target->kind;
+    return (function->result_traits & KF_MAY_BE_UNSET) && kind >= KF_BOOL && kind <= KF_VECTOR;
+}
+
 static struct kf_operand call_helper(struct kf_rewriter *r, const struct kf_node *call,
                                      struct kf_operand *arguments, size_t count,
                                      struct candidates callees)
 {
     const char *hidden = KF_TEXT(r, "%s _ck, _CK_CALL%u", count ? "," : "", add_call(r, call));
+    if (callees.waits)
+        hidden = KF_TEXT(r, "%s, %s", hidden, r->split);
     for (size_t i = 0; i < count; i++) {
+        if (callees.may_be_unset[i])
+            hidden = KF_TEXT(r, "%s, %s", hidden, arguments[i].unset ? arguments[i].unset : "0");
         if (!callees.carriers[i])
             continue;
         if (callees.count == 1)
@@ -88,6 +106,10 @@ static struct kf_operand call_helper(struct kf_rewriter *r, const struct kf_node
         const char *kept = kf_temporary(r);
         kf_store_bounds(r, &result, kept);
         result.bounds = kept;
+    }
+    if (callees.count == 1 && returns_unset(callees.last)) {
+        result.unset = kf_word(r);
+        kf_after_value(r, call, KF_TEXT(r, "%s = _ck->returned_unset;", result.unset));
     }
     return result;
 }
@@ -125,6 +147,9 @@ void kf_rewrite_return(struct kf_rewriter *r, const struct kf_node *jump)
     } else if (jump->a && type->kind == KF_POINTER) {
         kf_retype(r, &result, type);
         kf_store_bounds(r, &result, "_ck->returned");
+    } else if (jump->a && returns_unset(r->function)) {
+        kf_after_value(r, jump->a,
+                       KF_TEXT(r, "_ck->returned_unset = %s;", result.unset ? result.unset : "0"));
     }
 }
 
@@ -138,9 +163,11 @@ static const char *bounds_of_argument(struct kf_rewriter *r, const struct kf_sym
     unsigned object = kf_add_object(r, parameter, space, (int)index);
     if (type->kind == KF_IMAGE)
         return KF_TEXT(r, "_ck_object(_ck_e%zu.x, _ck_e%zu.y, %u, 1)", index, index, object);
+    const char *bits =
+        space == KF_IN_LOCAL ? "_CK_LOCAL_BITS" : KF_TEXT(r, "_CK_ARGUMENT_BITS(%u)", object);
     const char *bounds =
-        KF_TEXT(r, "_ck_object(%s - _ck_e%zu.x, _ck_e%zu.y, %u, 128)",
-                kf_address_text(r, space, parameter->name->text), index, index, object);
+        KF_TEXT(r, "_ck_object(%s - _ck_e%zu.x, _ck_e%zu.y, %u | %s, 128)",
+                kf_address_text(r, space, parameter->name->text), index, index, object, bits);
     if (space != KF_IN_GLOBAL)
         return bounds;
     return KF_TEXT(r, "_CK_LIST(%u, %s)", r->listed_arguments++, bounds);
@@ -171,6 +198,35 @@ static const char *kernel_prologue(struct kf_rewriter *r, const struct kf_functi
     return text;
 }
 
+static const char *numbered(struct kf_rewriter *r, const char *type, char letter, const char *value,
+                            unsigned count)
+{
+    size_t each = strlen(type) + strlen(value) + sizeof "  _ck_t4294967295 = ;";
+    char *text = kf_alloc(&r->pool, count * each + 1);
+    char *end = text;
+    for (unsigned i = 0; i < count; i++)
+        end += sprintf(end, " %s _ck_%c%u = %s;", type, letter, i, value);
+    return text;
+}
+
+/* The variables that the body has been found to need. */
+static const char *declarations(struct kf_rewriter *r, const struct kf_function *function)
+{
+    const char *text = "";
+    for (size_t i = 0; i < function->variable_count; i++) {
+        bool is_parameter = i < function->parameter_count;
+        if (r->has_bounds[i] && !is_parameter)
+            text = KF_TEXT(r, "%s _CK_NEW(b%zu)", text, i);
+        if (r->is_tracked[i] && (!is_parameter || r->routine == r->kernel))
+            text = KF_TEXT(r, "%s uint _ck_u%zu = 0;", text, i);
+        if (r->is_tracked[i])
+            text = KF_TEXT(r, "%s ulong _ck_m%zu = 0; bool _ck_x%zu = 0;", text, i, i);
+    }
+    return KF_TEXT(r, "%s%s%s%s", text, numbered(r, "_ck_bounds", 't', "_ck_any()", r->temporaries),
+                   numbered(r, "uint", 'w', "0", r->words),
+                   numbered(r, "uint2", 's', "0", r->spots));
+}
+
 static void rewrite_body(struct kf_rewriter *r, struct kf_function *function)
 {
     kf_parse_body(&r->edited->unit, function);
@@ -178,16 +234,13 @@ static void rewrite_body(struct kf_rewriter *r, struct kf_function *function)
         kf_give_up(&r->pool);
     r->function = function;
     r->has_bounds = kf_alloc(&r->pool, function->variable_count);
-    r->temporaries = 0;
+    r->is_tracked = kf_alloc(&r->pool, function->variable_count);
+    r->temporaries = r->words = r->spots = 0;
+    r->split = "_ck_split";
+    r->cannot_vote |= function->waits && function->tangled;
     kf_walk_statement(r, function->body);
     const char *text = r->routine == r->kernel ? kernel_prologue(r, function) : "";
-    for (size_t i = function->parameter_count; i < function->variable_count; i++) {
-        if (r->has_bounds[i])
-            text = KF_TEXT(r, "%s _CK_NEW(b%zu)", text, i);
-    }
-    for (unsigned i = 0; i < r->temporaries; i++)
-        text = KF_TEXT(r, "%s _CK_NEW(t%u)", text, i);
-    kf_edit(r, function->text)->after = text;
+    kf_edit(r, function->text)->after = KF_TEXT(r, "%s%s", text, declarations(r, function));
 }
 
 static const char *hidden_parameters(struct kf_rewriter *r, const struct kf_declarator *declarator,
@@ -195,14 +248,19 @@ static const char *hidden_parameters(struct kf_rewriter *r, const struct kf_decl
 {
     if (strcmp(declarator->name->text, r->kernel->name) == 0) {
         const char *text = "__global uchar *_ck_log";
+        if (r->twin->is_deep)
+            text = KF_TEXT(r, "%s, __global uchar *_ck_shadow", text);
         for (size_t i = 0; i < r->twin->parameter_count; i++)
             text = r->twin->parameters[i] ? KF_TEXT(r, "%s, ulong2 _ck_e%zu", text, i) : text;
         return text;
     }
     struct candidates callees = find_candidates(r, declarator->name->text, count);
     const char *text = callees.count ? "_ck_state *_ck, uint _ck_path" : NULL;
-    for (size_t i = 0; text && i < count; i++)
+    text = callees.waits ? KF_TEXT(r, "%s, uint _ck_split", text) : text;
+    for (size_t i = 0; text && i < count; i++) {
+        text = callees.may_be_unset[i] ? KF_TEXT(r, "%s, uint _ck_u%zu", text, i) : text;
         text = callees.carriers[i] ? KF_TEXT(r, "%s, _ck_bounds _ck_b%zu", text, i) : text;
+    }
     return text;
 }
 
@@ -262,7 +320,7 @@ void kf_rewrite_routines(struct kf_rewriter *r, const char *kernel)
     size_t kernels = 0;
     for (r->routine = find_routine(r, kernel, true); r->routine; r->routine = r->routine->next) {
         for (r->edited = r->units; r->edited < r->units + r->unit_count; r->edited++) {
-            struct kf_function *function = functions_named(r->edited, r->routine->name);
+            struct kf_function *function = kf_functions_named(r->edited, r->routine->name);
             for (; function; function = function->overload) {
                 if (function->text)
                     rewrite_body(r, function);

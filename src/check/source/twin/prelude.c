@@ -1,4 +1,4 @@
-/* What a twin starts with: the constants that rewriting found, and prelude.cl. */
+/* What a twin starts with: the constants that rewriting found, and the checks. */
 #include "base/numbers.h"
 #include "check/source/twin/rewriter.h"
 
@@ -7,6 +7,65 @@
 static const char functions[] = {
 #include "prelude.cl.inc"
 };
+
+static const char shadow_functions[] = {
+#include "shadow.cl.inc"
+};
+
+static const char synchronisation_functions[] = {
+#include "synchronisation.cl.inc"
+};
+
+static const char unset_functions[] = {
+#include "unset.cl.inc"
+};
+
+struct constant {
+    const char *name;
+    size_t value;
+};
+
+static const char *define(struct kf_rewriter *r, const struct constant *constants, size_t count)
+{
+    const char *text = "";
+    for (size_t i = 0; i < count; i++)
+        text = KF_TEXT(r, "%s#define _CK_%s %zu\n", text, constants[i].name, constants[i].value);
+    return text;
+}
+
+static const char *deep_prelude(struct kf_rewriter *r)
+{
+    enum { GLOBAL_EPOCH_BITS = 5, SUB_EPOCH_BITS = 3 };
+    struct ck_twin_text *twin = r->twin;
+    twin->acquires = r->acquires && r->polls;
+    twin->touch_bits = 64 - (unsigned)__builtin_clzll(twin->touch_count | 1);
+    const struct constant constants[] = {
+        {"TOUCH_BITS", twin->touch_bits},
+        {"GLOBAL_EPOCH_BITS", r->fences_global ? GLOBAL_EPOCH_BITS : 0},
+        {"SUB_EPOCH_BITS", r->has_sub_group_barriers ? SUB_EPOCH_BITS : 0},
+        {"HAS_ACQUIRES", twin->acquires},
+        {"HAS_COPIES", r->copies},
+        {"VOTES", r->votes && !twin->lacks_votes},
+        {"RACE_SLOTS", CK_RACE_SLOTS},
+        {"BY_WRITING", CK_BY_WRITING},
+        {"BY_ATOMIC", CK_BY_ATOMIC},
+        {"BY_NARROW_ATOMIC", CK_BY_NARROW_ATOMIC},
+        {"BY_COPY", CK_BY_COPY},
+        {"MANNER_BITS", CK_MANNER_BITS},
+        {"UNTOUCHED", CK_UNTOUCHED},
+        {"WRITTEN", CK_WRITTEN},
+        {"WRITTEN_UNSET", CK_WRITTEN_UNSET},
+        {"IN_WATCHED_GROUPS", CK_IN_WATCHED_GROUPS},
+        {"IN_EVERY_GROUP", CK_IN_EVERY_GROUP},
+        {"STARTS_UNSET", CK_STARTS_UNSET},
+        {"ORIGIN_OBJECT_SHIFT", CK_ORIGIN_OBJECT_SHIFT},
+        {"CARRIED", CK_CARRIED},
+        {"SPLIT_ITEM_BITS", CK_SPLIT_ITEM_BITS},
+        {"UNSET", CK_FAULT_UNSET},
+    };
+    return KF_TEXT(r, "%s%s%s%s", define(r, constants, KF_COUNT(constants)), shadow_functions,
+                   synchronisation_functions, unset_functions);
+}
 
 static const char *call_macros(struct kf_rewriter *r)
 {
@@ -32,10 +91,8 @@ const char *kf_prelude(struct kf_rewriter *r)
         const struct ck_twin_object *object = &r->twin->objects[i];
         r->twin->masks_local_ids |= object->space == KF_IN_LOCAL && object->argument < 0;
     }
-    const struct {
-        const char *name;
-        size_t value;
-    } constants[] = {
+    const struct constant constants[] = {
+        {"DEEP", r->twin->is_deep},
         {"FINDS_GLOBAL", r->finds_global},
         {"FINDS_GENERIC", r->twin->looks_up},
         {"ARGUMENTS", r->listed_arguments},
@@ -64,8 +121,6 @@ const char *kf_prelude(struct kf_rewriter *r)
     const char *text = "#define _CK_EACH_ARGUMENT(each)";
     for (unsigned i = r->listed_arguments; i-- > 0;)
         text = KF_TEXT(r, "%s each(%u)", text, i);
-    text = KF_TEXT(r, "%s\n", text);
-    for (size_t i = 0; i < KF_COUNT(constants); i++)
-        text = KF_TEXT(r, "%s#define _CK_%s %zu\n", text, constants[i].name, constants[i].value);
-    return KF_TEXT(r, "%s%s%s", text, call_macros(r), functions);
+    return KF_TEXT(r, "%s\n%s%s%s%s", text, define(r, constants, KF_COUNT(constants)),
+                   call_macros(r), functions, r->twin->is_deep ? deep_prelude(r) : "");
 }

@@ -38,17 +38,25 @@
 #define _CK_OPAQUE
 #endif
 
-/* `object` also has the alignment that is promised, and whether only an address told it. There is
- * no padding, since rusticl 22.3 garbles copies of a struct with some. */
+/* `object` also has these bits: the alignment that is promised, whether only an address told it,
+ * and how the shadow takes it. There is no padding, since rusticl 22.3 garbles copies of a struct with some. */
 typedef struct {
     size_t base, size, object;
 } _ck_bounds;
 
 #define _CK_ALIGNMENT_SHIFT 23
-#define _CK_OBJECT_MASK ((1u << _CK_ALIGNMENT_SHIFT) - 1)
+#define _CK_WATCHED (1u << 22)
+#define _CK_IS_LOCAL (1u << 21)
+#define _CK_OBJECT_MASK (_CK_IS_LOCAL - 1)
 #define _CK_FOUND (1u << 31)
 
 typedef struct {
+#if _CK_DEEP
+    uint4 in_local, in_global; /* the work-item as an accessor */
+    __global uchar *shadow;
+    __local uint *ballots;
+    uint watched, has_polled, ballot, returned_unset;
+#endif
     uint fault, object;
     long offset;
     ulong bytes;
@@ -92,7 +100,17 @@ _CK_FUNCTION __constant uchar _ck_constant_room[_CK_CONSTANT_BYTES]
     _ck->fault = _ck->object = _ck->lucky_fault = _ck->lucky_object = 0;                           \
     _ck->offset = _ck->bytes = 0;                                                                  \
     _ck->log = _ck_log;                                                                            \
-    _CK_BEGIN_LOCAL _CK_BEGIN_PRIVATE
+    _CK_BEGIN_LOCAL _CK_BEGIN_PRIVATE _CK_BEGIN_DEEP
+#if _CK_DEEP
+#define _CK_BEGIN_DEEP                                                                             \
+    uint _ck_split = 0;                                                                            \
+    _ck_begin_deep(_ck, _ck_shadow);                                                               \
+    _CK_BEGIN_VOTES
+#else
+#define _CK_BEGIN_DEEP
+#define _CK_LOCAL_BITS 0
+#define _CK_ARGUMENT_BITS(object) 0
+#endif
 
 #ifdef _CK_NO_VECTORISER
 #define _CK_HINT __attribute__((vec_type_hint(float4)))

@@ -24,6 +24,7 @@ struct kf_routine {
     const char *name;
     struct kf_call *calls; /* of it */
     uint64_t path_count;
+    unsigned barriers;
     bool is_being_counted;
     struct kf_routine *next;
 };
@@ -49,13 +50,28 @@ struct kf_rewriter {
     bool uses_local_ids, has_barriers;
     unsigned raised_alignments; /* those that some conversion gives a pointer which lacked them */
 
+    /* What a deep twin has been found to do. */
+    bool votes, cannot_vote, acquires, polls, copies;
+    bool fences_global, has_sub_group_barriers, narrows_pointers;
+    size_t local_widths, global_widths; /* the sizes and alignments of all touches, as one mask */
+
     /* The function at hand. */
     struct kf_edited_unit *edited;
     struct kf_routine *routine;
     const struct kf_function *function;
-    bool *has_bounds; /* for each variable: whether _ck_bN is needed */
-    unsigned temporaries, depth;
+    bool *has_bounds, *is_tracked; /* for each variable: whether _ck_bN and _ck_uN are needed */
+    unsigned temporaries, words, spots, depth;
     bool in_loop_test;
+    bool waits_later;  /* after the statement at hand */
+    const char *split; /* an expression for that of the group here */
+    struct kf_loop *loop;
+};
+
+struct kf_lanes {
+    const struct kf_type *of; /* NULL unless a place is only a part of that type */
+    uint64_t list;            /* four bits for each */
+    size_t count;
+    bool is_unsure; /* it is not known which part */
 };
 
 /* An expression: a place that has yet to be read or written, or a value. */
@@ -76,6 +92,22 @@ struct kf_operand {
     const struct kf_node *whole;
     const struct kf_type *whole_type;
     const struct kf_token *anchor; /* whose line is the access's */
+
+    /* In a deep twin. */
+    const char *unset; /* an expression for the origin of a value, or of a place's address */
+    const struct kf_symbol *tracked; /* the private variable that a place is, or is a part of */
+    size_t offset;                   /* in that, unless it has a `whole` */
+    struct kf_lanes lanes;
+};
+
+/* An access that has been checked. */
+struct kf_access {
+    const char *spot; /* a variable with its object and offset, or NULL */
+    const char *bytes;
+    const char *unset; /* of the value that it found */
+    const struct kf_token *anchor;
+    size_t site;
+    unsigned how; /* 0 unless it is a touch */
 };
 
 #define KF_TEXT(r, ...) kf_format(&(r)->pool, __VA_ARGS__)
@@ -86,6 +118,8 @@ void kf_wrap_tokens(struct kf_rewriter *r, const struct kf_token *first,
                     const struct kf_token *last, const char *before, const char *after);
 void kf_wrap(struct kf_rewriter *r, const struct kf_node *node, const char *before,
              const char *after);
+/* The statements, if any, have the value in _ck_v. */
+void kf_after_value(struct kf_rewriter *r, const struct kf_node *node, const char *statements);
 void kf_drop(struct kf_rewriter *r, const struct kf_token *first, const struct kf_token *last);
 /* The next comma, semicolon or closing bracket from `at` on that is in no bracket opened there. */
 const struct kf_token *kf_separator(const struct kf_token *at);
@@ -96,7 +130,9 @@ bool kf_carries_bounds(const struct kf_type *type);
 /* Whether a variable's bounds follow it, in _ck_bN. */
 bool kf_is_followed(const struct kf_symbol *variable);
 const char *kf_bounds_variable(struct kf_rewriter *r, const struct kf_symbol *variable);
+/* New variables of the function at hand: for bounds, and a uint. */
 const char *kf_temporary(struct kf_rewriter *r);
+const char *kf_word(struct kf_rewriter *r);
 const char *kf_address_text(struct kf_rewriter *r, enum kf_space space, const char *pointer);
 const char *kf_bounds(struct kf_rewriter *r, struct kf_operand *operand);
 /* Edits a pointer so that evaluating it sets `target` to its bounds. It must not be null. */
@@ -105,13 +141,23 @@ void kf_retype(struct kf_rewriter *r, struct kf_operand *operand, const struct k
 
 /* accesses.c */
 struct kf_operand kf_value_of(struct kf_rewriter *r, struct kf_operand operand);
-void kf_check_place(struct kf_rewriter *r, struct kf_operand *place, enum ck_twin_action action);
-/* `step` is added to the pointer first, or "". The site's bytes and alignment are those checked,
- * or the pointee's if they are 0. */
-void kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer, const char *step,
-                      struct ck_twin_site site, const struct kf_token *anchor);
+/* A write is shown to the shadow only afterwards, with its value. */
+struct kf_access kf_check_place(struct kf_rewriter *r, struct kf_operand *place,
+                                enum ck_twin_action action);
 
-/* walk.c */
+/* What a built-in function does through a pointer. */
+struct kf_builtin_access {
+    struct ck_twin_site site; /* its bytes and alignment are the pointee's if they are 0 */
+    const char *step;         /* that is added to the pointer first, or NULL */
+    const char *step_unset, *stored_unset;
+    unsigned manner;
+};
+
+/* Returns the origin of what it loads. */
+const char *kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer,
+                             struct kf_builtin_access use, const struct kf_token *anchor);
+
+/* walk.c and walk_statements.c */
 struct kf_operand kf_walk(struct kf_rewriter *r, const struct kf_node *node);
 struct kf_operand kf_walk_value(struct kf_rewriter *r, const struct kf_node *node);
 void kf_walk_statement(struct kf_rewriter *r, const struct kf_node *node);
@@ -120,6 +166,7 @@ void kf_walk_statement(struct kf_rewriter *r, const struct kf_node *node);
 struct kf_operand kf_walk_call(struct kf_rewriter *r, const struct kf_node *call);
 void kf_rewrite_return(struct kf_rewriter *r, const struct kf_node *jump);
 void kf_rewrite_routines(struct kf_rewriter *r, const char *kernel);
+struct kf_function *kf_functions_named(struct kf_edited_unit *edited, const char *text);
 
 /* builtins.c and images.c */
 struct kf_operand kf_check_builtin(struct kf_rewriter *r, const struct kf_node *call,
@@ -135,6 +182,71 @@ unsigned kf_add_object(struct kf_rewriter *r, const struct kf_symbol *variable, 
                        int argument);
 struct ck_twin_line kf_twin_line(struct kf_rewriter *r, uint32_t position, const char *function);
 void kf_number_paths(struct kf_rewriter *r);
+void *kf_with_room_for_one_more(void *array, size_t count, size_t bytes);
+
+/* survey.c. The first is false for a kernel that is too large to go deep. */
+enum { KF_VARIES = 1, KF_MAY_BE_UNSET = 2 };
+bool kf_survey(struct kf_rewriter *r, const char *kernel);
+unsigned kf_traits(const struct kf_rewriter *r, const struct kf_node *node);
+bool kf_is_collective(const char *name);
+bool kf_waits(const struct kf_rewriter *r, const struct kf_node *node);
+
+/* votes.c. These walk what follows a test that has been walked. */
+void kf_walk_branches(struct kf_rewriter *r, const struct kf_node *node);
+void kf_walk_loop_body(struct kf_rewriter *r, const struct kf_node *node); /* or a switch's */
+void kf_walk_block(struct kf_rewriter *r, const struct kf_node *first);
+void kf_rewrite_break(struct kf_rewriter *r, const struct kf_node *jump);
+void kf_note_conditional(struct kf_rewriter *r, const struct kf_node *node); /* ?:, && or || */
+void kf_decide_on_votes(struct kf_rewriter *r, bool replicates_tails);
+
+/* synchronisation.c. The first returns whether the call is a barrier or a fence. */
+bool kf_synchronise(struct kf_rewriter *r, const struct kf_node *call);
+unsigned kf_manner_of_atomic(const struct kf_node *call);
+void kf_order_by_atomic(struct kf_rewriter *r, const struct kf_node *call,
+                        enum ck_twin_action action);
+/* An expression that reports the call if the group is split, and says so. */
+const char *kf_is_alone(struct kf_rewriter *r, const struct kf_node *call);
+
+/* lanes.c */
+struct kf_run {
+    size_t offset, bytes;
+};
+
+void kf_select_lanes(struct kf_operand *place, const struct kf_node *selection);
+/* The first bytes of a place that adjoin, from an offset on; none after the last. */
+struct kf_run kf_next_run(const struct kf_operand *place, size_t from);
+
+/* touches.c. Those that return text return statements, but for the hash of _ck_v. */
+bool kf_may_be_shared(const struct kf_rewriter *r, const struct kf_operand *into);
+void kf_note_width(struct kf_rewriter *r, enum kf_space space, size_t bytes, size_t alignment);
+unsigned kf_number_touch(struct kf_rewriter *r); /* for the latest site */
+const char *kf_touch_read(struct kf_rewriter *r, struct kf_access *access,
+                          const struct kf_operand *place, bool will_write);
+const char *kf_touch_write(struct kf_rewriter *r, const struct kf_access *access,
+                           const struct kf_operand *place, const char *unset, const char *hash);
+const char *kf_hash_of_stored(const struct kf_operand *place);
+size_t kf_narrowest_part(const struct kf_type *type);
+void kf_choose_granules(struct kf_rewriter *r);
+
+/* unset.c. An origin is an expression that holds once its value is evaluated, or NULL for none. */
+const char *kf_either_unset(struct kf_rewriter *r, const char *a, const char *b);
+const char *kf_both_unset(struct kf_rewriter *r, const char *a, const char *b);
+const char *kf_computed_unset(struct kf_rewriter *r, int code, const char *a, const char *b);
+/* That of whichever side `node` evaluates. `b` may be NULL. */
+const char *kf_chosen_unset(struct kf_rewriter *r, const struct kf_node *node,
+                            const struct kf_operand *a, const struct kf_operand *b);
+/* A statement that reports it, or "". */
+const char *kf_use(struct kf_rewriter *r, const char *unset, enum ck_twin_action action,
+                   const struct kf_token *anchor);
+void kf_use_value(struct kf_rewriter *r, const struct kf_operand *value,
+                  enum ck_twin_action action);
+bool kf_is_tracked(const struct kf_rewriter *r, const struct kf_symbol *variable);
+const char *kf_load_tracked(struct kf_rewriter *r, const struct kf_operand *place,
+                            const struct kf_access *access);
+const char *kf_store_tracked(struct kf_rewriter *r, const struct kf_operand *place,
+                             const struct kf_access *access, const char *unset); /* a statement */
+void kf_let_escape(struct kf_rewriter *r, struct kf_operand *place, const struct kf_node *address);
+void kf_declare_tracked(struct kf_rewriter *r, const struct kf_node *node, const char *unset);
 
 /* prelude.c */
 const char *kf_prelude(struct kf_rewriter *r);

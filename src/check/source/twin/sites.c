@@ -21,7 +21,7 @@ struct ck_twin_line kf_twin_line(struct kf_rewriter *r, uint32_t position, const
                                  kf_text(&r->twin->pool, line.text, line.length), line.number};
 }
 
-static void *with_room_for_one_more(void *array, size_t count, size_t bytes)
+void *kf_with_room_for_one_more(void *array, size_t count, size_t bytes)
 {
     return count & (count - 1) ? array : ck_resize(array, (count ? 2 * count : 1) * bytes);
 }
@@ -36,7 +36,7 @@ const char *kf_add_site(struct kf_rewriter *r, struct ck_twin_site site,
     site.line = kf_twin_line(r, anchor->used, r->routine->name);
     if (macro)
         site.macro = kf_twin_line(r, anchor->spelled, lasting(r, macro->text));
-    twin->sites = with_room_for_one_more(twin->sites, twin->site_count, sizeof site);
+    twin->sites = kf_with_room_for_one_more(twin->sites, twin->site_count, sizeof site);
     twin->sites[twin->site_count] = site;
     return KF_TEXT(r, "_CK_SITE(%zu)", twin->site_count++);
 }
@@ -64,6 +64,8 @@ unsigned kf_add_object(struct kf_rewriter *r, const struct kf_symbol *variable, 
     struct ck_twin_text *twin = r->twin;
     struct ck_twin_object object = {lasting(r, variable->name ? variable->name->text : ""), space,
                                     argument};
+    bool is_pointee = argument >= 0 && variable->type->kind == KF_POINTER;
+    object.granule = kf_narrowest_part(is_pointee ? variable->type->target : variable->type);
     if (argument < 0) {
         size_t bytes = kf_bytes(variable->type);
         object.bytes = bytes ? bytes : bytes_by_initialiser(variable);
@@ -72,7 +74,7 @@ unsigned kf_add_object(struct kf_rewriter *r, const struct kf_symbol *variable, 
     }
     if (twin->object_count == CK_FIRST_LISTED - CK_FIRST_OBJECT)
         kf_give_up(&r->pool);
-    twin->objects = with_room_for_one_more(twin->objects, twin->object_count, sizeof object);
+    twin->objects = kf_with_room_for_one_more(twin->objects, twin->object_count, sizeof object);
     twin->objects[twin->object_count] = object;
     return CK_FIRST_OBJECT + (unsigned)twin->object_count++;
 }

@@ -61,7 +61,7 @@ static const char *assumptions(struct kf_rewriter *r)
 
 struct job {
     struct kf_rewriter *rewriter;
-    const char *kernel;
+    struct ck_twin_request request;
 };
 
 static void rewrite(void *context)
@@ -74,8 +74,11 @@ static void rewrite(void *context)
         if (!at->unit.pool.steps)
             kf_give_up(&r->pool);
     }
-    kf_rewrite_routines(r, job->kernel);
+    r->twin->is_deep = job->request.may_be_deep && kf_survey(r, job->request.kernel);
+    kf_rewrite_routines(r, job->request.kernel);
     kf_number_paths(r);
+    kf_choose_granules(r);
+    kf_decide_on_votes(r, job->request.replicates_tails);
     const char *head = KF_TEXT(r, "%s\n%s", assumptions(r), kf_prelude(r));
     r->twin->units = kf_alloc(&r->twin->pool, r->unit_count * sizeof(char *));
     r->twin->unit_count = r->unit_count;
@@ -85,7 +88,7 @@ static void rewrite(void *context)
 }
 
 struct ck_twin_text *ck_twin_write(const struct ck_twin_source *sources, size_t unit_count,
-                                   const char *kernel)
+                                   struct ck_twin_request request)
 {
     struct ck_twin_text *twin = CK_NEW(struct ck_twin_text);
     struct kf_rewriter r = {.pool.steps = MOST_STEPS,
@@ -93,7 +96,7 @@ struct ck_twin_text *ck_twin_write(const struct ck_twin_source *sources, size_t 
                             .units = ck_alloc(unit_count * sizeof *r.units),
                             .unit_count = unit_count};
     read_units(&r, sources);
-    if (twin->outcome == CK_TWIN_WRITTEN && !kf_try(&r.pool, rewrite, &(struct job){&r, kernel}) &&
+    if (twin->outcome == CK_TWIN_WRITTEN && !kf_try(&r.pool, rewrite, &(struct job){&r, request}) &&
         twin->outcome == CK_TWIN_WRITTEN)
         twin->outcome = twin->questions ? CK_TWIN_HAS_QUESTIONS : CK_TWIN_NOT_UNDERSTOOD;
     for (size_t i = 0; i < unit_count; i++) {
@@ -118,6 +121,7 @@ void ck_twin_free(struct ck_twin_text *twin)
     ck_twin_drop_units(twin);
     ck_free(twin->sites);
     ck_free(twin->objects);
+    ck_free(twin->touches);
     kf_pool_free(&twin->pool);
     ck_free(twin);
 }

@@ -1,9 +1,11 @@
-/* A twin is a kernel rewritten, from source to source, to check each of its accesses. */
+/* A twin is a kernel rewritten, from source to source, to check each of its accesses. A deep one
+ * also looks for races, divergent barriers and unset values. */
 #ifndef CK_TWIN_H
 #define CK_TWIN_H
 
 #include "check/source/inputs.h"
 #include "check/source/twin/log.h"
+#include "check/source/twin/shadow.h"
 #include "check/source/types.h"
 
 struct ck_twin_line {
@@ -12,13 +14,24 @@ struct ck_twin_line {
     unsigned number;
 };
 
-enum ck_twin_action { CK_TWIN_READS, CK_TWIN_WRITES, CK_TWIN_UPDATES };
+enum ck_twin_action {
+    CK_TWIN_READS,
+    CK_TWIN_WRITES,
+    CK_TWIN_UPDATES,
+    CK_TWIN_WAITS,
+    /* The uses of a value. */
+    CK_TWIN_BRANCHES,
+    CK_TWIN_ADDRESSES,
+    CK_TWIN_STORES,
+    CK_TWIN_PRINTS,
+};
 
 struct ck_twin_site {
     enum ck_twin_action action;
     unsigned pixel_dimensions; /* 0 unless it is in an image */
     size_t bytes, alignment;   /* 0 if not known */
-    const char *type;          /* or NULL */
+    const char *type;          /* or NULL; or the function that waits */
+    bool is_volatile;
     struct ck_twin_line line;
     struct ck_twin_line macro; /* with a number if a macro spells the access */
     const struct kf_routine *routine;
@@ -31,6 +44,7 @@ struct ck_twin_object {
     int argument; /* of the kernel, or -1 for a variable, which has the rest */
     size_t bytes; /* 0 if not known */
     struct ck_twin_line declared;
+    size_t granule; /* no access is to less of it */
 };
 
 /* A macro of the driver's on which the source depends. */
@@ -71,9 +85,16 @@ struct ck_twin_text {
     bool uses_sub_groups;
     bool masks_local_ids; /* with the macros _CK_LOCAL_MASK0 to 2, if the options define them */
 
+    bool is_deep;
+    bool has_unseen_accesses; /* by assembly, vendors' functions or pointers of unknown type */
+    bool lacks_votes;         /* that it would need */
+    bool acquires;
+    unsigned touch_bits;
+
     struct ck_twin_site *sites;
     struct ck_twin_object *objects;
-    size_t site_count, object_count;
+    size_t *touches; /* the site of each */
+    size_t site_count, object_count, touch_count;
 };
 
 /* A unit that was compiled into the program. */
@@ -82,14 +103,26 @@ struct ck_twin_source {
     char *driver_macros; /* directives that answer earlier questions */
 };
 
+struct ck_twin_request {
+    const char *kernel;
+    bool may_be_deep;
+    bool replicates_tails; /* the compiler does, at each barrier under a condition */
+};
+
 /* It takes some megabytes of stack. Never NULL. */
 struct ck_twin_text *ck_twin_write(const struct ck_twin_source *sources, size_t count,
-                                   const char *kernel);
+                                   struct ck_twin_request request);
 void ck_twin_drop_units(struct ck_twin_text *twin);
 void ck_twin_free(struct ck_twin_text *twin);
 
 /* A lucky access is wrong but works: only chance aligns it, or its allocation was not declared. */
-enum ck_fault_kind { CK_FAULT_OUTSIDE, CK_FAULT_MISALIGNED, CK_FAULT_LUCKY, CK_FAULT_KINDS = 4 };
+enum ck_fault_kind {
+    CK_FAULT_OUTSIDE, /* or alone, at a site that waits */
+    CK_FAULT_MISALIGNED,
+    CK_FAULT_LUCKY,
+    CK_FAULT_UNSET,
+    CK_FAULT_KINDS
+};
 enum { CK_MOST_CALLERS = 30 };
 
 struct ck_fault {

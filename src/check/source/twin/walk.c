@@ -1,4 +1,4 @@
-/* Finding the accesses in expressions and statements, and following pointers through them. */
+/* Finding the accesses in expressions, and following pointers through them. */
 #include "check/source/twin/rewriter.h"
 
 enum { DEEPEST = 2048 }; /* a long sum is as deep as it has terms */
@@ -10,6 +10,12 @@ static struct kf_operand plain(const struct kf_node *node, const struct kf_type 
         value.space = value.type->target->qualifiers.space;
         value.origin = node;
     }
+    return value;
+}
+
+static struct kf_operand with_unset(struct kf_operand value, const char *unset)
+{
+    value.unset = unset;
     return value;
 }
 
@@ -30,14 +36,25 @@ static struct kf_operand walk_variable(struct kf_rewriter *r, const struct kf_no
             kf_give_up(&r->pool);
         }
     }
-    return (struct kf_operand){node, type, true, .space = space, .variable = variable};
+    struct kf_operand place = {node, type, true, .space = space, .variable = variable};
+    if (kf_is_tracked(r, variable))
+        place.tracked = variable;
+    /* It cannot be overrun, but it is shared. */
+    if (kf_may_be_shared(r, &place)) {
+        place.whole = node;
+        place.whole_type = type;
+        place.anchor = node->first;
+    }
+    return place;
 }
 
-static struct kf_operand pointee(const struct kf_node *node, struct kf_operand pointer,
-                                 const struct kf_token *anchor)
+static struct kf_operand pointee(struct kf_rewriter *r, const struct kf_node *node,
+                                 struct kf_operand pointer, const struct kf_token *anchor)
 {
-    if (!is_pointer(&pointer))
+    if (!is_pointer(&pointer)) {
+        r->twin->has_unseen_accesses = true;
         return plain(node, NULL);
+    }
     struct kf_operand place = pointer;
     place.node = place.whole = node;
     place.type = place.whole_type = pointer.type->target;
@@ -51,6 +68,8 @@ static struct kf_operand pointee(const struct kf_node *node, struct kf_operand p
 static struct kf_operand part_of(const struct kf_node *node, struct kf_operand place,
                                  const struct kf_type *type)
 {
+    if (!type)
+        kf_select_lanes(&place, node);
     place.node = node;
     place.type = type ? type : &kf_unknown_type;
     if (type && place.whole) {
@@ -71,32 +90,36 @@ static struct kf_operand walk_index(struct kf_rewriter *r, const struct kf_node 
 {
     struct kf_operand base = kf_walk(r, node->a);
     struct kf_operand index = kf_walk_value(r, node->b);
-    if (base.is_place && base.type->kind == KF_VECTOR)
+    if (base.is_place && (base.type->kind == KF_VECTOR || base.lanes.count))
         return part_of(node, base, NULL);
     if (base.is_place && base.type->kind == KF_ARRAY) {
         if (!is_constant_within(node->b, base.type)) {
             base.whole = node;
             base.anchor = node->last;
+        } else {
+            base.offset += (size_t)node->b->number.value * kf_bytes(base.type->target);
         }
+        base.unset = kf_either_unset(r, base.unset, index.unset);
         base.is_loose |= base.type->is_loose;
         return part_of(node, base, base.type->target);
     }
     base = kf_value_of(r, base);
     bool is_swapped = !is_pointer(&base) && is_pointer(&index);
-    return pointee(node, is_swapped ? index : base, node->last);
+    const char *unset = kf_either_unset(r, base.unset, index.unset);
+    return pointee(r, node, with_unset(is_swapped ? index : base, unset), node->last);
 }
 
 static const struct kf_type *find_member(const struct kf_record *record, const struct kf_name *name,
-                                         bool *is_loose)
+                                         struct kf_operand *place)
 {
-    *is_loose |= record->is_packed;
+    place->is_loose |= record->is_packed;
     for (const struct kf_member *member = record->members; member; member = member->next) {
-        if (member->name == name)
-            return member->type;
         const struct kf_record *inner = member->name ? NULL : member->type->record;
-        const struct kf_type *type = inner ? find_member(inner, name, is_loose) : NULL;
-        if (type)
-            return type;
+        const struct kf_type *type = inner ? find_member(inner, name, place) : NULL;
+        if (type || member->name == name) {
+            place->offset += member->offset;
+            return type ? type : member->type;
+        }
     }
     return NULL;
 }
@@ -109,9 +132,9 @@ static struct kf_operand walk_member(struct kf_rewriter *r, const struct kf_node
         base.anchor = node->last;
     if (base.type->record) {
         base.is_loose |= base.type->is_loose;
-        type = find_member(base.type->record, node->name, &base.is_loose);
+        type = find_member(base.type->record, node->name, &base);
     }
-    return base.is_place ? part_of(node, base, type) : plain(node, type);
+    return base.is_place ? part_of(node, base, type) : with_unset(plain(node, type), base.unset);
 }
 
 static struct kf_operand walk_address(struct kf_rewriter *r, const struct kf_node *node)
@@ -123,6 +146,8 @@ static struct kf_operand walk_address(struct kf_rewriter *r, const struct kf_nod
     place.node = node;
     place.type = kf_pointer_to(&r->pool, kf_qualified(&r->pool, place.type, space));
     place.is_place = false;
+    place.lanes = (struct kf_lanes){0};
+    kf_let_escape(r, &place, node);
     return place;
 }
 
@@ -134,7 +159,7 @@ static struct kf_operand walk_cast(struct kf_rewriter *r, const struct kf_node *
         if (node->a->first && kf_code(node->a->first[-1]) == ')' &&
             kf_code(*node->a->first) != '(' && kf_edit(r, node->a->first)->before)
             kf_wrap(r, node->a, "(", ")");
-        return plain(node, node->type);
+        return with_unset(plain(node, node->type), operand.unset);
     }
     kf_retype(r, &operand, node->type);
     operand.node = node;
@@ -145,10 +170,15 @@ static struct kf_operand walk_binary(struct kf_rewriter *r, const struct kf_node
 {
     struct kf_operand left = kf_walk_value(r, node->a);
     struct kf_operand right = kf_walk_value(r, node->b);
+    if (node->form == KF_E_LOGICAL) {
+        kf_note_conditional(r, node);
+        right.unset = kf_chosen_unset(r, node, &right, NULL);
+    }
+    const char *unset = kf_computed_unset(r, node->code, left.unset, right.unset);
     if (is_pointer(&left) == is_pointer(&right) ||
         !(node->code == '+' || (node->code == '-' && is_pointer(&left))))
-        return plain(node, NULL);
-    struct kf_operand sum = is_pointer(&left) ? left : right;
+        return with_unset(plain(node, NULL), unset);
+    struct kf_operand sum = with_unset(is_pointer(&left) ? left : right, unset);
     if (sum.is_null) {
         /* Some code passes an address as an offset from nothing. */
         return plain(node, sum.type);
@@ -159,13 +189,17 @@ static struct kf_operand walk_binary(struct kf_rewriter *r, const struct kf_node
 
 static struct kf_operand walk_choice(struct kf_rewriter *r, const struct kf_node *node)
 {
-    kf_walk_value(r, node->a);
+    const char *test_unset = kf_walk_value(r, node->a).unset;
+    kf_note_conditional(r, node);
     struct kf_operand sides[2];
     sides[0] = kf_walk_value(r, node->b);
     sides[1] = kf_walk_value(r, node->c);
     const struct kf_operand *model = &sides[!is_pointer(&sides[0]) || sides[0].is_null];
-    if (!is_pointer(model))
-        return plain(node, sides[0].type->record ? sides[0].type : NULL);
+    if (!is_pointer(model)) {
+        const char *unset = kf_chosen_unset(r, node, &sides[0], &sides[1]);
+        return with_unset(plain(node, sides[0].type->record ? sides[0].type : NULL),
+                          test_unset ? kf_either_unset(r, test_unset, unset) : unset);
+    }
     struct kf_operand chosen = {node, model->type, .space = model->space,
                                 .bounds = kf_temporary(r)};
     for (struct kf_operand *side = sides; side < sides + 2; side++) {
@@ -182,32 +216,56 @@ static struct kf_operand walk_choice(struct kf_rewriter *r, const struct kf_node
     return chosen;
 }
 
+/* Returns the origin of what it stores. */
+static const char *record_store(struct kf_rewriter *r, const struct kf_node *node,
+                                const struct kf_operand *place, const struct kf_access *access,
+                                const char *unset)
+{
+    bool updates = node->code != '=';
+    if (updates)
+        unset = kf_computed_unset(r, node->code, access->unset, unset);
+    if (!access->how && !place->tracked)
+        return unset;
+    const char *kept = unset ? kf_word(r) : NULL;
+    const char *store = access->how ? kf_touch_write(r, access, place, kept,
+                                                     updates ? "0" : kf_hash_of_stored(place))
+                                    : kf_store_tracked(r, place, access, kept);
+    kf_after_value(r, node, kept ? KF_TEXT(r, "%s = %s; %s", kept, unset, store) : store);
+    return kept;
+}
+
 static struct kf_operand walk_assignment(struct kf_rewriter *r, const struct kf_node *node)
 {
     struct kf_operand place = kf_walk(r, node->a);
     struct kf_operand value = kf_walk_value(r, node->b);
-    kf_check_place(r, &place, node->code == '=' ? CK_TWIN_WRITES : CK_TWIN_UPDATES);
+    struct kf_access access =
+        kf_check_place(r, &place, node->code == '=' ? CK_TWIN_WRITES : CK_TWIN_UPDATES);
     struct kf_operand result = plain(node, place.type);
     if (node->code == '=')
         kf_retype(r, &value, place.type);
-    if (node->a->form != KF_E_VARIABLE || !kf_is_followed(node->a->symbol))
-        return result;
-    result.bounds = kf_bounds_variable(r, node->a->symbol);
-    if (node->code == '=') {
+    if (node->a->form == KF_E_VARIABLE && kf_is_followed(node->a->symbol))
+        result.bounds = kf_bounds_variable(r, node->a->symbol);
+    if (result.bounds && node->code == '=') {
         const char *bounds = kf_bounds(r, &value);
         kf_wrap(r, node, "(",
                 KF_TEXT(r, ", %s = %s, %s)", result.bounds, bounds, node->a->symbol->name->text));
     }
-    return result;
+    return with_unset(result, record_store(r, node, &place, &access, value.unset));
 }
 
 static struct kf_operand walk_list(struct kf_rewriter *r, const struct kf_node *node)
 {
     struct kf_operand last = plain(node, NULL);
-    for (const struct kf_node *item = node->a; item; item = item->next)
+    const char *unset = NULL;
+    for (const struct kf_node *item = node->a; item; item = item->next) {
         last = kf_walk_value(r, item);
+        unset = node->type && item != node->a ? kf_both_unset(r, unset, last.unset) : last.unset;
+    }
+    if (node->form != KF_E_COMMA)
+        unset = node->form == KF_E_UNARY ? kf_either_unset(r, unset, NULL) : NULL;
     if (node->form != KF_E_COMMA || node->type || !is_pointer(&last))
-        return plain(node, node->type && node->type->kind != KF_ARRAY ? node->type : NULL);
+        return with_unset(
+            plain(node, node->type && node->type->kind != KF_ARRAY ? node->type : NULL), unset);
     last.node = node;
     last.is_null = false;
     return last;
@@ -223,7 +281,7 @@ static struct kf_operand walk_form(struct kf_rewriter *r, const struct kf_node *
     case KF_E_ADDRESS:
         return walk_address(r, node);
     case KF_E_POINTEE:
-        return pointee(node, kf_walk_value(r, node->a), node->first);
+        return pointee(r, node, kf_walk_value(r, node->a), node->first);
     case KF_E_INDEX:
         return walk_index(r, node);
     case KF_E_MEMBER:
@@ -246,8 +304,7 @@ static struct kf_operand walk_form(struct kf_rewriter *r, const struct kf_node *
     case KF_E_UNARY:
         return walk_list(r, node);
     case KF_E_STATEMENTS:
-        for (const struct kf_node *inner = node->a; inner; inner = inner->next)
-            kf_walk_statement(r, inner);
+        kf_walk_block(r, node->a);
         return plain(node, NULL);
     default:
         return plain(node, NULL);
@@ -266,70 +323,4 @@ struct kf_operand kf_walk(struct kf_rewriter *r, const struct kf_node *node)
 struct kf_operand kf_walk_value(struct kf_rewriter *r, const struct kf_node *node)
 {
     return kf_value_of(r, kf_walk(r, node));
-}
-
-static void walk_declaration(struct kf_rewriter *r, const struct kf_node *node)
-{
-    const struct kf_symbol *variable = node->symbol;
-    struct kf_operand value = kf_walk_value(r, node->a);
-    if (node->a->form != KF_E_BRACES)
-        kf_retype(r, &value, variable->type);
-    if (!kf_is_followed(variable))
-        return;
-    const char *target = kf_bounds_variable(r, variable);
-    const char *bounds = kf_bounds(r, &value);
-    kf_wrap(r, node->a, KF_TEXT(r, "({ __typeof__(%s) _ck_v = (", variable->name->text),
-            KF_TEXT(r, "); %s = %s; _ck_v; })", target, bounds));
-}
-
-/* A search that leaves its object would never find its end among redirected reads. */
-static void walk_loop_test(struct kf_rewriter *r, const struct kf_node *test)
-{
-    size_t sites = r->twin->site_count;
-    bool outer = r->in_loop_test;
-    r->in_loop_test = true;
-    kf_walk_value(r, test);
-    r->in_loop_test = outer;
-    if (r->twin->site_count > sites)
-        kf_wrap(r, test, "({ bool _ck_in = true; bool _ck_more = (", "); _ck_more & _ck_in; })");
-}
-
-void kf_walk_statement(struct kf_rewriter *r, const struct kf_node *node)
-{
-    if (!node)
-        return;
-    switch (node->form) {
-    case KF_S_BLOCK:
-        for (const struct kf_node *inner = node->a; inner; inner = inner->next)
-            kf_walk_statement(r, inner);
-        break;
-    case KF_S_DECLARE:
-        if (node->a)
-            walk_declaration(r, node);
-        break;
-    case KF_S_LOOP:
-    case KF_S_IF:
-    case KF_S_SWITCH:
-        if (node->a && node->form == KF_S_LOOP)
-            walk_loop_test(r, node->a);
-        else if (node->a)
-            kf_walk_value(r, node->a);
-        kf_walk_statement(r, node->b);
-        kf_walk_statement(r, node->c);
-        break;
-    case KF_S_JUMP:
-        if (node->code == KF_RETURN)
-            kf_rewrite_return(r, node);
-        break;
-    case KF_S_ASM:
-        /* Whether it reads or writes an operand is the assembler's business. */
-        for (const struct kf_node *operand = node->a; operand; operand = operand->next)
-            kf_walk(r, operand);
-        break;
-    case KF_S_CASE:
-    case KF_S_LABEL:
-        break;
-    default:
-        kf_walk_value(r, node);
-    }
 }

@@ -62,6 +62,28 @@ CK_LOCKED static bool judge_ended_transfer(const struct ck_touch *touch,
     return true;
 }
 
+/* Whether the thread is in the callback of a command whose memory the transfer uses again. */
+static bool overtakes_callback(const struct ck_transfer *transfer)
+{
+    const struct ck_callback *callback = ck_this_thread()->callback;
+    return callback && transfer->stores && transfer->range.begin <= callback->host_side &&
+           callback->host_side < transfer->range.end;
+}
+
+CK_LOCKED static bool find_overtaken_callback(const struct ck_touch *touch,
+                                              const struct ck_transfer *transfer,
+                                              struct fy_span shared)
+{
+    ck_find(CK_CALLBACK_ORDER_ASSUMED, ck_by_order(CK_ERROR),
+            "in an event callback %s " CK_BYTES " of memory that a later %s may be overwriting",
+            ck_toucher(touch).text, CK_BYTES_OF(shared, transfer->range.begin),
+            transfer->origin.place.call);
+    at_transfer(touch, transfer);
+    ck_at("registered", ck_this_thread()->callback->registered);
+    ck_fix("let @1 wait for a user event that the callback sets, or give it memory of its own");
+    return true;
+}
+
 CK_LOCKED static bool judge_transfer(const struct ck_touch *touch,
                                      const struct ck_transfer *transfer)
 {
@@ -72,6 +94,8 @@ CK_LOCKED static bool judge_transfer(const struct ck_touch *touch,
         return judge_ended_transfer(touch, transfer);
     if (touch->command && ck_precedes(transfer->origin.moment, &touch->command->clock))
         return false;
+    if (!touch->command && !touch->since.stack && overtakes_callback(transfer))
+        return find_overtaken_callback(touch, transfer, shared);
     ck_find(transfer->stores ? CK_READ_DEST_IN_FLIGHT : CK_WRITE_SOURCE_IN_FLIGHT,
             ck_by_order(CK_ERROR), "%s " CK_BYTES " of the %s of a non-blocking %s that %s",
             ck_toucher(touch).text, CK_BYTES_OF(shared, transfer->range.begin),
@@ -202,7 +226,7 @@ bool ck_judge_touch(const struct ck_touch *touch)
     enum ck_verdict mapped = ck_judge_mapped_touch(touch);
     if (mapped == CK_REPORTED || (!touch->command && ck_judge_svm_touch(touch, mapped)))
         return true;
-    if (ck_blind_spots.commands)
+    if (ck_blind_spots.commands || ck_judge_readback(touch))
         return true;
     bool settled = false;
     CK_EACH (ck_host_buffer, buffer, &ck_host_buffers, hull.begin, hull.end)

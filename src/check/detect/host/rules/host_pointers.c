@@ -3,6 +3,23 @@
 
 #include "check/core/model/blind_spots.h"
 
+bool ck_judge_handle_as_pointer(uintptr_t address)
+{
+    const struct ck_object *object = address ? ck_object_find(ck_pointer(address)) : NULL;
+    if (!object || !object->references || object->foreign || object->class->kind == CK_KIND_SVM)
+        return false;
+    ck_find(CK_HANDLE_AS_POINTER, CK_ERROR,
+            "%s takes host memory, but was given the handle of " CK_LABEL, ck_here().call,
+            CK_LABEL_OF(object->label));
+    ck_at("called", ck_here());
+    ck_at_creation(&object->label);
+    if (strcmp(ck_here().call, "clSetKernelArg") == 0)
+        ck_fix("pass the handle's address at @0: &mem, not mem");
+    else
+        ck_fix("pass host memory at @0; a buffer's own bytes come from clEnqueueMapBuffer");
+    return true;
+}
+
 void ck_judge_host_size(enum ck_rule rule, struct fy_span span, const struct ck_host_object *object,
                         struct ck_where place)
 {

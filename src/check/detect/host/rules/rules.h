@@ -16,6 +16,8 @@ CK_LOCKED void ck_judge_transfers_through(const struct ck_command *unmap);
 
 CK_LOCKED void ck_judge_context_end(const struct ck_object *context);
 
+/* Returns whether the address that the thread's call takes for host memory is a handle. */
+CK_LOCKED bool ck_judge_handle_as_pointer(uintptr_t address);
 /* `rule` is the one for buffers or the one for transfers. */
 CK_LOCKED void ck_judge_host_size(enum ck_rule rule, struct fy_span span,
                                   const struct ck_host_object *object, struct ck_where place);
@@ -31,6 +33,7 @@ struct ck_touch {
     struct ck_where since; /* for a store found by comparison: it lay between here and `place` */
     const struct ck_command *command; /* that makes it, or NULL if the host does */
     bool by_opencl;                   /* a command or a call makes it */
+    bool by_c_library;                /* which mostly just copies */
     const struct ck_memory *near;     /* whose mappings it lies beside, or NULL */
     struct ck_moment under;           /* a launch that it came before the wait for, if any */
 };
@@ -49,6 +52,11 @@ CK_LOCKED enum ck_verdict ck_judge_mapped_touch(const struct ck_touch *touch);
 /* For an access to no memory at all: blames a live mapping within `around`. */
 CK_LOCKED void ck_judge_crash(const struct ck_touch *touch, struct fy_span around);
 CK_LOCKED bool ck_judge_svm_touch(const struct ck_touch *touch, bool mapped);
+
+/* The first is for any command that has been admitted or parked. */
+CK_LOCKED void ck_note_readback(const struct ck_command *command);
+CK_LOCKED void ck_lose_readback(struct fy_span span);
+CK_LOCKED bool ck_judge_readback(const struct ck_touch *touch);
 
 /* `how` is "freed" or the like; `scope` is that of a frame that returned, or 0. */
 CK_LOCKED void ck_judge_loss(struct fy_span span, const char *how, uint64_t scope,

@@ -1,0 +1,209 @@
+/* Barriers that only part of a group reaches. Entering one could hang the device, so the group
+ * votes beforehand, at each branch that leads to a barrier and that its work-items may take
+ * differently. If they disagree it is split until their ways join again. That is no error by
+ * itself, but a barrier on the way is, and is then not entered.
+ *
+ * Where it cannot be told at which point they join, the twin has no votes at all. */
+#include "check/source/twin/rewriter.h"
+
+enum { CONTINUES = 1, BREAKS = 2, RETURNS = 4 };
+
+/* A loop or a switch, with the variables that hold the splits which end with it. */
+struct kf_loop {
+    bool is_switch, waits;
+    const char *split, *round_split;
+    unsigned voted_jumps;
+    struct kf_loop *outer;
+};
+
+static unsigned kind_of_jump(const struct kf_node *node)
+{
+    if (node->form != KF_S_JUMP)
+        return 0;
+    return node->code == KF_RETURN ? RETURNS : node->code == KF_BREAK ? BREAKS : CONTINUES;
+}
+
+static unsigned jumps_out_of(const struct kf_node *node)
+{
+    if (!node)
+        return 0;
+    unsigned kinds = kind_of_jump(node);
+    KF_EACH_CHILD (child, node)
+        kinds |= jumps_out_of(child);
+    if (node->form == KF_S_LOOP)
+        return kinds & RETURNS;
+    return node->form == KF_S_SWITCH ? kinds & ~(unsigned)BREAKS : kinds;
+}
+
+static struct kf_loop *target_of(const struct kf_rewriter *r, unsigned kind)
+{
+    struct kf_loop *loop = r->loop;
+    while (loop && loop->is_switch && kind == CONTINUES)
+        loop = loop->outer;
+    return loop;
+}
+
+/* Those that can take a work-item past a barrier. */
+static unsigned skipping_jumps(const struct kf_rewriter *r, const struct kf_node *node)
+{
+    unsigned kinds = r->waits_later ? RETURNS : 0;
+    for (unsigned kind = CONTINUES; kind <= BREAKS; kind++)
+        kinds |= target_of(r, kind) && target_of(r, kind)->waits ? kind : 0;
+    return kinds ? kinds & jumps_out_of(node) : 0;
+}
+
+static unsigned final_jump(const struct kf_node *node)
+{
+    while (node->form == KF_S_BLOCK && node->a) {
+        for (node = node->a; node->next;)
+            node = node->next;
+    }
+    return kind_of_jump(node);
+}
+
+static bool varies(const struct kf_rewriter *r, const struct kf_node *test)
+{
+    return test && (kf_traits(r, test) & KF_VARIES);
+}
+
+static bool may_vote(const struct kf_rewriter *r)
+{
+    return r->twin->is_deep && r->function->waits;
+}
+
+/* An expression for the split that the test, in _ck_c, causes. */
+static const char *vote(struct kf_rewriter *r, const struct kf_node *test)
+{
+    r->votes = true;
+    r->routine->barriers++;
+    kf_add_site(r, (struct ck_twin_site){CK_TWIN_BRANCHES}, test->first);
+    return KF_TEXT(r, "_CK_VOTE(%s, _ck_c, %zuu)", r->split, r->twin->site_count - 1);
+}
+
+static void after_test(struct kf_rewriter *r, const struct kf_node *test, const char *statements)
+{
+    kf_wrap(r, test, "({ bool _ck_c = (", KF_TEXT(r, "); %s _ck_c; })", statements));
+}
+
+static const char *split_for(struct kf_rewriter *r, unsigned jumps)
+{
+    if (jumps & RETURNS)
+        return "_ck_split";
+    unsigned kind = jumps & BREAKS ? BREAKS : CONTINUES;
+    struct kf_loop *loop = target_of(r, kind);
+    loop->voted_jumps |= kind;
+    r->cannot_vote |= loop->is_switch;
+    return kind == BREAKS ? loop->split : loop->round_split;
+}
+
+static void vote_on_branch(struct kf_rewriter *r, const struct kf_node *node)
+{
+    unsigned jumps = 0;
+    for (const struct kf_node *side = node->b; side; side = side == node->b ? node->c : NULL) {
+        unsigned kinds = skipping_jumps(r, side);
+        r->cannot_vote |= kinds && kinds != final_jump(side);
+        jumps |= kinds;
+    }
+    if (jumps) {
+        after_test(r, node->a, KF_TEXT(r, "%s |= %s;", split_for(r, jumps), vote(r, node->a)));
+    } else if (kf_waits(r, node->b) || kf_waits(r, node->c)) {
+        const char *split = kf_word(r);
+        after_test(r, node->a, KF_TEXT(r, "%s = %s;", split, vote(r, node->a)));
+        r->split = KF_TEXT(r, "%s | %s", r->split, split);
+    }
+}
+
+void kf_walk_branches(struct kf_rewriter *r, const struct kf_node *node)
+{
+    const char *outer = r->split;
+    if (may_vote(r) && varies(r, node->a))
+        vote_on_branch(r, node);
+    kf_walk_statement(r, node->b);
+    kf_walk_statement(r, node->c);
+    r->split = outer;
+}
+
+/* Without its barriers a loop might never end, so one that is split ends after a finding. */
+static void vote_on_loop(struct kf_rewriter *r, const struct kf_node *node, struct kf_loop *loop)
+{
+    const char *text = KF_TEXT(r, "%s = 0;", loop->round_split);
+    if (varies(r, node->a)) {
+        loop->voted_jumps |= BREAKS;
+        text = KF_TEXT(r, "%s %s |= %s;", text, loop->split, vote(r, node->a));
+    }
+    after_test(
+        r, node->a,
+        KF_TEXT(r, "%s _ck_c &= _CK_MAY_GO_ON(%s); %s *= _ck_c;", text, r->split, loop->split));
+}
+
+/* Work-items that have left a loop would not learn of the jumps that the others take later. */
+static bool joins_after(const struct kf_loop *loop, const struct kf_node *node, unsigned jumps)
+{
+    if (loop->voted_jumps & CONTINUES)
+        return node->a && !(jumps & ~(unsigned)CONTINUES);
+    return !loop->voted_jumps || !(jumps & RETURNS);
+}
+
+void kf_walk_loop_body(struct kf_rewriter *r, const struct kf_node *node)
+{
+    const char *outer = r->split;
+    bool waited_later = r->waits_later;
+    struct kf_loop loop = {node->form == KF_S_SWITCH, may_vote(r) && kf_waits(r, node),
+                           .outer = r->loop};
+    if (may_vote(r) && (loop.is_switch ? varies(r, node->a) : !loop.waits))
+        r->cannot_vote |= loop.waits || skipping_jumps(r, node);
+    if (loop.waits) {
+        loop.split = kf_word(r);
+        loop.round_split = kf_word(r);
+        r->split = KF_TEXT(r, "%s | %s", outer, loop.split);
+        r->waits_later = true;
+    }
+    if (loop.waits && !loop.is_switch && node->a)
+        vote_on_loop(r, node, &loop);
+    r->loop = &loop;
+    kf_walk_statement(r, node->c);
+    if (loop.waits)
+        r->split = KF_TEXT(r, "%s | %s", r->split, loop.round_split);
+    kf_walk_statement(r, node->b);
+    r->cannot_vote |= loop.waits && !joins_after(&loop, node, skipping_jumps(r, node->b));
+    r->loop = loop.outer;
+    r->split = outer;
+    r->waits_later = waited_later;
+}
+
+void kf_walk_block(struct kf_rewriter *r, const struct kf_node *first)
+{
+    const struct kf_node *last_wait = NULL;
+    for (const struct kf_node *inner = first; inner && may_vote(r); inner = inner->next)
+        last_wait = kf_waits(r, inner) ? inner : last_wait;
+    bool waited_later = r->waits_later;
+    for (const struct kf_node *inner = first; inner; inner = inner->next) {
+        last_wait = inner == last_wait ? NULL : last_wait;
+        r->waits_later = waited_later || last_wait;
+        kf_walk_statement(r, inner);
+    }
+    r->waits_later = waited_later;
+}
+
+void kf_rewrite_break(struct kf_rewriter *r, const struct kf_node *jump)
+{
+    if (r->loop && r->loop->waits)
+        kf_wrap(r, jump, KF_TEXT(r, "{ %s = %s = 0;", r->loop->split, r->loop->round_split), "}");
+}
+
+void kf_note_conditional(struct kf_rewriter *r, const struct kf_node *node)
+{
+    if (may_vote(r) && varies(r, node->a))
+        r->cannot_vote |= kf_waits(r, node->b) || kf_waits(r, node->c);
+}
+
+void kf_decide_on_votes(struct kf_rewriter *r, bool replicates_tails)
+{
+    /* Votes put every barrier under a condition, and each such can double the code after it. */
+    enum { MOST_REPLICATED = 10 };
+    uint64_t barriers = 0;
+    for (const struct kf_routine *routine = r->kernel; routine; routine = routine->next)
+        barriers += routine->barriers * routine->path_count;
+    r->twin->lacks_votes =
+        r->cannot_vote || (r->votes && replicates_tails && barriers > MOST_REPLICATED);
+}
