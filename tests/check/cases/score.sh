@@ -24,10 +24,7 @@ declare -A rules_of_kind=(
     ['host-ptr-aliased']='hostptr-overlap'
     ['host-ptr-freed']='hostptr-freed-early'
     ['host-ptr-unmapped']='hostptr-stale-read|hostptr-lost-write'
-    ['host-too-small']='hostptr-too-small|transfer-ptr-too-small'
-    ['kernel-image-out-of-bounds']='kernel-image-out-of-bounds'
-    ['kernel-misaligned']='kernel-misaligned'
-    ['kernel-out-of-bounds']='kernel-out-of-bounds'
+    ['host-too-small']='hostptr-too-small|transfer-ptr-too-small|handle-as-pointer'
     ['map-not-complete']='map-used-early'
     ['map-out-of-bounds']='map-out-of-range'
     ['svm-freed']='svm-free-in-flight'
@@ -35,12 +32,16 @@ declare -A rules_of_kind=(
     ['svm-undeclared']='svm-indirect-undeclared'
     ['svm-unmapped']='svm-coarse-unmapped-access'
     ['unbalanced-map']='released-while-mapped|unmap-unknown-pointer'
-    ['uninitialised-read']='undefined-contents-used'
+    ['uninitialised-read']='undefined-contents-used|kernel-uninitialised'
     ['use-after-unmap']='use-after-unmap'
     ['use-while-mapped']='use-while-write-mapped|write-while-read-mapped|svm-use-while-mapped'
     ['write-to-read-map']='write-through-read-map'
 )
 rules_of_kind['bad-kernel-arg']+='|kernel-arg-thread-race|kernel-set-enqueue-race'
+for rule in kernel-{out-of-bounds,image-out-of-bounds,misaligned,local-race,global-race} \
+    kernel-{barrier-divergence,uninitialised}; do
+    rules_of_kind[$rule]=$rule
+done
 
 check() {
     attempt "$clferry" check --json "$report" "${options[@]}" -- "$programs/$1" "$2"

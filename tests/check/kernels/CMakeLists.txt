@@ -4,7 +4,8 @@ set(tool $<TARGET_FILE:clferry_tool>)
 add_executable(launch_forms launch_forms.c)
 target_link_libraries(launch_forms PRIVATE case_common)
 add_executable(generate_forms generate_forms.c)
-foreach(family launches harmless)
+add_executable(generate_races generate_races.c)
+foreach(family footprints launches harmless)
     clferry_scenario_program(kernels_${family} ${family}.c)
 endforeach()
 
@@ -30,14 +31,18 @@ kernels_test(more-forms ${forms} aggregates barriers copies images rare_images s
     builtins assembly lucky)
 kernels_test(dialects ${forms} generic:-cl-std=CL2.0 generic:-cl-std=CL3.0 text:crlf
     exchange:-cl-std=CL3.0 calls:-cl-std=CL1.1 pointers:-cl-std=CL2.0 aggregates:-cl-std=CL3.0)
+kernels_test(races ${forms} races unset divergence races-1)
+kernels_test(more-races ${forms} fences orders:-cl-std=CL3.0 sub_groups:-cl-std=CL3.0
+    collectives:-cl-std=CL3.0 unset:-cl-std=CL2.0 races-2 races-3 races-4)
 kernels_test(generated ${forms} 1)
 kernels_test(more-generated ${forms} 2 3 4 5 6:-cl-std=CL1.1 7:-cl-std=CL3.0)
 # Only the cache knows the source of a binary.
 kernels_test(launches env CLFERRY_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache
     ${scenarios} $<TARGET_FILE:kernels_launches>)
+kernels_test(footprints ${scenarios} $<TARGET_FILE:kernels_footprints>)
 kernels_test(harmless ${scenarios} $<TARGET_FILE:kernels_harmless>)
 kernels_test(report ${CMAKE_CURRENT_SOURCE_DIR}/report.sh ${tool} $<TARGET_FILE:kernels_launches>
-    $<TARGET_FILE:rules_command_buffers>)
+    $<TARGET_FILE:rules_command_buffers> $<TARGET_FILE:kernels_footprints>)
 clferry_checked_test(check.kernels.harmless.rocm ${on_rocm} ${scenarios} $<TARGET_FILE:kernels_harmless>)
 
 clferry_checked_test(check.kernels.oclgrind ${CMAKE_CURRENT_SOURCE_DIR}/forms.sh oclgrind

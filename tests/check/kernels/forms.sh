@@ -7,9 +7,9 @@
 #
 # oclgrind       asks Oclgrind instead, as a second opinion on the forms themselves: it must object
 #                to each wrong one that is not marked `// LEGAL`, and to nothing else
-# DIRECTORY      holds launch_forms and generate_forms
-# SUBJECT        a file's name in forms/ or a seed, then optionally a colon and build options, or
-#                :crlf for other line ends
+# DIRECTORY      holds launch_forms and the generators
+# SUBJECT        a file's name in forms/, a seed, or races-SEED; then optionally a colon and build
+#                options, or :crlf for other line ends
 # CASE_PLATFORM  a substring of the platform's name, or "gpu"
 here=$(dirname "$0")
 # shellcheck source=tests/check/cases/common.sh
@@ -70,6 +70,8 @@ for subject in "${@:3}"; do
     IFS=: read -r name options <<<"$subject"
     if [[ $name == +([0-9]) ]]; then
         "$directory/generate_forms" "$name" >"$source"
+    elif [[ $name == races-* ]]; then
+        "$directory/generate_races" "${name#races-}" >"$source"
     else
         cp "$here/forms/$name.cl" "$source"
     fi

@@ -5,16 +5,13 @@
  * Each form takes an object, carries a pointer to it along a random route, and accesses it at its
  * first or its last bytes. In three forms of four, `slip` takes that access over the edge. A
  * work-item keeps to an eighth of each object, so a legal run has no race. */
+#include "random.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FORMS = 24, ITEMS = 8, LONGEST_ROUTE = 4, TEXT = 512 };
-
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 static const struct object {
     const char *name, *space;
@@ -48,14 +45,7 @@ struct form {
     bool is_planted;
 };
 
-static uint64_t state;
 static FILE *helpers, *body;
-
-static int below(int limit)
-{
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (int)((state >> 33) % (unsigned)limit);
-}
 
 /* The arguments may include the text itself. */
 __attribute__((format(printf, 2, 3))) static void set(char text[TEXT], const char *format, ...)
@@ -225,13 +215,7 @@ static void generate_form(int number)
 
 int main(int argc, char **argv)
 {
-    char *end = NULL;
-    if (argc == 2)
-        state = strtoull(argv[1], &end, 10) * 0x9e3779b97f4a7c15U;
-    if (!end || end == argv[1] || *end) {
-        fprintf(stderr, "usage: %s SEED\n", argv[0]);
-        return 2;
-    }
+    seed_from(argc, argv);
     char *forms;
     size_t length;
     helpers = stdout;

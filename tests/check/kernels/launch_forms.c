@@ -6,8 +6,11 @@
  * With the argument `slip` at 0 it goes to the very edge of its object, and with 1 a step beyond.
  * Forms share a kernel because a launch costs far less than a build.
  *
- * There is one group of 8 work-items. Each pointer argument has 256 bytes, and each image is 8 by
- * 4 by 2 pixels as far as it has the dimensions. Some names ask for more; see set_pointer.
+ * A kernel that says `// FORMS n` tests `form` as it likes.
+ *
+ * There is one group of 8 work-items, or `// GROUPS n`. Each pointer argument has 256 bytes, and
+ * each image is 8 by 4 by 2 pixels as far as it has the dimensions. Some names ask for more; see
+ * set_pointer.
  * A source that says `#error needs ...` is skipped. The exit status is that of common.h. */
 #include "common.h"
 
@@ -58,6 +61,13 @@ static void set_pointer(cl_kernel k, cl_uint index, const char *name)
         a->part =
             NOT_NULL(clCreateSubBuffer(a->buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL));
         set_memory(k, index, a->part);
+    } else if (!strcmp(name, "fresh") || !strcmp(name, "half_set") || !strcmp(name, "zeros")) {
+        a->buffer = BUFFER(0, a->bytes, NULL);
+        a->bytes = *name == 'f' ? 0 : a->bytes / 2;
+        if (a->bytes)
+            OK(clEnqueueFillBuffer(q, a->buffer, &(int){*name == 'h'}, sizeof(int), 0, a->bytes, 0,
+                                   NULL, NULL));
+        set_memory(k, index, a->buffer);
     } else {
         a->bytes -= !strcmp(name, "a_byte_short");
         a->buffer = BUFFER(CL_MEM_COPY_HOST_PTR, a->bytes, contents);
@@ -136,7 +146,7 @@ static uint32_t checksum_of(const struct argument *a)
 {
     static unsigned char bytes[MOST_BYTES];
     static const size_t corner[3];
-    if (a->buffer)
+    if (a->buffer && a->bytes)
         OK(clEnqueueReadBuffer(q, a->buffer, CL_TRUE, 0, a->bytes, bytes, 0, NULL, NULL));
     else if (a->image)
         OK(clEnqueueReadImage(q, a->image, CL_TRUE, corner, a->region, 0, 0, bytes, 0, NULL, NULL));
@@ -163,15 +173,15 @@ static void release(struct argument *a)
     *a = (struct argument){0};
 }
 
-static void launch_form(cl_kernel k, int form, int slip)
+static void launch_form(cl_kernel k, int form, int slip, size_t groups)
 {
     cl_uint count;
     OK(clGetKernelInfo(k, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
     OK(count > MOST_ARGUMENTS);
     for (cl_uint i = 0; i < count; i++)
         set_argument(k, i, form, slip);
-    size_t items = ITEMS;
-    OK(clEnqueueNDRangeKernel(q, k, 1, NULL, &items, &items, 0, NULL, NULL));
+    OK(clEnqueueNDRangeKernel(q, k, 1, NULL, &(size_t){groups * ITEMS}, &(size_t){ITEMS}, 0, NULL,
+                              NULL));
     OK(clFinish(q));
     printf("form %d:", form);
     for (cl_uint i = 0; i < count; i++) {
@@ -203,6 +213,12 @@ static cl_kernel build_or_skip(const char *source, const char *more_options)
     return NOT_NULL(clCreateKernel(program, "k", NULL));
 }
 
+static int stated(const char *source, const char *mark, int otherwise)
+{
+    const char *at = strstr(source, mark);
+    return at ? (int)strtol(at + strlen(mark), NULL, 10) : otherwise;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 3 || argc > 4 || (strcmp(argv[2], "legal") != 0 && strcmp(argv[2], "wrong") != 0)) {
@@ -218,9 +234,11 @@ int main(int argc, char **argv)
     fclose(file);
     open_device();
     cl_kernel k = build_or_skip(source, argc == 4 ? argv[3] : "");
-    int form = 0;
+    int forms = stated(source, "// FORMS ", 0);
     for (const char *at = source; (at = strstr(at, "if (!form--)")); at++)
-        launch_form(k, form++, !strcmp(argv[2], "wrong"));
+        forms++;
+    for (int form = 0; form < forms; form++)
+        launch_form(k, form, !strcmp(argv[2], "wrong"), stated(source, "// GROUPS ", 1));
     free(source);
     return 0;
 }

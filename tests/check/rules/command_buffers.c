@@ -40,13 +40,18 @@ static void record_copy(void *commands, cl_mem from, cl_mem to, sync_point *afte
             commands, NULL, NULL, from, to, 0, 0, BYTES, after != NULL, after, own, NULL));
 }
 
+static void record_launch(void *commands, cl_kernel k, sync_point *own)
+{
+    OK(CALL(cl_int, clCommandNDRangeKernelKHR,
+            (void *, void *, void *, cl_kernel, cl_uint, size_t *, size_t *, size_t *, SYNC))(
+        commands, NULL, NULL, k, 1, NULL, &(size_t){N}, NULL, 0, NULL, own, NULL));
+}
+
 static void record_add_one(void *commands, cl_mem mem, sync_point *own)
 {
     cl_kernel k = build(ADD_ONE);
     OK(clSetKernelArg(k, 0, sizeof(cl_mem), &mem));
-    OK(CALL(cl_int, clCommandNDRangeKernelKHR,
-            (void *, void *, void *, cl_kernel, cl_uint, size_t *, size_t *, size_t *, SYNC))(
-        commands, NULL, NULL, k, 1, NULL, &(size_t){N}, NULL, 0, NULL, own, NULL));
+    record_launch(commands, k, own);
 }
 
 static void *finalise(void *commands)
@@ -98,6 +103,17 @@ SCENARIO(recording_runs_nothing, "legal extension-not-modelled")
     }
     release(commands);
     RELEASE(mem);
+}
+
+SCENARIO(recorded_kernel_overruns, "error kernel-out-of-bounds", "recorded_kernel_fits")
+{
+    void *commands = create(q, 0);
+    cl_kernel k = build("kernel void k(global int *a) { a[get_global_id(0)]++; } /* KERNEL BUG */");
+    cl_mem mem = counting_buffer(N - bug);
+    OK(clSetKernelArg(k, 0, sizeof(cl_mem), &mem));
+    record_launch(commands, k, NULL); // BUG
+    OK(submit(finalise(commands), NULL, NULL));
+    VERIFY_BUFFER(mem, N - 1, i + 1);
 }
 
 SCENARIO(submitted_while_mapped, "error use-while-write-mapped")

@@ -6,19 +6,10 @@
 clferry=$1
 shift
 
-undetectable=(
-    # What a program assumes about its callbacks shows in no call. Where the assumption lets it
-    # touch a transfer's memory early, that transfer's rule fires.
-    callback-order-assumed
-)
-
 run 0 "$clferry" explain
 sed -nE 's/^([a-z]+(-[a-z]+)+)( .*)?$/\1/p' "$scratch/out" | sort -u >"$scratch/rules"
-{
-    printf '%s\n' "${undetectable[@]}"
-    for program; do
-        "$program" --list | sed "/ legal/d" | cut -d " " -f 4 | cut -d '|' -f 1
-    done
-} | sort -u >"$scratch/covered"
+for program; do
+    "$program" --list | sed "/ legal/d" | cut -d " " -f 4 | cut -d '|' -f 1
+done | sort -u >"$scratch/covered"
 diff "$scratch/rules" "$scratch/covered" >"$scratch/out" ||
     fail "rules with no scenario (<), or scenarios of no rule (>):"

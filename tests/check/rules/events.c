@@ -289,8 +289,7 @@ static void CL_CALLBACK consume(cl_event event, cl_int status, void *result)
     called = true;
 }
 
-SCENARIO(callback_takes_another_reads_result,
-         "error|warning read-dest-in-flight|callback-order-assumed",
+SCENARIO(callback_takes_another_reads_result, "error|warning read-dest-in-flight",
          "callback_takes_an_earlier_reads_result")
 {
     cl_command_queue queue = bug ? unordered_queue() : q;
@@ -304,7 +303,35 @@ SCENARIO(callback_takes_another_reads_result,
     await(&called);
 }
 
-SCENARIO(submitted_taken_for_complete, "error|warning read-dest-in-flight|callback-order-assumed")
+struct frame {
+    int *pixels;
+    cl_event saved;
+};
+
+static void CL_CALLBACK save_frame(cl_event event, cl_int status, void *data)
+{
+    (void)event, (void)status;
+    const struct frame *frame = data;
+    VERIFY(frame->pixels, 64, i); // BUG
+    OPEN(frame->saved);
+    called = true;
+}
+
+SCENARIO(next_read_overtakes_a_callback, "error callback-order-assumed",
+         "next_read_waits_for_a_callback")
+{
+    cl_mem mem = counting();
+    struct frame frame = {NOT_NULL(malloc(64 * sizeof(int))), new_gate()};
+    cl_event first;
+    READ(mem, frame.pixels, .async = true, .event = &first, .size = 64 * sizeof(int));
+    WHEN_DONE(first, save_frame, &frame);
+    READ(mem, frame.pixels, .async = true, .after = bug ? NULL : frame.saved,
+         .size = 64 * sizeof(int));
+    FINISH(q);
+    await(&called);
+}
+
+SCENARIO(submitted_taken_for_complete, "error|warning read-dest-in-flight")
 {
     int *result = zeros();
     cl_event read;

@@ -86,6 +86,30 @@ SCENARIO(address_of_pointer_copied, "error|warning hostptr-too-small", "address_
     VERIFY_BUFFER(mem, 64, i);
 }
 
+SCENARIO(address_of_member_in_a_static, "warning hostptr-too-small", "node_of_a_list")
+{
+    static struct {
+        int *data;
+        char notes[2 * BYTES];
+    } job;
+    job.data = numbers(N);
+    void **node = NOT_NULL(calloc(1, BYTES));
+    *node = job.data;
+    BUFFER(CL_MEM_COPY_HOST_PTR, BYTES, bug ? (void *)&job.data : node); // BUG
+}
+
+SCENARIO(handle_as_source, "error handle-as-pointer", "handle_as_contents")
+{
+    cl_mem mem = counting();
+    WRITE(counting(), bug ? (void *)mem : &mem, .size = sizeof(cl_mem)); // BUG
+}
+
+SCENARIO(handle_as_value_of_an_argument, "error handle-as-pointer")
+{
+    cl_kernel k = build("kernel void k(global int *a, ulong n) { *a = n; }");
+    clSetKernelArg(k, 1, sizeof(cl_ulong), counting()); // BUG
+}
+
 SCENARIO(count_taken_for_size, "error hostptr-too-small")
 {
     wrap(NOT_NULL(calloc(N, 1))); // BUG

@@ -175,3 +175,12 @@ CK_LOCKED static void finalise_program(struct ck_object *object)
 
 const struct ck_class ck_program_class = {CK_KIND_PROGRAM, "program", sizeof(struct ck_program),
                                           forget_source, finalise_program};
+
+bool ck_program_has_source(const struct ck_program *program)
+{
+    for (unsigned i = 0; i < program->input_count; i++) {
+        if (!program->inputs[i]->facts)
+            return false;
+    }
+    return program->input_count;
+}

@@ -51,6 +51,9 @@ struct ck_devices {
 
 extern const struct ck_class ck_program_class;
 
+/* Whether that of every unit is known. */
+bool ck_program_has_source(const struct ck_program *program);
+
 /* Takes over `facts`, which may be NULL. */
 void ck_recipe_add(struct ck_recipe *recipe, struct ck_program_facts *facts);
 /* Adds what a program gives to a link with these options. It may be NULL. */

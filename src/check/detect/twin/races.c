@@ -194,12 +194,19 @@ static const struct ck_twin_site *later_site(const struct race *race)
     return race->own.site > race->other.site ? race->own.site : race->other.site;
 }
 
+/* Where all make one write, the races of its readers only follow from that. */
+static unsigned weight_of(const struct race *race)
+{
+    return 2 * race->severity + is_one_write(race);
+}
+
 /* By object, the gravest first, and then in the order of the source. */
 static bool comes_before(const struct race *a, const struct race *b)
 {
     if (a->record->object != b->record->object)
         return a->record->object < b->record->object;
-    return a->severity != b->severity ? a->severity > b->severity : later_site(a) < later_site(b);
+    return weight_of(a) != weight_of(b) ? weight_of(a) > weight_of(b)
+                                        : later_site(a) < later_site(b);
 }
 
 /* One missing barrier makes many pairs, so an object has only a few of its gravest reported. */
@@ -222,7 +229,7 @@ bool ck_judge_shadow(const struct ck_checked_launch *launch)
             first = i;
             reported = 0;
         }
-        bool is_new = races[i].severity == races[first].severity;
+        bool is_new = weight_of(&races[i]) == weight_of(&races[first]);
         for (size_t earlier = first; earlier < i; earlier++)
             is_new &= !is_same_pair(&races[earlier], &races[i]);
         if (is_new && reported++ < MOST_FOR_AN_OBJECT)

@@ -110,15 +110,6 @@ static void *run_builder(void *twin)
     return NULL;
 }
 
-static bool has_source(const struct ck_program *program)
-{
-    for (unsigned i = 0; i < program->input_count; i++) {
-        if (!program->inputs[i]->facts)
-            return false;
-    }
-    return program->input_count;
-}
-
 /* On a thread of its own, so that a slow build can be left behind, and has the stack that it needs.
  */
 CK_LOCKED static struct ck_twin *start_twin_unlocking(struct ck_subject *subject,
@@ -145,7 +136,7 @@ CK_LOCKED static struct ck_twin *start_twin_unlocking(struct ck_subject *subject
             twin->largest_group[i] *= 2;
     }
     subject->twins = twin;
-    twin->is_built = !has_source(program) || !twin->context || !twin->device;
+    twin->is_built = !ck_program_has_source(program) || !twin->context || !twin->device;
     if (twin->is_built)
         return twin;
     twin->recipe = ck_recipe_copy(&program->recipe);

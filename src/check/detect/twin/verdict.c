@@ -1,5 +1,5 @@
 /* From the slots of a twin's log to findings. One mistake leads to others, which are left out: a
- * barrier that is skipped to races, and a race or a skipped write to unset values. */
+ * skipped barrier or an unset variable to races, and a race or a skipped write to unset values. */
 #include "check/detect/twin/verdict.h"
 
 #include <inttypes.h>
@@ -80,15 +80,13 @@ CK_LOCKED static void find_unset(const struct ck_judged *j, uint32_t origin)
 CK_LOCKED static void judge_unset(struct ck_judged **all, size_t index, bool trusts_shared)
 {
     struct ck_judged *j = all[index];
-    uint32_t origin = (uint32_t)j->record->offset;
-    ck_identify(j, origin >> CK_ORIGIN_OBJECT_SHIFT, 0);
     for (size_t i = 0; i < index; i++) {
         if (all[i]->fault.kind == CK_FAULT_UNSET && all[i]->object == j->object)
             return;
     }
     if (j->object && (trusts_shared || j->object->space == KF_IN_PRIVATE) &&
         !(j->given && j->given->is_known_unset))
-        find_unset(j, origin);
+        find_unset(j, (uint32_t)j->record->offset);
 }
 
 bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *log)
@@ -96,7 +94,7 @@ bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *l
     const struct ck_twin_text *twin = launch->twin->text;
     struct ck_judged *all[CK_LOG_SLOTS];
     size_t count = 0;
-    bool diverges = false;
+    bool goes_astray = false;
     bool skips = false;
     for (size_t i = 0; i < CK_LOG_SLOTS && log->slot[i].fault; i++) {
         struct ck_judged *j = read_slot(launch, &log->slot[i]);
@@ -105,14 +103,17 @@ bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *l
             continue;
         }
         all[count++] = j;
-        diverges |= j->fault.site->action == CK_TWIN_WAITS;
+        if (j->fault.kind == CK_FAULT_UNSET)
+            ck_identify(j, (uint32_t)j->record->offset >> CK_ORIGIN_OBJECT_SHIFT, 0);
+        goes_astray |= j->fault.site->action == CK_TWIN_WAITS ||
+                       (j->object && j->object->space == KF_IN_PRIVATE);
         skips |= j->fault.kind == CK_FAULT_OUTSIDE || j->fault.kind == CK_FAULT_MISALIGNED;
         if (j->fault.site->action == CK_TWIN_WAITS)
             find_divergence(j);
         else if (j->fault.kind != CK_FAULT_UNSET && j->fault.site->action <= CK_TWIN_UPDATES)
             ck_judge_access(j);
     }
-    bool races = twin->is_deep && !diverges && ck_judge_shadow(launch);
+    bool races = twin->is_deep && !goes_astray && ck_judge_shadow(launch);
     for (size_t i = 0; twin->is_deep && i < count; i++) {
         if (all[i]->fault.kind == CK_FAULT_UNSET)
             judge_unset(all, i,

@@ -77,8 +77,8 @@ static void check_copy(struct kf_rewriter *r, const struct kf_node *call,
         touch = KF_TEXT(r,
                         "_ck_ok &= !%s; _ck_touch_copy(_ck, %s, %s, (uint2)(%s, %s), "
                         "(uint2)(%u, %u), (uint2)(%s, %s), _ck_ok ? _ck_n : 0, sizeof *_ck_to);",
-                        kf_is_alone(r, call), from.spot, to.spot, from.stride, to.stride, from.how,
-                        to.how, from.fault, to.fault);
+                        kf_is_alone(r, call, r->split), from.spot, to.spot, from.stride, to.stride,
+                        from.how, to.how, from.fault, to.fault);
     const struct kf_token *comma = kf_separator(call->first + 2);
     kf_edit(r, call->first)->instead = "({ __auto_type _ck_to =";
     kf_edit(r, comma)->instead = "); __auto_type _ck_from = (";

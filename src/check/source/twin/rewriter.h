@@ -190,6 +190,8 @@ bool kf_survey(struct kf_rewriter *r, const char *kernel);
 unsigned kf_traits(const struct kf_rewriter *r, const struct kf_node *node);
 bool kf_is_collective(const char *name);
 bool kf_waits(const struct kf_rewriter *r, const struct kf_node *node);
+/* A call by which it waits whatever happens, or NULL. */
+const struct kf_node *kf_sure_wait(struct kf_rewriter *r, const struct kf_node *node);
 
 /* votes.c. These walk what follows a test that has been walked. */
 void kf_walk_branches(struct kf_rewriter *r, const struct kf_node *node);
@@ -205,7 +207,7 @@ unsigned kf_manner_of_atomic(const struct kf_node *call);
 void kf_order_by_atomic(struct kf_rewriter *r, const struct kf_node *call,
                         enum ck_twin_action action);
 /* An expression that reports the call if the group is split, and says so. */
-const char *kf_is_alone(struct kf_rewriter *r, const struct kf_node *call);
+const char *kf_is_alone(struct kf_rewriter *r, const struct kf_node *call, const char *split);
 
 /* lanes.c */
 struct kf_run {

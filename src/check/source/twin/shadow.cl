@@ -130,13 +130,13 @@ _CK_INLINE uint _ck_stamp_write(volatile __global uint *cell, uint4 me, uint has
     cell[3] = hash;
     uint replaced = atomic_xchg(cell, me.x);
     uint4 after = *(volatile __global uint4 *)cell;
-    uint other = _ck_first_conflict((uint4)(0, after.yzw), me);
-    if (other)
-        return other;
-    bool was_written = _ck_conflicts(before.x, me);
-    other = _ck_first_conflict((uint4)(before.x, replaced, _ck_is_copy(me.x) ? 0 : after.x, 0), me);
-    *agrees = (after.w == hash) & (!was_written | (before.w == hash)) & !(other & _CK_BY_ATOMIC);
-    return other;
+    uint reader = _ck_first_conflict((uint4)(0, after.yzw), me);
+    uint writer =
+        _ck_first_conflict((uint4)(before.x, replaced, _ck_is_copy(me.x) ? 0 : after.x, 0), me);
+    bool is_same = (after.w == hash) & (!_ck_conflicts(before.x, me) | (before.w == hash)) &
+                   !(writer & _CK_BY_ATOMIC);
+    *agrees = is_same & !reader;
+    return writer && !(is_same && reader) ? writer : reader;
 }
 
 _CK_INLINE uint _ck_stamp_shared(volatile __global uint *cell, uint4 me)
@@ -147,12 +147,14 @@ _CK_INLINE uint _ck_stamp_shared(volatile __global uint *cell, uint4 me)
     bool takes_first = !_ck_is_unordered(seen.y, me);
     bool takes_second = !_ck_is_unordered(seen.z, me) | (_ck_same_group(seen.y, seen.z, me.z) &
                                                          !_ck_same_group(seen.y, me.x, me.z));
-    if (other || !((seen.y ^ me.x) & ~touch) || !((seen.z ^ me.x) & ~touch) ||
-        !(takes_first | takes_second))
+    bool is_there = ((seen.y != 0) & !((seen.y ^ me.x) & ~touch)) |
+                    ((seen.z != 0) & !((seen.z ^ me.x) & ~touch));
+    if (other || is_there || !(takes_first | takes_second))
         return other;
-    if (me.x & _CK_BY_WRITING)
-        cell[0] = me.x;
-    if (!takes_first || atomic_cmpxchg(cell + 1, seen.y, me.x) != seen.y)
+    /* An earlier access in another manner can conflict with what this one cannot. */
+    bool keeps_first = (seen.y != 0) & (((seen.y ^ me.x) & _CK_BY_ATOMIC) != 0) &
+                       !_ck_is_unordered(seen.z, me);
+    if (!takes_first || keeps_first || atomic_cmpxchg(cell + 1, seen.y, me.x) != seen.y)
         atomic_xchg(cell + 2, me.x);
     return _ck_is_copy(me.x) ? 0 : _ck_first_conflict(*(volatile __global uint4 *)cell, me);
 }

@@ -56,6 +56,43 @@ bool kf_waits(const struct kf_rewriter *r, const struct kf_node *node)
     return false;
 }
 
+static bool has_jump(const struct kf_node *node)
+{
+    bool found = node->form == KF_S_JUMP;
+    KF_EACH_CHILD (child, node)
+        found |= has_jump(child);
+    return found;
+}
+
+static bool is_conditional(const struct kf_node *node)
+{
+    enum kf_form form = node->form;
+    return form == KF_S_LOOP || form == KF_S_IF || form == KF_S_SWITCH || form == KF_E_CHOICE ||
+           form == KF_E_LOGICAL;
+}
+
+static bool surely_waits(struct kf_rewriter *r, const struct kf_node *call)
+{
+    bool waits = call->name->symbol ? kf_waits(r, call) : kf_is_collective(call->name->text);
+    kf_descend(&r->pool);
+    EACH_CALLEE (callee, r, call->name->text)
+        waits = waits && callee->body && kf_sure_wait(r, callee->body);
+    kf_ascend(&r->pool);
+    return waits;
+}
+
+const struct kf_node *kf_sure_wait(struct kf_rewriter *r, const struct kf_node *node)
+{
+    if (is_conditional(node))
+        return NULL;
+    KF_EACH_CHILD (child, node) {
+        const struct kf_node *call = kf_sure_wait(r, child);
+        if (call || has_jump(child))
+            return call;
+    }
+    return node->form == KF_E_CALL && surely_waits(r, node) ? node : NULL;
+}
+
 static unsigned traits_of_variable(const struct kf_symbol *variable)
 {
     const struct kf_type *type = variable->type;
@@ -156,12 +193,9 @@ static bool has_varying_exit(const struct survey *s, const struct kf_node *node,
 
 static bool may_part_group(const struct survey *s, const struct kf_node *node)
 {
-    enum kf_form form = node->form;
-    if (form == KF_S_LOOP && has_varying_exit(s, node, false))
+    if (node->form == KF_S_LOOP && has_varying_exit(s, node, false))
         return true;
-    return (form == KF_S_LOOP || form == KF_S_IF || form == KF_S_SWITCH || form == KF_E_CHOICE ||
-            form == KF_E_LOGICAL) &&
-           node->a && (kf_traits(s->r, node->a) & KF_VARIES);
+    return is_conditional(node) && node->a && (kf_traits(s->r, node->a) & KF_VARIES);
 }
 
 /* `partings` counts the branches around it that only part of a group may take. */

@@ -111,17 +111,17 @@ static const char *widen_fences(struct kf_rewriter *r, const struct kf_node *fla
     return KF_TEXT(r, "_ck, %d, %d", may_fence(flags, "CLK_LOCAL_MEM_FENCE"), in_global);
 }
 
-const char *kf_is_alone(struct kf_rewriter *r, const struct kf_node *call)
+const char *kf_is_alone(struct kf_rewriter *r, const struct kf_node *call, const char *split)
 {
     const char *name = call->name->text;
     struct ck_twin_site site = {CK_TWIN_WAITS, .type = name};
-    return KF_TEXT(r, "_CK_IS_ALONE(%s, %s)", r->split, kf_add_site(r, site, call->first));
+    return KF_TEXT(r, "_CK_IS_ALONE(%s, %s)", split, kf_add_site(r, site, call->first));
 }
 
 static void rewrite_collective(struct kf_rewriter *r, const struct kf_node *call)
 {
     const char *name = call->name->text;
-    const char *is_alone = kf_is_alone(r, call);
+    const char *is_alone = kf_is_alone(r, call, r->split);
     const char *after = "";
     r->routine->barriers++;
     if (kf_listed(name, "barrier work_group_barrier")) {

@@ -131,6 +131,11 @@ static void vote_on_loop(struct kf_rewriter *r, const struct kf_node *node, stru
         loop->voted_jumps |= BREAKS;
         text = KF_TEXT(r, "%s %s |= %s;", text, loop->split, vote(r, node->a));
     }
+    /* PoCL takes each round of such a loop for a barrier, so a split group must not begin one. */
+    const struct kf_node *wait = kf_sure_wait(r, node->b);
+    if (wait)
+        text = KF_TEXT(r, "%s _ck_c &= !%s;", text,
+                       kf_is_alone(r, wait, KF_TEXT(r, "_ck_c ? %s : 0", r->split)));
     after_test(
         r, node->a,
         KF_TEXT(r, "%s _ck_c &= _CK_MAY_GO_ON(%s); %s *= _ck_c;", text, r->split, loop->split));
