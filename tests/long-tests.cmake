@@ -20,7 +20,7 @@ set(long_tests
     "check\\.(gdb|unprivileged|asan)\\..*"
     "real\\..*"
     # Many rounds, much memory, or a build of their own
-    "check\\.kernels\\.(more-.*|dialects|footprints|launches)\\.pocl"
+    "check\\.kernels\\.(more-.*|bounds-only|dialects|footprints|launches|shadows)\\.pocl"
     "check\\.kernels\\.oclgrind"
     "channel\\.pocl"
     "walks\\.(query|refusal|shortage)"

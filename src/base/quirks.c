@@ -33,13 +33,14 @@ static const struct row rows[] = {
                 .copies_rects_of_sub_buffers = true}},
 
     {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU,
-     .quirks = {.guards_are_safe = true, .vectoriser_crashes = true}},
+     .quirks = {.guards_are_safe = true, .builds_deep_twins = true, .vectoriser_crashes = true}},
     /* From the source of compute-runtime: Xe2 and later ignore gates, and integrated GPUs keep
      * pinned memory to one context. No standard query tells those from Intel's other GPUs. */
     {"Intel", .type = CL_DEVICE_TYPE_GPU,
      .quirks = {.ignores_gates = true, .pins_for_one_context = true}},
 
-    {POCL, .type = CL_DEVICE_TYPE_CPU, .quirks = {.guards_are_safe = true}},
+    {POCL, .type = CL_DEVICE_TYPE_CPU,
+     .quirks = {.guards_are_safe = true, .builds_deep_twins = true}},
     {POCL, .in_version = "pocl-remote",
      .quirks = {.guards_are_safe = true, .misreports_unified_memory = true}},
     {POCL, .name = "basic-", .quirks = {.runs_commands_on_callers = true}},

@@ -37,6 +37,9 @@ struct fy_quirks {
     /* A launch fails for want of registers although CL_KERNEL_WORK_GROUP_SIZE allows it, unless the
      * kernel was built with -cl-nv-maxrregcount. */
     bool overstates_group_size;
+    /* Its compiler has been shown to build deep twins, and soon enough. rusticl 22.3 takes minutes.
+     */
+    bool builds_deep_twins;
     /* The compiler's vectoriser crashes on some twins, and vec_type_hint turns it off. */
     bool vectoriser_crashes;
     /* After a barrier under a condition, all work-items may take the branches that the first one

@@ -125,7 +125,7 @@ bool ck_options_load(const char *const *flags, struct ck_text *problems)
         .dump_directory = load_path(&loading, FY_CHECK_DUMP_DIRECTORY, false),
         .twin_directory = load_path(&loading, FY_CHECK_TWIN_DIRECTORY, false),
         .kernels = load_kernels(&loading),
-        .bounds_only = load_word(&loading, FY_CHECK_BOUNDS_ONLY) % 2,
+        .kernel_checks = (enum ck_kernel_checks)load_word(&loading, FY_CHECK_KERNEL_CHECKS),
         .rebuild = load_word(&loading, FY_CHECK_REBUILD) % 2,
         .cache_directory = load_cache_directory(&loading),
         .warnings_as_errors = load_word(&loading, FY_CHECK_WARNINGS_AS_ERRORS) % 2,

@@ -11,6 +11,7 @@
 /* In the order of their words in the table. */
 enum ck_on_error { CK_CONTINUE, CK_HALT, CK_TRAP };
 enum ck_notes { CK_FEW_NOTES, CK_ALL_NOTES, CK_NO_NOTES };
+enum ck_kernel_checks { CK_ALL_WHERE_TRIED, CK_BOUNDS_ONLY, CK_ALL_CHECKS };
 enum ck_colour { CK_COLOUR_AUTO, CK_COLOUR_ALWAYS, CK_COLOUR_NEVER };
 
 struct ck_options {
@@ -19,7 +20,8 @@ struct ck_options {
     const char *dump_directory;
     const char *twin_directory; /* or NULL */
     const char *kernels;        /* for ck_wants_kernel */
-    bool bounds_only, rebuild;
+    enum ck_kernel_checks kernel_checks;
+    bool rebuild;
     const char *cache_directory; /* that of the tuning cache, or NULL */
 
     bool warnings_as_errors;

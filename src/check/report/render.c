@@ -235,8 +235,7 @@ static void add_kernels(struct ck_text *text, const struct ck_totals *totals)
         add_count(text, totals->launches, "launch", "es");
     }
     if (totals->launches_in_part)
-        ck_text_print(text,
-                      ", %" PRIu64 " of them only in part for races, barriers and unset values",
+        ck_text_print(text, ", %" PRIu64 " of them not wholly for races, barriers and unset values",
                       totals->launches_in_part);
     for (size_t i = 0; i < CK_UNCHECKED_REASONS; i++) {
         if (!totals->kernels_unchecked[i])

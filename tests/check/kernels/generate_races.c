@@ -178,7 +178,7 @@ static void print_access(int form, const struct access *a)
     printf("    if (form == %d && %si < %d) ", form, a->is_planted ? "slip && " : "",
            a->only_below);
     if (a->kind == READ)
-        printf("sum = sum * 31 + %s%s;", place, a->shape->scalar);
+        printf("sum = sum * 31 + (+%s)%s;", place, a->shape->scalar);
     else if (a->kind == WRITE)
         printf("%s = g + %d;", place, ITEMS * (int)(a - forms[form].accesses));
     else

@@ -31,6 +31,6 @@ def show: "line \(.line): \(.source)";
   (($found - $due)[] | "false \(.severity) \(.rule) at \(show)"),
   (($lines | map(select(.source | endswith("// CALL")))) - [$findings[].sites[0].stack[1:][] | place]
     | .[] | "no finding has a frame at \(show)"),
-  (select(.launches_checked_in_part > 0) | "\(.launches_checked_in_part) launches were checked in part"),
+  (select($variant == "legal" and .launches_checked_in_part > 0) | "\(.launches_checked_in_part) launches were checked in part"),
   (select(.launches == 0 or .launches_checked != .launches)
     | "\(.launches_checked) of \(.launches) launches were checked: \(.kernels_unchecked)")

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# usage: report.sh CLFERRY LAUNCHES RULES_COMMAND_BUFFERS FOOTPRINTS
+# usage: report.sh CLFERRY LAUNCHES RULES_COMMAND_BUFFERS SHADOWS
 # What a finding inside a kernel says, and how launches are counted.
 # shellcheck source=tests/check/cases/common.sh
 . "$(dirname "$0")/../cases/common.sh"
-clferry=$1 launches=$2 command_buffers=$3 footprints=$4
+clferry=$1 launches=$2 command_buffers=$3 shadows=$4
 
 # checked STATUS [OPTION...] PROGRAM SCENARIO
 checked() {
@@ -40,15 +40,17 @@ checked 0 --kernels 'other*' "$launches" task_fits
 holds '.launches_checked == 0 and .kernels_unchecked == {"kernels-disabled": 1}'
 checked 66 --kernels 'k*' "$launches" task_overruns
 
-checked 66 "$footprints" last_of_many_groups_races
-says err 'offset 0 of buffer #1 (argument 0, a), where another work-group writes'
-says err 'work-item (0, 0, 0) of group (0, 0, 0)'
-says err 'work-item (1048575, 0, 0) of group (65535, 0, 0)'
-says err '1 of them only in part'
-holds '.launches_checked_in_part == 1 and any(.limits[]; . == "launches-in-part")'
-checked 0 --no-sampling "$footprints" many_groups_keep_apart
-holds '.launches_checked_in_part == 0'
-checked 0 --bounds-only "$footprints" last_of_many_groups_races
+if [ "${CLFERRY_CHECK_KERNEL_CHECKS-}" != bounds ]; then
+    checked 66 "$shadows" last_of_many_groups_races
+    says err 'offset 0 of buffer #1 (argument 0, a), where another work-group writes'
+    says err 'work-item (0, 0, 0) of group (0, 0, 0)'
+    says err 'work-item (1048575, 0, 0) of group (65535, 0, 0)'
+    says err '1 of them not wholly'
+    holds '.launches_checked_in_part == 1 and any(.limits[]; . == "launches-in-part")'
+    checked 0 --no-sampling "$shadows" many_groups_keep_apart
+    holds '.launches_checked_in_part == 0'
+fi
+checked 0 --kernel-checks bounds "$shadows" last_of_many_groups_races
 
 # A recorded launch is checked, or counted as unchecked.
 attempt "$clferry" check --json "$report" "$command_buffers" submission_waited_for

@@ -2,6 +2,7 @@
 # Installs the Debian packages of real programs, and of the driver that run.sh uses by default.
 # usage: install-packages.sh [quick|PROGRAM...]     with no argument, those of all
 set -euo pipefail
+scratch='' # the table names it in commands, which are not run here
 # shellcheck source=tests/check/programs/table.sh
 . "$(dirname "$0")/table.sh"
 

@@ -32,7 +32,7 @@ foreach(family advice aliases bounds bystanders command_buffers crowds events fo
     endif()
 endforeach()
 clferry_test(check.rules.coverage check ${CMAKE_CURRENT_SOURCE_DIR}/coverage.sh ${tool} ${programs}
-    $<TARGET_FILE:kernels_footprints> $<TARGET_FILE:kernels_launches>)
+    $<TARGET_FILE:kernels_shadows> $<TARGET_FILE:kernels_launches>)
 
 add_library(stand_in MODULE stand_in.c)
 target_include_directories(stand_in PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -58,7 +58,8 @@ SCENARIO(launch_wholly_past_the_bound, "legal")
     VERIFY_BUFFER(mem, N / 2, 7);
 }
 
-SCENARIO(count_given_as_size, "warning undefined-contents-used", "rest_is_past_the_bound")
+SCENARIO(count_given_as_size, "warning undefined-contents-used --kernel-checks=bounds",
+         "rest_is_past_the_bound")
 {
     cl_mem mem = blank();
     WRITE(mem, numbers(N), .size = N);

@@ -108,7 +108,7 @@ SCENARIO(recording_runs_nothing, "legal extension-not-modelled")
 SCENARIO(recorded_kernel_overruns, "error kernel-out-of-bounds", "recorded_kernel_fits")
 {
     void *commands = create(q, 0);
-    cl_kernel k = build("kernel void k(global int *a) { a[get_global_id(0)]++; } /* KERNEL BUG */");
+    cl_kernel k = build("kernel void k(global int *a) { a[get_global_id(0)]++; }");
     cl_mem mem = counting_buffer(N - bug);
     OK(clSetKernelArg(k, 0, sizeof(cl_mem), &mem));
     record_launch(commands, k, NULL); // BUG

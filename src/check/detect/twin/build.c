@@ -248,7 +248,9 @@ void ck_twin_build(struct ck_twin *twin)
     cl_ulong bytes = 0;
     ck_driver.clGetDeviceInfo(twin->device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL);
     twin->device_bytes = bytes;
-    twin->may_be_deep = !ck_options.bounds_only;
+    twin->may_be_deep =
+        ck_options.kernel_checks == CK_ALL_CHECKS ||
+        (ck_options.kernel_checks == CK_ALL_WHERE_TRIED && twin->quirks.builds_deep_twins);
     write_and_build(twin, compiler);
     /* Bounds ask less of the rewriter and of the compiler. */
     if (!twin->program && twin->text->is_deep) {

@@ -21,7 +21,7 @@ static bool passes(struct ck_mark mark, enum test test)
 {
     if (test == IS_READ)
         return mark.is_read;
-    return mark.contents == CK_WRITTEN_UNSET ||
+    return mark.contents >= CK_SPOILT ||
            mark.contents == (test == IS_WRITTEN ? CK_WRITTEN : CK_UNTOUCHED);
 }
 

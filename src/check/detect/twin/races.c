@@ -209,14 +209,22 @@ static bool comes_before(const struct race *a, const struct race *b)
                                         : later_site(a) < later_site(b);
 }
 
+static bool involves(const struct race *race, const struct ck_twin_site *const *sites)
+{
+    while (*sites && *sites != race->own.site && *sites != race->other.site)
+        sites++;
+    return *sites;
+}
+
 /* One missing barrier makes many pairs, so an object has only a few of its gravest reported. */
-bool ck_judge_shadow(const struct ck_checked_launch *launch)
+bool ck_judge_shadow(const struct ck_checked_launch *launch,
+                     const struct ck_twin_site *const *wrong)
 {
     struct race *races = ck_alloc(CK_RACE_SLOTS * sizeof *races);
     size_t count = 0;
     for (size_t i = 0; i < CK_RACE_SLOTS && launch->shadow.head->watched_groups; i++) {
         struct race race;
-        if (!decode(launch, &launch->shadow.head->races[i], &race))
+        if (!decode(launch, &launch->shadow.head->races[i], &race) || involves(&race, wrong))
             continue;
         size_t at = count++;
         for (; at && comes_before(&race, &races[at - 1]); at--)

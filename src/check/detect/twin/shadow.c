@@ -38,7 +38,7 @@ struct plan {
     const struct ck_enqueue *enqueue;
     struct budget budget;
     struct region *regions;
-    size_t region_count, bytes;
+    size_t region_count, bytes, cell_bytes;
     bool watches_all;
 };
 
@@ -139,7 +139,7 @@ static void place_regions(struct plan *plan)
             continue;
         size_t wanted = granules_of(at);
         if (!at->has_unset)
-            wanted = fy_min(wanted, plan->budget.cells / CK_CELL_BYTES);
+            wanted = fy_min(wanted, plan->budget.cells / plan->cell_bytes);
         size_t count =
             share(&plan->budget.marks, plan->region_count - i, wanted, sizeof(struct ck_mark));
         at->shadowed = (struct ck_shadowed){
@@ -153,8 +153,8 @@ static void place_regions(struct plan *plan)
         if (!at->may_race || !at->shadowed.flags)
             continue;
         at->shadowed.cell_count =
-            share(&plan->budget.cells, racing--, at->shadowed.mark_count, CK_CELL_BYTES);
-        at->shadowed.cells = take(plan, (size_t)at->shadowed.cell_count * CK_CELL_BYTES);
+            share(&plan->budget.cells, racing--, at->shadowed.mark_count, plan->cell_bytes);
+        at->shadowed.cells = take(plan, (size_t)at->shadowed.cell_count * plan->cell_bytes);
     }
 }
 
@@ -230,11 +230,11 @@ static void place_groups(struct plan *plan, struct ck_shadow_head *head)
         size_t bytes = object->argument < 0 ? object->bytes
                                             : plan->launch->given[object->argument].extent.bytes;
         size_t count = fy_min(fy_round_up(bytes, object->granule) / object->granule,
-                              plan->budget.of_local / 2 / CK_CELL_BYTES);
+                              plan->budget.of_local / 2 / plan->cell_bytes);
         head->objects[CK_FIRST_OBJECT + i] = (struct ck_shadowed){
             CK_IN_WATCHED_GROUPS | CK_STARTS_UNSET, __builtin_ctzll(object->granule),
             .marks = take(plan, count * sizeof(struct ck_mark)), .mark_count = count};
-        head->objects[CK_FIRST_OBJECT + i].cells = take(plan, count * CK_CELL_BYTES);
+        head->objects[CK_FIRST_OBJECT + i].cells = take(plan, count * plan->cell_bytes);
         head->objects[CK_FIRST_OBJECT + i].cell_count = count;
     }
     size_t stride = plan->bytes - first;
@@ -269,6 +269,7 @@ void ck_plan_shadow(struct ck_checked_launch *launch, const struct ck_enqueue *e
     struct ck_shadow *shadow = &launch->shadow;
     struct plan plan = {launch, enqueue, budget_for(launch),
                         ck_alloc(command->use_count * sizeof *plan.regions)};
+    plan.cell_bytes = launch->twin->text->cell_bytes;
     plan.watches_all = global[0] * global[1] * global[2] <= plan.budget.items;
     take(&plan, sizeof *shadow->head + (CK_FIRST_OBJECT + launch->twin->text->object_count) *
                                            sizeof *shadow->head->objects);
@@ -335,7 +336,7 @@ bool ck_was_checked_whole(const struct ck_checked_launch *launch)
     const struct ck_twin_text *text = launch->twin->text;
     const struct ck_shadow_head *head = launch->shadow.head;
     if (!text->is_deep)
-        return ck_options.bounds_only;
+        return ck_options.kernel_checks == CK_BOUNDS_ONLY;
     bool is_whole = !text->lacks_votes && !head->ran_out_of_epochs;
     for (size_t i = 0; i < text->object_count; i++) {
         const struct ck_shadowed *object = &head->objects[CK_FIRST_OBJECT + i];

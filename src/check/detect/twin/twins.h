@@ -185,7 +185,7 @@ bool ck_was_checked_whole(const struct ck_checked_launch *launch);
 CK_LOCKED void ck_apply_footprints(const struct ck_checked_launch *launch,
                                    struct ck_command *command);
 
-/* verdict.c. Returns whether the kernel did all that its source says. */
+/* verdict.c. Returns whether its footprint is that of a sound launch. */
 CK_LOCKED bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *log);
 
 #endif

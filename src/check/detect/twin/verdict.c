@@ -1,5 +1,6 @@
 /* From the slots of a twin's log to findings. One mistake leads to others, which are left out: a
- * skipped barrier or an unset variable to races, and a race or a skipped write to unset values. */
+ * wrong index, a skipped barrier or an unset variable to races, and a race or a skipped write to
+ * unset values. */
 #include "check/detect/twin/verdict.h"
 
 #include <inttypes.h>
@@ -76,17 +77,36 @@ CK_LOCKED static void find_unset(const struct ck_judged *j, uint32_t origin)
         ck_fix("fill or write those bytes before @2: sizes count bytes, not elements");
 }
 
-/* Once for each object. An access that the shadow missed may have set shared memory. */
-CK_LOCKED static void judge_unset(struct ck_judged **all, size_t index, bool trusts_shared)
+/* Work-items that a rounded-up global size added may compute on the padding of a buffer or of its
+ * rows. What they store stays unset, so that a later use of it is still found. */
+static bool is_padding(const struct ck_judged *j)
 {
-    struct ck_judged *j = all[index];
+    enum { LARGEST_USUAL_GROUP = 256 };
+    if (!j->given || j->fault.site->action != CK_TWIN_STORES)
+        return false;
+    const struct ck_ndrange *range = &j->launch->range;
+    struct fy_span unset = j->given->unset;
+    uint64_t item = j->record->item[0] - (uint32_t)range->offset[0];
+    return unset.begin > fy_span_bytes(unset) && range->global[0] - item <= LARGEST_USUAL_GROUP &&
+           (item + 1) * unset.end > unset.begin * range->global[0];
+}
+
+/* Once for each object. An access that the shadow missed may have set shared memory. Returns
+ * whether it is a mistake. */
+CK_LOCKED static bool judge_unset(struct ck_judged **all, size_t index, bool trusts_shared)
+{
+    const struct ck_judged *j = all[index];
+    if (!j->object || is_padding(j))
+        return false;
     for (size_t i = 0; i < index; i++) {
-        if (all[i]->fault.kind == CK_FAULT_UNSET && all[i]->object == j->object)
-            return;
+        if (all[i]->fault.kind == CK_FAULT_UNSET && all[i]->object == j->object &&
+            !is_padding(all[i]))
+            return true;
     }
-    if (j->object && (trusts_shared || j->object->space == KF_IN_PRIVATE) &&
+    if ((trusts_shared || j->object->space == KF_IN_PRIVATE) &&
         !(j->given && j->given->is_known_unset))
         find_unset(j, (uint32_t)j->record->offset);
+    return true;
 }
 
 bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *log)
@@ -95,7 +115,8 @@ bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *l
     struct ck_judged *all[CK_LOG_SLOTS];
     size_t count = 0;
     bool goes_astray = false;
-    bool skips = false;
+    const struct ck_twin_site *skipped[CK_LOG_SLOTS + 1] = {0};
+    size_t skips = 0;
     for (size_t i = 0; i < CK_LOG_SLOTS && log->slot[i].fault; i++) {
         struct ck_judged *j = read_slot(launch, &log->slot[i]);
         if (!j->fault.site) {
@@ -107,20 +128,20 @@ bool ck_judge_log(const struct ck_checked_launch *launch, const struct ck_log *l
             ck_identify(j, (uint32_t)j->record->offset >> CK_ORIGIN_OBJECT_SHIFT, 0);
         goes_astray |= j->fault.site->action == CK_TWIN_WAITS ||
                        (j->object && j->object->space == KF_IN_PRIVATE);
-        skips |= j->fault.kind == CK_FAULT_OUTSIDE || j->fault.kind == CK_FAULT_MISALIGNED;
+        if (j->fault.kind == CK_FAULT_OUTSIDE || j->fault.kind == CK_FAULT_MISALIGNED)
+            skipped[skips++] = j->fault.site;
         if (j->fault.site->action == CK_TWIN_WAITS)
             find_divergence(j);
         else if (j->fault.kind != CK_FAULT_UNSET && j->fault.site->action <= CK_TWIN_UPDATES)
             ck_judge_access(j);
     }
-    bool races = twin->is_deep && !goes_astray && ck_judge_shadow(launch);
-    for (size_t i = 0; twin->is_deep && i < count; i++) {
-        if (all[i]->fault.kind == CK_FAULT_UNSET)
-            judge_unset(all, i,
-                        !skips && !races && !launch->shadow.head->is_blind &&
-                            !twin->has_unseen_accesses);
-    }
+    bool races = twin->is_deep && !goes_astray && ck_judge_shadow(launch, skipped);
+    bool trusts_shared = twin->is_deep && !skips && !races && !launch->shadow.head->is_blind &&
+                         !twin->has_unseen_accesses;
+    bool uses_unset = false;
+    for (size_t i = 0; i < count; i++)
+        uses_unset |= all[i]->fault.kind == CK_FAULT_UNSET && judge_unset(all, i, trusts_shared);
     while (count)
         ck_free(all[--count]);
-    return !skips;
+    return !skips && !uses_unset;
 }

@@ -31,7 +31,9 @@ CK_LOCKED void ck_at_launch_and_object(const struct ck_judged *j);
 
 /* bounds.c */
 CK_LOCKED void ck_judge_access(struct ck_judged *j);
-/* races.c. Returns whether a race may have changed a value. */
-CK_LOCKED bool ck_judge_shadow(const struct ck_checked_launch *launch);
+/* races.c. Returns whether a race may have changed a value. Those of the accesses in `wrong`, which
+ * ends with NULL, are left out. */
+CK_LOCKED bool ck_judge_shadow(const struct ck_checked_launch *launch,
+                               const struct ck_twin_site *const *wrong);
 
 #endif

@@ -71,11 +71,11 @@ static void check_copy(struct kf_rewriter *r, const struct kf_node *call,
     }
     struct copied from = check_copied(r, call, &arguments[1], "_ck_from", CK_TWIN_READS);
     struct copied to = check_copied(r, call, &arguments[0], "_ck_to", CK_TWIN_WRITES);
-    const char *touch = "";
+    const char *touch = "bool _ck_together = true;";
     r->copies = true;
     if (r->twin->is_deep)
         touch = KF_TEXT(r,
-                        "_ck_ok &= !%s; _ck_touch_copy(_ck, %s, %s, (uint2)(%s, %s), "
+                        "bool _ck_together = !%s; _ck_touch_copy(_ck, %s, %s, (uint2)(%s, %s), "
                         "(uint2)(%u, %u), (uint2)(%s, %s), _ck_ok ? _ck_n : 0, sizeof *_ck_to);",
                         kf_is_alone(r, call, r->split), from.spot, to.spot, from.stride, to.stride,
                         from.how, to.how, from.fault, to.fault);
@@ -89,11 +89,14 @@ static void check_copy(struct kf_rewriter *r, const struct kf_node *call,
         kf_edit(r, comma)->instead = "); size_t _ck_stride = (";
         comma = kf_separator(comma + 1);
     }
-    kf_edit(r, comma)->instead = KF_TEXT(
-        r, "); %s bool _ck_ok = %s; _ck_ok &= %s; %s %s(_ck_to, _ck_from, _ck_ok ? _ck_n : 0, %s",
-        is_strided ? "" : "size_t _ck_stride = 1;", from.check, to.check, touch, call->name->text,
-        is_strided ? "_ck_stride," : "");
-    kf_edit(r, call->last)->instead = "); })";
+    kf_edit(r, comma)->instead =
+        KF_TEXT(r, "); %s bool _ck_ok = %s; _ck_ok &= %s; %s event_t _ck_event = (",
+                is_strided ? "" : "size_t _ck_stride = 1;", from.check, to.check, touch);
+    kf_edit(r, call->last)->instead =
+        KF_TEXT(r,
+                "); if (_ck_together) _ck_event = %s(_ck_to, _ck_from, _ck_ok ? _ck_n : 0, %s "
+                "_ck_event); _ck_event; })",
+                call->name->text, is_strided ? "_ck_stride," : "");
 }
 
 /* An exchange replaces what it finds, which need not have had a value. */

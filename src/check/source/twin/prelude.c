@@ -39,8 +39,10 @@ static const char *deep_prelude(struct kf_rewriter *r)
     struct ck_twin_text *twin = r->twin;
     twin->acquires = r->acquires && r->polls;
     twin->touch_bits = 64 - (unsigned)__builtin_clzll(twin->touch_count | 1);
+    twin->cell_bytes = (r->has_atomics ? 8 : 4) * sizeof(uint32_t);
     const struct constant constants[] = {
         {"TOUCH_BITS", twin->touch_bits},
+        {"CELL_WORDS", twin->cell_bytes / sizeof(uint32_t)},
         {"GLOBAL_EPOCH_BITS", r->fences_global ? GLOBAL_EPOCH_BITS : 0},
         {"SUB_EPOCH_BITS", r->has_sub_group_barriers ? SUB_EPOCH_BITS : 0},
         {"HAS_ACQUIRES", twin->acquires},
@@ -54,7 +56,8 @@ static const char *deep_prelude(struct kf_rewriter *r)
         {"MANNER_BITS", CK_MANNER_BITS},
         {"UNTOUCHED", CK_UNTOUCHED},
         {"WRITTEN", CK_WRITTEN},
-        {"WRITTEN_UNSET", CK_WRITTEN_UNSET},
+        {"SPOILT", CK_SPOILT},
+        {"CARRIED_HERE", CK_CARRIED_HERE},
         {"IN_WATCHED_GROUPS", CK_IN_WATCHED_GROUPS},
         {"IN_EVERY_GROUP", CK_IN_EVERY_GROUP},
         {"STARTS_UNSET", CK_STARTS_UNSET},

@@ -51,7 +51,7 @@ struct kf_rewriter {
     unsigned raised_alignments; /* those that some conversion gives a pointer which lacked them */
 
     /* What a deep twin has been found to do. */
-    bool votes, cannot_vote, acquires, polls, copies;
+    bool votes, cannot_vote, acquires, polls, copies, has_atomics;
     bool fences_global, has_sub_group_barriers, narrows_pointers;
     size_t local_widths, global_widths; /* the sizes and alignments of all touches, as one mask */
 

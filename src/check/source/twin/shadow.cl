@@ -1,8 +1,9 @@
 /* Races, and bytes that have no value. shadow.h describes the buffer.
  *
  * A barrier starts a new epoch, and two accesses of one group race only within an epoch. A cell has
- * the last write, two other accesses that nothing orders, and a hash of what was written. With two,
- * one is always another work-item's, so the order in which they run does not matter. */
+ * the last plain write, two reads that nothing orders, and a hash of what was written; in a kernel
+ * with atomic functions, also two such writes. Of two, one is always another work-item's, so the
+ * order in which they run does not matter. */
 typedef struct {
     uint key, object, offset, fault, stamp, other_stamp, watched_group, agrees;
 } _ck_race;
@@ -31,8 +32,8 @@ typedef struct {
 #define _CK_EXHAUSTED 2u
 
 /* With a manner and a touch's number. */
-#define _CK_ONLY_MARKS (1u << 30)
-#define _CK_STORES_UNSET (1u << 31)
+#define _CK_ONLY_MARKS (1u << 29)
+#define _CK_STORES(origin) ((origin) ? (2u | ((origin) & _CK_CARRIED)) << 30 : 0)
 
 /* An accessor is its stamp, the stamp from which its group's copies are pending, a shape and the
  * number of its group. A shape has these. */
@@ -122,6 +123,12 @@ _CK_FUNCTION __attribute__((noinline)) void _ck_log_race(__global uchar *shadow,
     }
 }
 
+#if _CK_CELL_WORDS > 4
+#define _CK_ATOMIC_WRITES(qualifier, cell) ((qualifier __global uint4 *)(cell))[1]
+#else
+#define _CK_ATOMIC_WRITES(qualifier, cell) (uint4)0
+#endif
+
 /* These return an access that conflicts, or 0. Each looks again after it has left its stamp, so of
  * two at the same moment one sees the other. */
 _CK_INLINE uint _ck_stamp_write(volatile __global uint *cell, uint4 me, uint hash, uint *agrees)
@@ -131,32 +138,36 @@ _CK_INLINE uint _ck_stamp_write(volatile __global uint *cell, uint4 me, uint has
     uint replaced = atomic_xchg(cell, me.x);
     uint4 after = *(volatile __global uint4 *)cell;
     uint reader = _ck_first_conflict((uint4)(0, after.yzw), me);
+    reader = reader ? reader : _ck_first_conflict(_CK_ATOMIC_WRITES(volatile, cell), me);
     uint writer =
         _ck_first_conflict((uint4)(before.x, replaced, _ck_is_copy(me.x) ? 0 : after.x, 0), me);
-    bool is_same = (after.w == hash) & (!_ck_conflicts(before.x, me) | (before.w == hash)) &
-                   !(writer & _CK_BY_ATOMIC);
+    bool is_same = (after.w == hash) & (!_ck_conflicts(before.x, me) | (before.w == hash));
     *agrees = is_same & !reader;
     return writer && !(is_same && reader) ? writer : reader;
 }
 
 _CK_INLINE uint _ck_stamp_shared(volatile __global uint *cell, uint4 me)
 {
-    uint4 seen = *(__global uint4 *)cell;
-    uint other = _ck_first_conflict(seen, me);
+    bool is_atomic_write = (me.x & (_CK_BY_ATOMIC | _CK_BY_WRITING)) == (_CK_BY_ATOMIC | _CK_BY_WRITING);
+    volatile __global uint *pair = cell + 1 + 4 * is_atomic_write;
+    uint4 plain = *(__global uint4 *)cell, atomic = _CK_ATOMIC_WRITES(, cell);
+    uint other = _ck_first_conflict(plain, me);
+    other = other ? other : _ck_first_conflict(atomic, me);
+    uint2 seen = is_atomic_write ? atomic.yz : plain.yz;
     uint touch = ((1u << _CK_TOUCH_BITS) - 1) << _CK_MANNER_BITS;
-    bool takes_first = !_ck_is_unordered(seen.y, me);
-    bool takes_second = !_ck_is_unordered(seen.z, me) | (_ck_same_group(seen.y, seen.z, me.z) &
-                                                         !_ck_same_group(seen.y, me.x, me.z));
-    bool is_there = ((seen.y != 0) & !((seen.y ^ me.x) & ~touch)) |
-                    ((seen.z != 0) & !((seen.z ^ me.x) & ~touch));
+    bool is_there = ((seen.x != 0) & !((seen.x ^ me.x) & ~touch)) |
+                    ((seen.y != 0) & !((seen.y ^ me.x) & ~touch));
+    bool takes_first = !_ck_is_unordered(seen.x, me);
+    bool takes_second = !_ck_is_unordered(seen.y, me) | (_ck_same_group(seen.x, seen.y, me.z) &
+                                                         !_ck_same_group(seen.x, me.x, me.z));
     if (other || is_there || !(takes_first | takes_second))
         return other;
-    /* An earlier access in another manner can conflict with what this one cannot. */
-    bool keeps_first = (seen.y != 0) & (((seen.y ^ me.x) & _CK_BY_ATOMIC) != 0) &
-                       !_ck_is_unordered(seen.z, me);
-    if (!takes_first || keeps_first || atomic_cmpxchg(cell + 1, seen.y, me.x) != seen.y)
-        atomic_xchg(cell + 2, me.x);
-    return _ck_is_copy(me.x) ? 0 : _ck_first_conflict(*(volatile __global uint4 *)cell, me);
+    if (!takes_first || atomic_cmpxchg(pair, seen.x, me.x) != seen.x)
+        atomic_xchg(pair + 1, me.x);
+    if (_ck_is_copy(me.x))
+        return 0;
+    other = _ck_first_conflict(*(volatile __global uint4 *)cell, me);
+    return other ? other : _ck_first_conflict(_CK_ATOMIC_WRITES(volatile, cell), me);
 }
 
 /* A spot is an object and an offset. Returns 0 unless none of the bytes had a value, and then
@@ -190,15 +201,15 @@ _CK_FUNCTION __attribute__((noinline)) uint _ck_visit(__global uchar *shadow, ui
     __global uint *cells = (__global uint *)(own + object->cells);
     bool writes = how & _CK_BY_WRITING, is_local = spot.x & _CK_IS_LOCAL;
     uint unset = end <= mark_count && !(me.z & _CK_AFTER_GROUP) ? 2 | !is_local : 0;
-    me.x |= how & ~(_CK_ONLY_MARKS | _CK_STORES_UNSET);
+    me.x |= how & (_CK_ONLY_MARKS - 1);
     end = min(end, (ulong)mark_count);
     for (uint at = min(begin >> bits, end); at < end; at++) {
         uchar contents = marks[2 * at];
-        if (contents == _CK_WRITTEN_UNSET)
-            unset = unset ? 3 : 0;
+        if (contents >= _CK_SPOILT)
+            unset = unset ? 2 | (contents == _CK_CARRIED_HERE) : 0;
         else if (contents != _CK_UNTOUCHED || !(flags & _CK_STARTS_UNSET))
             unset = 0;
-        uchar left = (how & _CK_STORES_UNSET) && is_whole ? _CK_WRITTEN_UNSET : _CK_WRITTEN;
+        uchar left = how >> 31 && is_whole ? _CK_SPOILT + (how >> 30 & _CK_CARRIED) : _CK_WRITTEN;
         if (writes && contents != left)
             marks[2 * at] = left;
         if (!writes && !is_local)
@@ -207,8 +218,8 @@ _CK_FUNCTION __attribute__((noinline)) uint _ck_visit(__global uchar *shadow, ui
             continue;
         uint agrees = 0;
         uint other = writes && !(how & _CK_BY_ATOMIC)
-                         ? _ck_stamp_write(cells + 4 * (size_t)at, me, hash, &agrees)
-                         : _ck_stamp_shared(cells + 4 * (size_t)at, me);
+                         ? _ck_stamp_write(cells + _CK_CELL_WORDS * (size_t)at, me, hash, &agrees)
+                         : _ck_stamp_shared(cells + _CK_CELL_WORDS * (size_t)at, me);
         if (other)
             _ck_log_race(shadow, (uint2)(spot.x, (at << bits) - start), fault, me, other, agrees);
     }
@@ -269,7 +280,7 @@ _CK_FUNCTION __attribute__((noinline)) void _ck_visit_copy(__global uchar *shado
         uint unset = _ck_visit(shadow, (uint2)(spots.x, add_sat(spots.y, skipped.x)), share.w,
                                hows.x, faults.x, 0, accessors.lo);
         _ck_visit(shadow, (uint2)(spots.z, add_sat(spots.w, skipped.y)), share.w,
-                  hows.y | (unset ? _CK_STORES_UNSET : 0), faults.y, accessors.s4, accessors.hi);
+                  hows.y | _CK_STORES(unset), faults.y, accessors.s4, accessors.hi);
     }
 }
 

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { CK_RACE_SLOTS = 128, CK_CELL_BYTES = 16, CK_GROUP_BYTES = 8, CK_LARGEST_GRANULE = 16 };
+enum { CK_RACE_SLOTS = 128, CK_GROUP_BYTES = 8, CK_LARGEST_GRANULE = 16 };
 
 /* From its lowest bits a stamp has a manner, a touch's number from 1, the work-item's number in
  * its group, for global memory the group's number among those that are watched, and the epoch. */
@@ -23,7 +23,13 @@ struct ck_mark {
     uint8_t is_read;
 };
 
-enum ck_contents { CK_UNTOUCHED, CK_WRITTEN, CK_WRITTEN_UNSET, CK_SET_BEFORE };
+enum ck_contents {
+    CK_UNTOUCHED,
+    CK_SET_BEFORE,
+    CK_WRITTEN,
+    CK_SPOILT,       /* written with what was computed from an unset value */
+    CK_CARRIED_HERE, /* written with such a value from a buffer, as it was */
+};
 
 struct ck_race {
     uint32_t key; /* 0 if the slot is free */

@@ -71,6 +71,7 @@ void kf_order_by_atomic(struct kf_rewriter *r, const struct kf_node *call,
                         enum ck_twin_action action)
 {
     struct ordering ordering = ordering_of_atomic(call);
+    r->has_atomics = true;
     const char *before = action == CK_TWIN_READS ? "" : release(r, ordering);
     if (action == CK_TWIN_WRITES) {
         kf_wrap(r, call, KF_TEXT(r, "({ %s", before), "; })");

@@ -63,13 +63,11 @@ const char *kf_touch_write(struct kf_rewriter *r, const struct kf_access *access
 {
     const char *how = " | _CK_BY_WRITING";
     const char *use = "";
-    if (unset && place->space == KF_IN_GLOBAL) {
+    if (unset && place->space == KF_IN_GLOBAL)
         use = kf_use(r, KF_TEXT(r, "(%s & _CK_CARRIED ? 0 : %s)", unset, unset), CK_TWIN_STORES,
                      access->anchor);
-        unset = KF_TEXT(r, "(%s & _CK_CARRIED)", unset);
-    }
     if (unset && !place->lanes.is_unsure)
-        how = KF_TEXT(r, "%s | (%s ? _CK_STORES_UNSET : 0)", how, unset);
+        how = KF_TEXT(r, "%s | _CK_STORES(%s)", how, unset);
     return KF_TEXT(r, "%s (void)%s;", use, touch(r, access, place, how, hash));
 }
 

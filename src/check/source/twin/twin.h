@@ -89,7 +89,7 @@ struct ck_twin_text {
     bool has_unseen_accesses; /* by assembly, vendors' functions or pointers of unknown type */
     bool lacks_votes;         /* that it would need */
     bool acquires;
-    unsigned touch_bits;
+    unsigned touch_bits, cell_bytes;
 
     struct ck_twin_site *sites;
     struct ck_twin_object *objects;
