@@ -78,7 +78,14 @@ static bool relies_on_lockstep(const struct race *race, uint32_t group_size)
     return apart < WARP && group_size > WARP;
 }
 
-/* Returns whether it makes sense, which one from a kernel that went astray may not. */
+/* OpenCL 1.x has no atomic load, so a loop of exchanges starts from a plain one, and checks it. */
+static bool is_guess_for(const struct party *read, const struct party *exchange)
+{
+    return !read->manner && exchange->site->compares_and_exchanges &&
+           read->site->routine == exchange->site->routine && read->site < exchange->site;
+}
+
+/* Returns whether it is one. The record of a kernel that went astray may hold anything. */
 static bool decode(const struct ck_checked_launch *launch, const struct ck_race *record,
                    struct race *race)
 {
@@ -89,7 +96,8 @@ static bool decode(const struct ck_checked_launch *launch, const struct ck_race 
     race->is_local = twin->objects[record->object - CK_FIRST_OBJECT].space == KF_IN_LOCAL;
     race->own = party_of(launch, race, record->stamp);
     race->other = party_of(launch, race, record->other_stamp);
-    if (!race->own.site || !race->other.site)
+    if (!race->own.site || !race->other.site || is_guess_for(&race->own, &race->other) ||
+        is_guess_for(&race->other, &race->own))
         return false;
     race->severity = ck_severity_if(!relies_on_lockstep(race, group_size_of(launch->shadow.head)));
     if (record->agrees)

@@ -112,6 +112,7 @@ static const char *check_atomic(struct kf_rewriter *r, const struct kf_node *cal
     struct kf_builtin_access use = {{action}, .manner = kf_manner_of_atomic(call)};
     if (kf_listed(name, "atomic_xchg atom_xchg atomic_exchange*"))
         use.site.action = CK_TWIN_WRITES;
+    use.site.compares_and_exchanges = strstr(name, "cmpxchg") || strstr(name, "compare_exchange");
     const char *unset = kf_check_pointer(r, &arguments[0], use, call->first);
     if (count > 1 && kf_listed(name, "atomic_compare_exchange_*"))
         kf_check_pointer(r, &arguments[1], (struct kf_builtin_access){{action}}, call->first);

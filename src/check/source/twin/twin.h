@@ -31,7 +31,7 @@ struct ck_twin_site {
     unsigned pixel_dimensions; /* 0 unless it is in an image */
     size_t bytes, alignment;   /* 0 if not known */
     const char *type;          /* or NULL; or the function that waits */
-    bool is_volatile;
+    bool is_volatile, compares_and_exchanges;
     struct ck_twin_line line;
     struct ck_twin_line macro; /* with a number if a macro spells the access */
     const struct kf_routine *routine;

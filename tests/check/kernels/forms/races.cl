@@ -45,4 +45,5 @@ kernel void k(int form, int slip, global int *out, global int *a, global uchar *
     if (!form--) { atomic_add(a, g); if (slip && !g) out[g] = *a; } // BUG kernel-global-race
     if (!form--) a[slip ? 0 : g] = 7; // NOTE kernel-global-race
     if (!form--) atomic_max(a + g % 2, g); // LEGAL
+    if (!form--) { int old; do old = *a; while (atomic_cmpxchg(a, old, old + g) != old); } // LEGAL
 }
