@@ -82,7 +82,7 @@ static bool relies_on_lockstep(const struct race *race, uint32_t group_size)
 static bool is_guess_for(const struct party *read, const struct party *exchange)
 {
     return !read->manner && exchange->site->compares_and_exchanges &&
-           read->site->routine == exchange->site->routine && read->site < exchange->site;
+           read->site->routine == exchange->site->routine;
 }
 
 /* Returns whether it is one. The record of a kernel that went astray may hold anything. */

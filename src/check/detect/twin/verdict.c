@@ -56,7 +56,8 @@ CK_LOCKED static void find_unset(const struct ck_judged *j, uint32_t origin)
                                        [CK_TWIN_ADDRESSES] = "computes an address from",
                                        [CK_TWIN_STORES] = "stores a result of",
                                        [CK_TWIN_PRINTS] = "prints"};
-    const struct ck_twin_site *read = site_from_one(j, origin % (1U << CK_ORIGIN_OBJECT_SHIFT) / 2);
+    const struct ck_twin_site *read =
+        site_from_one(j, origin % (1U << CK_ORIGIN_OBJECT_SHIFT) >> CK_ORIGIN_SITE_SHIFT);
     if (!uses[j->fault.site->action])
         return;
     struct ck_phrase where;

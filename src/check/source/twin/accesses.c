@@ -53,10 +53,11 @@ static struct guard guard(struct kf_rewriter *r, struct kf_operand *into,
     if (kf_may_be_shared(r, into)) {
         result.access.how = kf_number_touch(r);
         kf_note_width(r, into->space, site.bytes, site.alignment);
-    } else if (!into->tracked) {
+    } else if (!kf_may_be_tracked(r, into)) {
         return result;
     }
     result.access.spot = KF_TEXT(r, "_ck_s%u", r->spots++);
+    result.access.bounds = bounds;
     result.access.bytes = kf_word(r);
     result.statements = KF_TEXT(r, "%s %s = _ck_spot(%s, %s, %s = %s);", result.statements,
                                 result.access.spot, bounds, address, result.access.bytes, bytes);
@@ -77,19 +78,42 @@ static const char *loosened(struct kf_rewriter *r, const char *pointer)
                    pointer);
 }
 
-static void touch_in_builtin(struct kf_rewriter *r, struct guard *guard, enum kf_space space,
-                             struct kf_builtin_access use)
+/* A generic pointer may lead to shared memory, or to a private variable. */
+static void record_load(struct kf_rewriter *r, struct guard *guard, const struct kf_operand *place,
+                        enum ck_twin_action action)
 {
     struct kf_access *access = &guard->access;
-    struct kf_operand place = {.type = &kf_unknown_type, .space = space};
+    access->unset = kf_word(r);
+    const char *shared =
+        access->how ? kf_touch_read(r, access, place, action == CK_TWIN_UPDATES) : "0";
+    const char *own = kf_may_be_tracked(r, place) ? kf_load_tracked(r, place, access) : "0";
+    add_statements(r, guard, KF_TEXT(r, "%s = %s | %s;", access->unset, shared, own));
+}
+
+const char *kf_record_store(struct kf_rewriter *r, const struct kf_access *access,
+                            const struct kf_operand *place, const char *unset, const char *hash)
+{
+    bool is_tracked = place->tracked || (access->spot && kf_may_be_tracked(r, place));
+    return KF_TEXT(r, "%s%s", access->how ? kf_touch_write(r, access, place, unset, hash) : "",
+                   is_tracked ? kf_store_tracked(r, place, access, unset) : "");
+}
+
+static void record_builtin(struct kf_rewriter *r, struct guard *guard,
+                           const struct kf_operand *pointer, struct kf_builtin_access use)
+{
+    struct kf_access *access = &guard->access;
+    struct kf_operand place = {.type = &kf_unknown_type,
+                               .space = pointer->space,
+                               .variable = pointer->variable,
+                               .tracked = pointer->tracked};
     enum ck_twin_action action = use.site.action;
-    access->how |= use.manner;
+    access->how |= access->how ? use.manner : 0;
     if (action != CK_TWIN_WRITES)
-        add_statements(r, guard, kf_touch_read(r, access, &place, action == CK_TWIN_UPDATES));
+        record_load(r, guard, &place, action);
     if (action == CK_TWIN_UPDATES)
         use.stored_unset = kf_either_unset(r, access->unset, use.stored_unset);
     if (action != CK_TWIN_READS)
-        add_statements(r, guard, kf_touch_write(r, access, &place, use.stored_unset, "0"));
+        add_statements(r, guard, kf_record_store(r, access, &place, use.stored_unset, "0"));
 }
 
 const char *kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer,
@@ -100,12 +124,13 @@ const char *kf_check_pointer(struct kf_rewriter *r, struct kf_operand *pointer,
         return NULL;
     }
     if (!use.step && pointer->node->form == KF_E_ADDRESS &&
-        pointer->node->a->form == KF_E_VARIABLE && !kf_may_be_shared(r, pointer))
+        pointer->node->a->form == KF_E_VARIABLE && !kf_may_be_shared(r, pointer) &&
+        !pointer->tracked)
         return NULL;
     pointer->unset = kf_either_unset(r, pointer->unset, use.step_unset);
     struct guard checked = guard(r, pointer, pointer->type->target, use.site, anchor);
-    if (checked.access.how)
-        touch_in_builtin(r, &checked, pointer->space, use);
+    if (checked.access.spot)
+        record_builtin(r, &checked, pointer, use);
     kf_wrap(r, pointer->node, "({ __auto_type _ck_a = (",
             KF_TEXT(r, ")%s; %s %s; })", use.step ? use.step : "", checked.statements,
                     checked.pointer));
@@ -120,9 +145,8 @@ static struct kf_access check_whole(struct kf_rewriter *r, struct kf_operand *pl
     bool is_loose = place->is_loose || type->is_loose || type->kind == KF_UNKNOWN_TYPE;
     struct guard checked =
         guard(r, place, type, (struct ck_twin_site){action, .alignment = is_loose}, place->anchor);
-    if (checked.access.how && action != CK_TWIN_WRITES)
-        add_statements(r, &checked,
-                       kf_touch_read(r, &checked.access, place, action == CK_TWIN_UPDATES));
+    if (checked.access.spot && action != CK_TWIN_WRITES)
+        record_load(r, &checked, place, action);
     const char *text = KF_TEXT(r, "); %s %s; })", checked.statements,
                                is_loose ? loosened(r, checked.pointer) : checked.pointer);
     /* The pointee of a -> has no tokens of its own. */
@@ -139,7 +163,7 @@ struct kf_access kf_check_place(struct kf_rewriter *r, struct kf_operand *place,
     struct kf_access access = {0};
     if (place->is_place && place->whole && place->whole_type->kind != KF_VOID)
         access = check_whole(r, place, action);
-    if (place->is_place && place->tracked && action != CK_TWIN_WRITES)
+    if (place->is_place && place->tracked && !access.spot && action != CK_TWIN_WRITES)
         access.unset = kf_load_tracked(r, place, &access);
     return access;
 }

@@ -49,10 +49,11 @@ static const char *bounds_of_variable(struct kf_rewriter *r, const struct kf_ope
     if (!variable->twin_object)
         variable->twin_object = kf_add_object(r, variable, operand->space, -1);
     const char *name = variable->name->text;
-    return KF_TEXT(r, "_ck_object(%s, sizeof %s, %u%s, __alignof__(%s))",
-                   kf_address_text(r, operand->space, KF_TEXT(r, "&%s", name)), name,
-                   variable->twin_object, operand->space == KF_IN_LOCAL ? " | _CK_LOCAL_BITS" : "",
-                   name);
+    const char *bounds = KF_TEXT(r, "_ck_object(%s, sizeof %s, %u%s, __alignof__(%s))",
+                                 kf_address_text(r, operand->space, KF_TEXT(r, "&%s", name)), name,
+                                 variable->twin_object,
+                                 operand->space == KF_IN_LOCAL ? " | _CK_LOCAL_BITS" : "", name);
+    return kf_with_holder(r, variable, bounds);
 }
 
 static void after_evaluating(struct kf_rewriter *r, const struct kf_node *node, const char *target,

@@ -142,6 +142,15 @@ static void mask_local_id(struct kf_rewriter *r, const struct kf_node *call)
     kf_wrap(r, call, "_CK_LOCAL_ID(", KF_TEXT(r, ", %d)", (int)call->a->number.value));
 }
 
+static void note_unknown_access(struct kf_rewriter *r, const char *function,
+                                const struct kf_operand *pointer)
+{
+    if (kf_listed(function, "printf prefetch get_fence"))
+        return;
+    r->twin->has_unseen_accesses |= kf_may_be_shared(r, pointer);
+    r->hides_private_stores |= pointer->space == KF_IN_PRIVATE;
+}
+
 /* Of a function that no other here is about. */
 static const char *follow_values(struct kf_rewriter *r, const struct kf_node *call,
                                  const struct kf_operand *arguments, size_t count)
@@ -150,8 +159,7 @@ static const char *follow_values(struct kf_rewriter *r, const struct kf_node *ca
     const char *unset = NULL;
     for (const struct kf_operand *at = arguments; at < arguments + count; at++) {
         if (at->type->kind == KF_POINTER)
-            r->twin->has_unseen_accesses |=
-                kf_may_be_shared(r, at) && !kf_listed(name, "printf prefetch get_fence");
+            note_unknown_access(r, name, at);
         else if (strcmp(name, "printf") == 0)
             kf_use_value(r, at, CK_TWIN_PRINTS);
         else if (at == arguments + 1 && kf_listed(name, "select bitselect mix shuffle2"))

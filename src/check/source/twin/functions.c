@@ -220,7 +220,11 @@ static const char *declarations(struct kf_rewriter *r, const struct kf_function 
         if (r->is_tracked[i] && (!is_parameter || r->routine == r->kernel))
             text = KF_TEXT(r, "%s uint _ck_u%zu = 0;", text, i);
         if (r->is_tracked[i])
-            text = KF_TEXT(r, "%s ulong _ck_m%zu = 0; bool _ck_x%zu = 0;", text, i, i);
+            text = KF_TEXT(r, "%s _ck_held _ck_h%zu = {0};", text, i);
+        if (r->is_tracked[i] && is_parameter)
+            text =
+                KF_TEXT(r, "%s %s;", text,
+                        kf_start_tracking(r, function->parameters[i], KF_TEXT(r, "_ck_u%zu", i)));
     }
     return KF_TEXT(r, "%s%s%s%s", text, numbered(r, "_ck_bounds", 't', "_ck_any()", r->temporaries),
                    numbered(r, "uint", 'w', "0", r->words),

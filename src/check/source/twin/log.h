@@ -46,10 +46,11 @@ enum { CK_FORBIDDEN_BIT = 63 };
  * listed allocations from CK_FIRST_LISTED. */
 enum { CK_ANY_OBJECT, CK_NULL_OBJECT, CK_FIRST_OBJECT, CK_FIRST_LISTED = 1 << 16 };
 
-/* The origin of an unset value is an object, a site from 1 that read it, and a bit that says it has
- * only been carried from a buffer. A split is a site from 1 and a work-item's number in its group.
- * A record has either as its offset. */
-enum { CK_ORIGIN_OBJECT_SHIFT = 18, CK_CARRIED = 1, CK_SPLIT_ITEM_BITS = 14 };
+/* The origin of an unset value is an object, a site from 1 that read it, and two bits: some of it
+ * has been masked off; it has only been carried from a buffer. A split is a site from 1 and a
+ * work-item's number in its group. A record has either as its offset. */
+enum { CK_ORIGIN_OBJECT_SHIFT = 18, CK_ORIGIN_SITE_SHIFT = 2, CK_MASKED = 2, CK_CARRIED = 1 };
+enum { CK_SPLIT_ITEM_BITS = 14 };
 
 /* A pixel of an image with two or three dimensions has this many bits for each, x lowest. */
 enum { CK_PIXEL_BITS = 21 };

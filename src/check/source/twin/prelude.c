@@ -62,7 +62,10 @@ static const char *deep_prelude(struct kf_rewriter *r)
         {"IN_EVERY_GROUP", CK_IN_EVERY_GROUP},
         {"STARTS_UNSET", CK_STARTS_UNSET},
         {"ORIGIN_OBJECT_SHIFT", CK_ORIGIN_OBJECT_SHIFT},
+        {"ORIGIN_SITE_SHIFT", CK_ORIGIN_SITE_SHIFT},
+        {"MASKED", CK_MASKED},
         {"CARRIED", CK_CARRIED},
+        {"HIDES_STORES", twin->has_unseen_accesses || r->hides_private_stores},
         {"SPLIT_ITEM_BITS", CK_SPLIT_ITEM_BITS},
         {"UNSET", CK_FAULT_UNSET},
     };
@@ -96,6 +99,7 @@ const char *kf_prelude(struct kf_rewriter *r)
     }
     const struct constant constants[] = {
         {"DEEP", r->twin->is_deep},
+        {"HOLDS", r->lets_escape},
         {"FINDS_GLOBAL", r->finds_global},
         {"FINDS_GENERIC", r->twin->looks_up},
         {"ARGUMENTS", r->listed_arguments},

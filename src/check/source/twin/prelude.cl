@@ -38,10 +38,19 @@
 #define _CK_OPAQUE
 #endif
 
+/* Beside a private variable: the origin of its unset pieces, and those that have been set since. */
+typedef struct {
+    ulong set;
+    uint origin, piece_bits, has_escaped;
+} _ck_held;
+
 /* `object` also has these bits: the alignment that is promised, whether only an address told it,
  * and how the shadow takes it. There is no padding, since rusticl 22.3 garbles copies of a struct with some. */
 typedef struct {
     size_t base, size, object;
+#if _CK_HOLDS
+    _ck_held *held;
+#endif
 } _ck_bounds;
 
 #define _CK_ALIGNMENT_SHIFT 23
@@ -55,7 +64,7 @@ typedef struct {
     uint4 in_local, in_global; /* the work-item as an accessor */
     __global uchar *shadow;
     __local uint *ballots;
-    uint watched, has_polled, ballot, returned_unset;
+    uint watched, has_polled, ballot, returned_unset, has_lost_track;
 #endif
     uint fault, object;
     long offset;
@@ -176,12 +185,12 @@ _CK_BRANCHING _ck_bounds _ck_find(_ck_state *state, size_t address)
     found = _ck_either(takes_end & (address - state->arguments[index].base ==                      \
                                     state->arguments[index].size) & (address != 0),                \
                        state->arguments[index], found);
-#define _CK_HOLDS(index)                                                                           \
+#define _CK_CONTAINS(index)                                                                        \
     found = _ck_either((address - state->arguments[index].base < state->arguments[index].size) &   \
                            (~state->arguments[index].size != 0),                                   \
                        state->arguments[index], found);
     _CK_EACH_ARGUMENT(_CK_ENDS_AT)
-    _CK_EACH_ARGUMENT(_CK_HOLDS)
+    _CK_EACH_ARGUMENT(_CK_CONTAINS)
 #ifndef _CK_NO_SVM
     uint low = 0;
     for (uint high = listed[-1]; low < high;) {

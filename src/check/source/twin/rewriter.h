@@ -53,6 +53,7 @@ struct kf_rewriter {
     /* What a deep twin has been found to do. */
     bool votes, cannot_vote, acquires, polls, copies, has_atomics;
     bool fences_global, has_sub_group_barriers, narrows_pointers;
+    bool lets_escape, hides_private_stores;
     size_t local_widths, global_widths; /* the sizes and alignments of all touches, as one mask */
 
     /* The function at hand. */
@@ -103,7 +104,7 @@ struct kf_operand {
 /* An access that has been checked. */
 struct kf_access {
     const char *spot; /* a variable with its object and offset, or NULL */
-    const char *bytes;
+    const char *bounds, *bytes;
     const char *unset; /* of the value that it found */
     const struct kf_token *anchor;
     size_t site;
@@ -144,6 +145,10 @@ struct kf_operand kf_value_of(struct kf_rewriter *r, struct kf_operand operand);
 /* A write is shown to the shadow only afterwards, with its value. */
 struct kf_access kf_check_place(struct kf_rewriter *r, struct kf_operand *place,
                                 enum ck_twin_action action);
+
+/* Statements, which may be none, for after a store of _ck_v. */
+const char *kf_record_store(struct kf_rewriter *r, const struct kf_access *access,
+                            const struct kf_operand *place, const char *unset, const char *hash);
 
 /* What a built-in function does through a pointer. */
 struct kf_builtin_access {
@@ -218,11 +223,11 @@ void kf_select_lanes(struct kf_operand *place, const struct kf_node *selection);
 /* The first bytes of a place that adjoin, from an offset on; none after the last. */
 struct kf_run kf_next_run(const struct kf_operand *place, size_t from);
 
-/* touches.c. Those that return text return statements, but for the hash of _ck_v. */
+/* touches.c. A read gives an origin, and a write statements. */
 bool kf_may_be_shared(const struct kf_rewriter *r, const struct kf_operand *into);
 void kf_note_width(struct kf_rewriter *r, enum kf_space space, size_t bytes, size_t alignment);
 unsigned kf_number_touch(struct kf_rewriter *r); /* for the latest site */
-const char *kf_touch_read(struct kf_rewriter *r, struct kf_access *access,
+const char *kf_touch_read(struct kf_rewriter *r, const struct kf_access *access,
                           const struct kf_operand *place, bool will_write);
 const char *kf_touch_write(struct kf_rewriter *r, const struct kf_access *access,
                            const struct kf_operand *place, const char *unset, const char *hash);
@@ -233,7 +238,8 @@ void kf_choose_granules(struct kf_rewriter *r);
 /* unset.c. An origin is an expression that holds once its value is evaluated, or NULL for none. */
 const char *kf_either_unset(struct kf_rewriter *r, const char *a, const char *b);
 const char *kf_both_unset(struct kf_rewriter *r, const char *a, const char *b);
-const char *kf_computed_unset(struct kf_rewriter *r, int code, const char *a, const char *b);
+const char *kf_computed_unset(struct kf_rewriter *r, const struct kf_node *node, const char *a,
+                              const char *b);
 /* That of whichever side `node` evaluates. `b` may be NULL. */
 const char *kf_chosen_unset(struct kf_rewriter *r, const struct kf_node *node,
                             const struct kf_operand *a, const struct kf_operand *b);
@@ -247,7 +253,14 @@ const char *kf_load_tracked(struct kf_rewriter *r, const struct kf_operand *plac
                             const struct kf_access *access);
 const char *kf_store_tracked(struct kf_rewriter *r, const struct kf_operand *place,
                              const struct kf_access *access, const char *unset); /* a statement */
-void kf_let_escape(struct kf_rewriter *r, struct kf_operand *place, const struct kf_node *address);
+/* Whether a place is in a tracked variable, or may be. */
+bool kf_may_be_tracked(const struct kf_rewriter *r, const struct kf_operand *place);
+void kf_let_escape(struct kf_rewriter *r, const struct kf_operand *place,
+                   const struct kf_node *address);
+const char *kf_with_holder(struct kf_rewriter *r, const struct kf_symbol *variable,
+                           const char *bounds);
+const char *kf_start_tracking(struct kf_rewriter *r, const struct kf_symbol *variable,
+                              const char *unset); /* an expression */
 void kf_declare_tracked(struct kf_rewriter *r, const struct kf_node *node, const char *unset);
 
 /* prelude.c */

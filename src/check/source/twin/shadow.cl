@@ -340,7 +340,7 @@ _CK_INLINE void _ck_begin_deep(_ck_state *state, __global uchar *shadow)
     state->in_local = (uint4)(stamp, 0, shape | group_shift << 6, number);
     state->in_global = (uint4)(stamp | number << group_shift, 0,
                                shape | (group_shift + _CK_BITS_FOR(max(count, 1u))) << 6, number);
-    state->returned_unset = state->has_polled = 0;
+    state->returned_unset = state->has_polled = state->has_lost_track = 0;
     _CK_IF(!id & !group)
     _ck_announce(head, !id & !group, size,
                  (uint4)(get_num_groups(0), get_num_groups(1), get_num_groups(2), count));

@@ -48,11 +48,10 @@ static const char *touch(struct kf_rewriter *r, const struct kf_access *access,
     return text;
 }
 
-const char *kf_touch_read(struct kf_rewriter *r, struct kf_access *access,
+const char *kf_touch_read(struct kf_rewriter *r, const struct kf_access *access,
                           const struct kf_operand *place, bool will_write)
 {
-    access->unset = kf_word(r);
-    return KF_TEXT(r, "%s = _ck_loaded(%s, %s, %zuu);", access->unset,
+    return KF_TEXT(r, "_ck_loaded(%s, %s, %zuu)",
                    touch(r, access, place, will_write ? " | _CK_ONLY_MARKS" : "", "0"),
                    access->spot, access->site);
 }

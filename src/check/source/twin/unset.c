@@ -1,8 +1,8 @@
 /* Following values that nothing has set, through expressions and private variables, to their use.
  *
- * A variable has its origin in _ck_uN, and a vector, an array or a struct the pieces that were set
- * since in _ck_mN. Once its address is taken, which _ck_xN says, it counts as set. Where only a
- * part of a value may be unset, all of it counts as set. */
+ * A scalar variable has its origin in _ck_uN. Any other, or one whose address is taken, has it in
+ * _ck_hN, to which the bounds of a pointer lead. Where only a part of a value may be unset, all of
+ * it counts as set. */
 #include "check/source/twin/rewriter.h"
 
 enum { PIECES = 64, LARGEST_CLEARED = 256 };
@@ -53,9 +53,18 @@ const char *kf_both_unset(struct kf_rewriter *r, const char *a, const char *b)
     return a && b ? KF_TEXT(r, "_ck_both_unset(%s, %s)", a, b) : NULL;
 }
 
-/* Masks and shifts are how code gets rid of the bits that it has not set. */
-const char *kf_computed_unset(struct kf_rewriter *r, int code, const char *a, const char *b)
+static bool is_mask(const struct kf_node *node)
 {
+    return node->form == KF_E_NUMBER && node->number.value;
+}
+
+/* Shifts, and masks that may be 0, are how code gets rid of the bits that it has not set. */
+const char *kf_computed_unset(struct kf_rewriter *r, const struct kf_node *node, const char *a,
+                              const char *b)
+{
+    int code = node->code;
+    if (code == '&' && (a || b) && (is_mask(node->a) || is_mask(node->b)))
+        return KF_TEXT(r, "_ck_masked(%s)", a ? a : b);
     if (code == '&')
         a = b = kf_both_unset(r, a, b);
     return kf_either_unset(r, code == KF_SHIFT_LEFT || code == KF_SHIFT_RIGHT ? NULL : a, b);
@@ -91,9 +100,23 @@ void kf_use_value(struct kf_rewriter *r, const struct kf_operand *value, enum ck
     kf_after_value(r, value->node, kf_use(r, value->unset, action, value->node->first));
 }
 
-static size_t piece_of(const struct kf_symbol *variable)
+static bool is_held(const struct kf_symbol *variable)
 {
-    return (kf_bytes(variable->type) + PIECES - 1) / PIECES;
+    return variable->addressed || !is_scalar(variable->type);
+}
+
+bool kf_may_be_tracked(const struct kf_rewriter *r, const struct kf_operand *place)
+{
+    return place->tracked ||
+           (r->twin->is_deep && place->space == KF_IN_PRIVATE && !place->variable);
+}
+
+const char *kf_with_holder(struct kf_rewriter *r, const struct kf_symbol *variable,
+                           const char *bounds)
+{
+    return kf_is_tracked(r, variable)
+               ? KF_TEXT(r, "_ck_holding(%s, &_ck_h%zu)", bounds, number_of(r, variable))
+               : bounds;
 }
 
 static struct kf_run hull_of(const struct kf_operand *place)
@@ -104,68 +127,72 @@ static struct kf_run hull_of(const struct kf_operand *place)
     return hull;
 }
 
-static const char *pieces_of(struct kf_rewriter *r, const struct kf_operand *place,
+/* The holder of a place, its offset and its size. */
+static const char *part_held(struct kf_rewriter *r, const struct kf_operand *place,
                              const struct kf_access *access)
 {
     struct kf_run hull = hull_of(place);
+    const char *holder = place->tracked ? KF_TEXT(r, "&_ck_h%zu", number_of(r, place->tracked))
+                                        : KF_TEXT(r, "_CK_HELD(%s)", access->bounds);
+    if (access->spot)
+        return KF_TEXT(r, "%s, %s.y + %zu, %s", holder, access->spot, hull.offset,
+                       hull.bytes ? KF_TEXT(r, "%zu", hull.bytes) : access->bytes);
     if (!hull.bytes)
-        return "~0ul";
-    return KF_TEXT(r, "_ck_pieces(%s%s + %zu, %zu, %zu)", access->spot ? access->spot : "0",
-                   access->spot ? ".y" : "", hull.offset + (access->spot ? 0 : place->offset),
-                   hull.bytes, piece_of(place->tracked));
+        return KF_TEXT(r, "%s, 0, %zu", holder, kf_bytes(place->tracked->type));
+    return KF_TEXT(r, "%s, %zu, %zu", holder, place->offset + hull.offset, hull.bytes);
 }
 
 const char *kf_load_tracked(struct kf_rewriter *r, const struct kf_operand *place,
                             const struct kf_access *access)
 {
     const struct kf_symbol *variable = place->tracked;
-    size_t number = number_of(r, variable);
-    const char *origin = KF_TEXT(r, "_ck_u%zu", number);
-    if (!variable->initialiser && number >= r->function->parameter_count) {
+    bool is_plain = variable && !is_held(variable);
+    if (is_plain && (variable->initialiser || variable->index < r->function->parameter_count))
+        return KF_TEXT(r, "_ck_u%zu", number_of(r, variable));
+    if (!access->spot)
         kf_add_site(r, (struct ck_twin_site){CK_TWIN_READS}, place->node->last);
-        origin = KF_TEXT(r, "_ck_read(%s, %zuu)", origin, r->twin->site_count - 1);
-    }
-    if (is_scalar(variable->type))
-        return origin;
-    return KF_TEXT(r, "(_ck_m%zu & %s ? 0 : %s)", number, pieces_of(r, place, access), origin);
+    size_t site = access->spot ? access->site : r->twin->site_count - 1;
+    return is_plain ? KF_TEXT(r, "_ck_read(_ck_u%zu, %zuu)", number_of(r, variable), site)
+                    : KF_TEXT(r, "_ck_load_held(_ck, %s, %zuu)", part_held(r, place, access), site);
 }
 
-static const char *store_whole(struct kf_rewriter *r, const struct kf_symbol *variable,
-                               const char *unset)
+const char *kf_start_tracking(struct kf_rewriter *r, const struct kf_symbol *variable,
+                              const char *unset)
 {
     size_t number = number_of(r, variable);
-    const char *text = KF_TEXT(r, "_ck_u%zu = %s", number, unset ? unset : "0");
-    return is_scalar(variable->type) ? text : KF_TEXT(r, "%s, _ck_m%zu = 0", text, number);
-}
-
-static bool can_escape(const struct kf_symbol *variable)
-{
-    return variable->addressed || is_aggregate(variable->type);
+    unset = unset ? unset : "0";
+    if (!is_held(variable))
+        return KF_TEXT(r, "_ck_u%zu = %s", number, unset);
+    unsigned piece_bits = 0;
+    while (kf_bytes(variable->type) > (size_t)PIECES << piece_bits)
+        piece_bits++;
+    return KF_TEXT(r, "_ck_hold(&_ck_h%zu, %s, %u)", number, unset, piece_bits);
 }
 
 const char *kf_store_tracked(struct kf_rewriter *r, const struct kf_operand *place,
                              const struct kf_access *access, const char *unset)
 {
-    const struct kf_symbol *variable = place->tracked;
-    size_t number = number_of(r, variable);
-    if (unset && can_escape(variable))
-        unset = KF_TEXT(r, "(_ck_x%zu ? 0 : %s)", number, unset);
-    if (place->node->form == KF_E_VARIABLE)
-        return KF_TEXT(r, "%s;", store_whole(r, variable, unset));
-    size_t piece = piece_of(variable);
-    bool covers = kf_narrowest_part(variable->type) % piece == 0 && !place->lanes.is_unsure &&
-                  hull_of(place).bytes && hull_of(place).bytes == kf_next_run(place, 0).bytes;
-    return KF_TEXT(r, "_ck_store_part(&_ck_u%zu, &_ck_m%zu, %s, %d, %s);", number, number,
-                   pieces_of(r, place, access), covers, unset ? unset : "0");
+    if (place->tracked && !is_held(place->tracked))
+        return KF_TEXT(r, "%s;", kf_start_tracking(r, place->tracked, unset));
+    struct kf_run hull = hull_of(place);
+    bool is_exact = !place->lanes.is_unsure && hull.bytes == kf_next_run(place, 0).bytes &&
+                    (hull.bytes || access->spot);
+    const char *text = KF_TEXT(r, "_ck_store_held(%s, %d, %s);", part_held(r, place, access),
+                               is_exact, unset ? unset : "0");
+    if (place->tracked)
+        return text;
+    return KF_TEXT(r, "%s _ck->has_lost_track |= (%s.x & _CK_OBJECT_MASK) == _CK_ANY;", text,
+                   access->spot);
 }
 
-void kf_let_escape(struct kf_rewriter *r, struct kf_operand *place, const struct kf_node *address)
+void kf_let_escape(struct kf_rewriter *r, const struct kf_operand *place,
+                   const struct kf_node *address)
 {
     if (!place->tracked)
         return;
-    size_t number = number_of(r, place->tracked);
-    kf_wrap(r, address, KF_TEXT(r, "(_ck_x%zu = 1, _ck_u%zu = 0,", number, number), ")");
-    place->tracked = NULL;
+    r->lets_escape = true;
+    kf_wrap(r, address, KF_TEXT(r, "(_ck_h%zu.has_escaped = 1,", number_of(r, place->tracked)),
+            ")");
 }
 
 /* One with no initialiser gets zeros, or the compiler could drop the code that reports it. */
@@ -178,9 +205,7 @@ void kf_declare_tracked(struct kf_rewriter *r, const struct kf_node *node, const
             variable->twin_object = kf_add_object(r, variable, KF_IN_PRIVATE, -1);
         unset = KF_TEXT(r, "_CK_FRESH(%u)", variable->twin_object);
     }
-    const char *start = store_whole(r, variable, unset);
-    if (can_escape(variable))
-        start = KF_TEXT(r, "%s, _ck_x%zu = 0", start, variable->index);
+    const char *start = kf_start_tracking(r, variable, unset);
     if (node->a) {
         kf_wrap(r, node->a, KF_TEXT(r, "({ __typeof__(%s) _ck_v = (", name),
                 KF_TEXT(r, "); %s; _ck_v; })", start));

@@ -174,7 +174,7 @@ static struct kf_operand walk_binary(struct kf_rewriter *r, const struct kf_node
         kf_note_conditional(r, node);
         right.unset = kf_chosen_unset(r, node, &right, NULL);
     }
-    const char *unset = kf_computed_unset(r, node->code, left.unset, right.unset);
+    const char *unset = kf_computed_unset(r, node, left.unset, right.unset);
     if (is_pointer(&left) == is_pointer(&right) ||
         !(node->code == '+' || (node->code == '-' && is_pointer(&left))))
         return with_unset(plain(node, NULL), unset);
@@ -223,13 +223,12 @@ static const char *record_store(struct kf_rewriter *r, const struct kf_node *nod
 {
     bool updates = node->code != '=';
     if (updates)
-        unset = kf_computed_unset(r, node->code, access->unset, unset);
-    if (!access->how && !place->tracked)
+        unset = kf_computed_unset(r, node, access->unset, unset);
+    if (!access->spot && !place->tracked)
         return unset;
     const char *kept = unset ? kf_word(r) : NULL;
-    const char *store = access->how ? kf_touch_write(r, access, place, kept,
-                                                     updates ? "0" : kf_hash_of_stored(place))
-                                    : kf_store_tracked(r, place, access, kept);
+    const char *store =
+        kf_record_store(r, access, place, kept, updates ? "0" : kf_hash_of_stored(place));
     kf_after_value(r, node, kept ? KF_TEXT(r, "%s = %s; %s", kept, unset, store) : store);
     return kept;
 }
