@@ -4,14 +4,14 @@
 
 # timed_round: appends each run's time to $scratch/times, and prints what went wrong, or nothing.
 timed_round() {
-    launch shared warm-plain
+    launch plain warm-plain
     echo "{\"plain\": $microseconds}" >>"$scratch/times"
     plain_problems warm-plain
-    launch shared warm-wrapped "${wrapper[@]}"
+    launch wrapped warm-wrapped "${wrapper[@]}"
     echo "{\"wrapped\": $microseconds}" >>"$scratch/times"
     wrapped_problems warm-plain warm-wrapped
     [ ${#other_wrapper[@]} -gt 0 ] || return 0
-    launch shared warm-unsampled "${other_wrapper[@]}"
+    launch wrapped warm-unsampled "${other_wrapper[@]}"
     echo "{\"unsampled\": $microseconds}" >>"$scratch/times"
     wrapped_problems warm-plain warm-unsampled
 }
@@ -26,20 +26,22 @@ print_rows() {
 }
 
 benchmark_program() {
-    local round problems=''
-    # One round only fills the caches.
+    local round cold problems=''
+    # The first round has empty caches.
+    rm -f "$scratch/times"
     timed_round >/dev/null
+    cold=$(jq -s '.[1].wrapped / .[0].plain' "$scratch/times")
     rm "$scratch/times"
     for ((round = 0; round < rounds && ${#problems} == 0; round++)); do
         problems=$(timed_round)
     done
     verdict "$program" "$problems" || return 0
     [ -s "$scratch/rows" ] ||
-        printf '%-16s %9s %12s %12s\n' program 'plain, s' wrapped "${other_wrapper:+no sampling}"
-    jq -cs --arg program "$program" '
+        printf '%-16s %9s %12s %12s %12s\n' program 'plain, s' cold warm "${other_wrapper:+no sampling}"
+    jq -cs --arg program "$program" --argjson cold "$cold" '
         def median: sort | (.[length / 2 | floor] + .[(length - 1) / 2 | floor]) / 2;
         [map(.plain), map(.wrapped), map(.unsampled) | map(values) | select(. != []) | median]
-        | [$program, .[0] / 1e6, .[1:][] / .[0]]' "$scratch/times" |
+        | [$program, .[0] / 1e6, $cold, .[1:][] / .[0]]' "$scratch/times" |
         tee -a "$scratch/rows" | jq -r @tsv | print_rows
 }
 

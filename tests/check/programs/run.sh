@@ -12,7 +12,7 @@
 # --clferry PATH  the tool; by default build/clferry
 # --intel PREFIX  use Intel's CPU driver from that prefix, not PoCL
 # --keep DIR      leave every run's output and report there
-# --benchmark     time warm runs instead, and print each wrapper's cost. Without WRAPPER it is that
+# --benchmark     time the runs instead, and print each wrapper's cost. Without WRAPPER it is that
 #                 of the checker, with and without sampling
 # --rounds N      how many timings a median is taken of; by default 5
 here=$(cd "$(dirname "$0")" && pwd)

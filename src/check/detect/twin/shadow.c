@@ -38,8 +38,7 @@ struct plan {
     const struct ck_enqueue *enqueue;
     struct budget budget;
     struct region *regions;
-    size_t region_count, bytes, cell_bytes;
-    bool watches_all;
+    size_t items, region_count, bytes, cell_bytes;
 };
 
 static size_t take(struct plan *plan, size_t bytes)
@@ -108,8 +107,9 @@ CK_LOCKED static void find_regions(struct plan *plan)
         region->is_counted = ++region->arguments == 1 && use->is_counted &&
                              plan->launch->range.global[1] * plan->launch->range.global[2] == 1;
     }
+    bool is_concurrent = plan->items > 1 || plan->launch->twin->text->copies;
     for (struct region *at = plan->regions; at < plan->regions + plan->region_count; at++) {
-        at->may_race &= !at->is_counted;
+        at->may_race &= is_concurrent && !at->is_counted;
         at->has_unset = !at->is_opaque && ck_can_be_unset(at->root) &&
                         !fy_span_is_empty(ck_first_unset(at->root, at->span)) &&
                         knows_contents(plan, at->root);
@@ -134,7 +134,8 @@ static void place_regions(struct plan *plan)
     size_t racing = 0;
     for (size_t i = 0; i < plan->region_count; i++) {
         struct region *at = &plan->regions[i];
-        bool tells_more = plan->watches_all && !at->is_counted;
+        bool tells_more =
+            plan->items <= plan->budget.items && !at->is_counted && !ck_is_fine_grain(at->root);
         if (!at->arguments || !(at->may_race || at->has_unset || tells_more))
             continue;
         size_t wanted = granules_of(at);
@@ -270,7 +271,7 @@ void ck_plan_shadow(struct ck_checked_launch *launch, const struct ck_enqueue *e
     struct plan plan = {launch, enqueue, budget_for(launch),
                         ck_alloc(command->use_count * sizeof *plan.regions)};
     plan.cell_bytes = launch->twin->text->cell_bytes;
-    plan.watches_all = global[0] * global[1] * global[2] <= plan.budget.items;
+    plan.items = global[0] * global[1] * global[2];
     take(&plan, sizeof *shadow->head + (CK_FIRST_OBJECT + launch->twin->text->object_count) *
                                            sizeof *shadow->head->objects);
     shadow->read_bytes = plan.bytes;

@@ -38,6 +38,7 @@ static const char *deep_prelude(struct kf_rewriter *r)
     enum { GLOBAL_EPOCH_BITS = 5, SUB_EPOCH_BITS = 3 };
     struct ck_twin_text *twin = r->twin;
     twin->acquires = r->acquires && r->polls;
+    twin->copies = r->copies;
     twin->touch_bits = 64 - (unsigned)__builtin_clzll(twin->touch_count | 1);
     twin->cell_bytes = (r->has_atomics ? 8 : 4) * sizeof(uint32_t);
     const struct constant constants[] = {

@@ -80,9 +80,11 @@ _CK_INLINE bool _ck_is_unordered(uint other, uint4 me)
 _CK_INLINE bool _ck_conflicts(uint other, uint4 me)
 {
     uint either = other | me.x;
+    if (!other || !(either & _CK_BY_WRITING))
+        return false;
     bool is_atomic = ((other & me.x & _CK_BY_ATOMIC) != 0) &
                      (!(either & _CK_BY_COPY) | _ck_same_group(other, me.x, me.z));
-    return ((either & _CK_BY_WRITING) != 0) & !is_atomic & _ck_is_unordered(other, me);
+    return !is_atomic && _ck_is_unordered(other, me);
 }
 
 _CK_INLINE uint _ck_first_conflict(uint4 cell, uint4 me)
@@ -146,6 +148,13 @@ _CK_INLINE uint _ck_stamp_write(volatile __global uint *cell, uint4 me, uint has
     return writer && !(is_same && reader) ? writer : reader;
 }
 
+/* Whether one of two stamps is this work-item's, from this epoch and in this manner. */
+_CK_INLINE bool _ck_is_there(uint2 seen, uint stamp)
+{
+    uint rest = ~(((1u << _CK_TOUCH_BITS) - 1) << _CK_MANNER_BITS);
+    return ((seen.x != 0) & !((seen.x ^ stamp) & rest)) | ((seen.y != 0) & !((seen.y ^ stamp) & rest));
+}
+
 _CK_INLINE uint _ck_stamp_shared(volatile __global uint *cell, uint4 me)
 {
     bool is_atomic_write = (me.x & (_CK_BY_ATOMIC | _CK_BY_WRITING)) == (_CK_BY_ATOMIC | _CK_BY_WRITING);
@@ -154,13 +163,10 @@ _CK_INLINE uint _ck_stamp_shared(volatile __global uint *cell, uint4 me)
     uint other = _ck_first_conflict(plain, me);
     other = other ? other : _ck_first_conflict(atomic, me);
     uint2 seen = is_atomic_write ? atomic.yz : plain.yz;
-    uint touch = ((1u << _CK_TOUCH_BITS) - 1) << _CK_MANNER_BITS;
-    bool is_there = ((seen.x != 0) & !((seen.x ^ me.x) & ~touch)) |
-                    ((seen.y != 0) & !((seen.y ^ me.x) & ~touch));
     bool takes_first = !_ck_is_unordered(seen.x, me);
     bool takes_second = !_ck_is_unordered(seen.y, me) | (_ck_same_group(seen.x, seen.y, me.z) &
                                                          !_ck_same_group(seen.x, me.x, me.z));
-    if (other || is_there || !(takes_first | takes_second))
+    if (other || _ck_is_there(seen, me.x) || !(takes_first | takes_second))
         return other;
     if (!takes_first || atomic_cmpxchg(pair, seen.x, me.x) != seen.x)
         atomic_xchg(pair + 1, me.x);
@@ -226,6 +232,38 @@ _CK_FUNCTION __attribute__((noinline)) uint _ck_visit(__global uchar *shadow, ui
     return unset;
 }
 
+/* Most accesses find bytes that have a value, and whose cell has their own stamp or two others of
+ * this group and epoch. Whatever conflicts with them conflicts with one of those. */
+_CK_FUNCTION __attribute__((noinline)) uint _ck_glance(__global uchar *shadow, uint2 spot,
+                                                       uint bytes, uint how, uint fault, uint4 me)
+{
+    if (!(spot.x & _CK_WATCHED))
+        return 0;
+    __global _ck_shadowed *object = _CK_SHADOWED(shadow, spot.x & _CK_OBJECT_MASK);
+    uint bits = object->granule_bits, begin = spot.y + object->start;
+    uint at = begin >> bits, end = at + (bytes >> bits);
+    __global uchar *own = shadow + (size_t)me.w * object->group_stride;
+    __global uchar *marks = own + object->marks;
+    bool writes = how & _CK_BY_WRITING;
+    bool looks = !(how & _CK_ONLY_MARKS) & !(me.x & _CK_UNWATCHED) & (object->cell_count != 0);
+    uint least = writes ? _CK_WRITTEN : (object->flags & _CK_STARTS_UNSET) != 0;
+    if (begin < spot.y || end > (looks ? object->cell_count : object->mark_count) || how >> 31 ||
+        ((begin | bytes) & ((1u << bits) - 1)))
+        return _ck_visit(shadow, spot, bytes, how, fault, 0, me);
+    do {
+        __global uint *pair = (__global uint *)(own + object->cells) + _CK_CELL_WORDS * (size_t)at +
+                              1 + 4 * writes;
+        uint2 seen = looks ? (uint2)(pair[0], pair[1]) : (uint2)0;
+        bool is_full = seen.y && !(((seen.x ^ me.x) | (seen.y ^ me.x)) >> _CK_GROUP_SHIFT(me.z));
+        if (marks[2 * at] < least || marks[2 * at] > _CK_WRITTEN ||
+            (looks && !is_full && !_ck_is_there(seen, me.x | (how & (_CK_ONLY_MARKS - 1)))))
+            return _ck_visit(shadow, spot, bytes, how, fault, 0, me);
+        if (!writes && !(spot.x & _CK_IS_LOCAL) && !marks[2 * at + 1])
+            marks[2 * at + 1] = 1;
+    } while (++at < end);
+    return 0;
+}
+
 _CK_INLINE uint2 _ck_spot(_ck_bounds bounds, size_t address, size_t bytes)
 {
     bool is_known =
@@ -250,7 +288,9 @@ _CK_INLINE uint _ck_touch(_ck_state *state, uint2 spot, uint skipped, uint bytes
     uint unset = 0;
     spot.y += skipped;
     _CK_IF(spot.x & _CK_WATCHED)
-    unset = _ck_visit(state->shadow, spot, bytes, how, fault, hash ? hash : me.x, me);
+    unset = (how & (_CK_BY_WRITING | _CK_BY_ATOMIC)) == _CK_BY_WRITING
+                ? _ck_visit(state->shadow, spot, bytes, how, fault, hash ? hash : me.x, me)
+                : _ck_glance(state->shadow, spot, bytes, how, fault, me);
     return unset;
 }
 

@@ -88,7 +88,7 @@ struct ck_twin_text {
     bool is_deep;
     bool has_unseen_accesses; /* by assembly, vendors' functions or pointers of unknown type */
     bool lacks_votes;         /* that it would need */
-    bool acquires;
+    bool acquires, copies;
     unsigned touch_bits, cell_bytes;
 
     struct ck_twin_site *sites;
