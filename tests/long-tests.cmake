@@ -2,16 +2,15 @@
 # the product keeps a test outside this list.
 set(long_tests
     # Further drivers
-    "(arena.*|buffer_random|channel|copy|launch|ordering|sharing|stream|transfers)\\.remote"
+    "(arena.*|buffer|buffer_random|channel|copy|launch|ordering|sharing|stream|transfers)\\.remote"
     "(boost\\..*|probe|example\\.two_contexts)\\.remote"
-    "(buffer.*|channel.*|copy|faults|sharing|tuner|probe)\\.rusticl"
+    "(buffer.*|channel.*|copy|faults|sharing|transfers|tuner|probe)\\.rusticl"
     "probe\\.(pocl-basic|two-platforms)"
     "(arena.*|arguments|buffer.*|channel.*|copy|faults|launch|memory)\\.intel-.*"
-    "(stream|threads|transfers|tuner)\\.intel-.*"
-    "sharing\\.intel-(integrated|nameless)"
+    "(sharing|stream|threads|transfers|tuner)\\.intel-.*"
     "check\\.(intel|new-pocl)\\..*"
     "check\\.(generated|regressions)\\.(intel|rusticl)"
-    "check\\.(generated\\.rocm|rusticl\\..*|cases\\.all-drivers)"
+    "check\\.(generated\\.rocm|rocm\\.cases|rusticl\\..*|cases\\.all-drivers)"
     "check\\.kernels\\..*\\.(intel|rusticl|rocm)"
     # One part under another, or beside another tool
     "check\\.library\\..*\\.rusticl"
@@ -22,9 +21,11 @@ set(long_tests
     # Many rounds, much memory, or a build of their own
     "check\\.kernels\\.(more-.*|bounds-only|dialects|footprints|launches|shadows)\\.pocl"
     "check\\.kernels\\.oclgrind"
-    "channel\\.pocl"
+    "check\\.(cases|sources\\.binaries)"
+    "channel(_choice)?\\.pocl"
     "walks\\.(query|refusal|shortage)"
     "(large|soak)\\.pocl"
-    "check\\.rules\\.(aliases|host_lifetimes|host_maps|kernel_arguments|late_bugs|svm_access)"
+    "check\\.rules\\.(aliases|host_lifetimes|host_maps|host_transfers|kernel_arguments)"
+    "check\\.rules\\.(late_bugs|svm_access|svm_pointers)"
     "probe\\.(odd-driver|rules)"
     "install\\.(deb|fetch)")

@@ -17,6 +17,7 @@ endforeach()
 
 set(score ${CMAKE_CURRENT_SOURCE_DIR}/score.sh $<TARGET_FILE:clferry_tool> ${CMAKE_CURRENT_BINARY_DIR})
 clferry_checked_test(check.cases ${score})
+clferry_checked_test(check.cases.core ${score} core_*)
 clferry_checked_test(check.cases.all-drivers env CASE_ALL_DRIVERS=1 ${score})
 clferry_checked_test(check.cases.no-watchpoints ${score} core_* --no-watchpoints)
 clferry_checked_test(check.rusticl.cases env CASE_PLATFORM=rusticl ${score} legal_*)

@@ -19,7 +19,7 @@ set(on_rusticl env CASE_PLATFORM=rusticl CLFERRY_CHECK_KERNEL_CHECKS=bounds)
 set(on_rocm ${with_rocm})
 set(on_gpu env CASE_PLATFORM=gpu CLFERRY_CHECK_KERNEL_CHECKS=all)
 
-set(of_deep_twins races more-races footprints shadows)
+set(of_deep_twins races more-races unset footprints shadows)
 
 function(kernels_test name)
     foreach(driver pocl intel rusticl gpu)
@@ -38,9 +38,10 @@ kernels_test(more-forms ${forms} aggregates barriers copies images rare_images s
     builtins assembly lucky)
 kernels_test(dialects ${forms} generic:-cl-std=CL2.0 generic:-cl-std=CL3.0 text:crlf
     exchange:-cl-std=CL3.0 calls:-cl-std=CL1.1 pointers:-cl-std=CL2.0 aggregates:-cl-std=CL3.0)
-kernels_test(races ${forms} races unset divergence races-1)
+kernels_test(races ${forms} races divergence)
+kernels_test(unset ${forms} unset)
 kernels_test(more-races ${forms} fences variables variables:-cl-std=CL3.0 orders:-cl-std=CL3.0 sub_groups:-cl-std=CL3.0
-    collectives:-cl-std=CL3.0 unset:-cl-std=CL3.0 races-2 races-3 races-4)
+    collectives:-cl-std=CL3.0 unset:-cl-std=CL3.0 races-1 races-2 races-3 races-4)
 kernels_test(generated ${forms} 1)
 kernels_test(more-generated ${forms} 2 3 4 5 6:-cl-std=CL1.1 7:-cl-std=CL3.0)
 # Only the cache knows the source of a binary.
