@@ -135,14 +135,12 @@ static struct kf_node *parse_branch(struct kf_parser *p)
 static struct kf_node *parse_jump(struct kf_parser *p)
 {
     struct kf_node *node = kf_node(p, KF_S_JUMP, NULL);
-    node->first = p->at;
     node->code = kf_advance(p)->code;
     if (node->code == KF_GOTO) {
         p->function->tangled = true;
         kf_expect(p, KF_WORD);
     }
     node->a = parse_optional(p, ';');
-    node->last = p->at - 1;
     return node;
 }
 
@@ -195,7 +193,12 @@ static struct kf_node *parse_statement(struct kf_parser *p, bool may_be_case)
 {
     kf_descend(p->pool);
     kf_parse_attributes(p, &(struct kf_attributes){0});
+    const struct kf_token *first = p->at;
     struct kf_node *node = at_label(p) ? parse_label(p, may_be_case) : parse_unlabelled(p);
+    if (node->form >= KF_S_BLOCK) {
+        node->first = first;
+        node->last = p->at - 1;
+    }
     kf_ascend(p->pool);
     return node;
 }

@@ -47,7 +47,7 @@ struct kf_node {
         struct kf_symbol *symbol;
     };
     struct kf_node *a, *b, *c, *next;
-    /* Of an expression or a jump, without brackets around it. The pointee of a -> has none. */
+    /* Of an expression, without its brackets, or a statement. The pointee of a -> has none. */
     const struct kf_token *first, *last;
 };
 

@@ -62,15 +62,17 @@ bool ck_can_be_unset(const struct ck_memory *root)
 
 struct fy_span ck_first_unset(const struct ck_memory *root, struct fy_span span)
 {
-    struct fy_span set = ck_spans_find(&root->defined, span);
-    if (fy_span_is_empty(set))
-        return span;
-    if (set.begin > span.begin)
-        return (struct fy_span){span.begin, set.begin};
-    struct fy_span gap = gap_after(root->gaps, span.begin);
-    if (fy_spans_meet(gap, set))
-        return fy_span_common(gap, set);
-    return ck_first_unset(root, (struct fy_span){set.end, span.end});
+    for (;;) {
+        struct fy_span set = ck_spans_find(&root->defined, span);
+        if (fy_span_is_empty(set))
+            return span;
+        if (set.begin > span.begin)
+            return (struct fy_span){span.begin, set.begin};
+        struct fy_span gap = gap_after(root->gaps, span.begin);
+        if (fy_spans_meet(gap, set))
+            return fy_span_common(gap, set);
+        span.begin = set.end;
+    }
 }
 
 static bool copies_undefined(const struct ck_command *command, const struct ck_use *to)

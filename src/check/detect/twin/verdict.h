@@ -22,7 +22,7 @@ struct ck_judged {
 
 /* wording.c. The first is for ck_free. */
 struct ck_judged *ck_judged_new(const struct ck_checked_launch *launch, uint32_t fault);
-void ck_identify(struct ck_judged *j, uint32_t object, int64_t offset);
+void ck_identify(struct ck_judged *j, uint32_t number, int64_t offset);
 /* These add a site each to a finding, and the last two. */
 CK_LOCKED void ck_at_fault(const struct ck_fault *fault, const char *detail);
 CK_LOCKED void ck_at_site(const struct ck_twin_site *site, const char *detail);

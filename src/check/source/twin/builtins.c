@@ -116,6 +116,10 @@ static const char *check_atomic(struct kf_rewriter *r, const struct kf_node *cal
     const char *unset = kf_check_pointer(r, &arguments[0], use, call->first);
     if (count > 1 && kf_listed(name, "atomic_compare_exchange_*"))
         kf_check_pointer(r, &arguments[1], (struct kf_builtin_access){{action}}, call->first);
+    for (const struct kf_operand *at = arguments + 1; at < arguments + count; at++) {
+        if (at->type->kind != KF_POINTER)
+            kf_use_value(r, at, CK_TWIN_STORES);
+    }
     if (r->twin->is_deep)
         kf_order_by_atomic(r, call, action);
     return unset;

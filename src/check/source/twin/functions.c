@@ -139,7 +139,11 @@ void kf_rewrite_return(struct kf_rewriter *r, const struct kf_node *jump)
 {
     const struct kf_type *type = r->function->type->target;
     struct kf_operand result = jump->a ? kf_walk_value(r, jump->a) : (struct kf_operand){0};
-    if (r->routine == r->kernel) {
+    if (r->put_off_return) {
+        kf_edit(r, jump->first)->instead = "{";
+        kf_edit(r, jump->last)->after =
+            KF_TEXT(r, "%s = 1; goto %s_join; }", r->put_off_return, r->put_off_return);
+    } else if (r->routine == r->kernel) {
         kf_edit(r, jump->first)->instead = "{";
         kf_edit(r, jump->last)->after = "goto _ck_end; }";
     } else if (jump->a && type->kind == KF_POINTER && result.is_null) {

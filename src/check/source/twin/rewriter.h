@@ -63,8 +63,9 @@ struct kf_rewriter {
     bool *has_bounds, *is_tracked; /* for each variable: whether _ck_bN and _ck_uN are needed */
     unsigned temporaries, words, spots, depth;
     bool in_loop_test;
-    bool waits_later;  /* after the statement at hand */
-    const char *split; /* an expression for that of the group here */
+    bool waits_later;           /* after the statement at hand */
+    const char *split;          /* an expression for that of the group here */
+    const char *put_off_return; /* a word that a return sets, before it goes to WORD_join */
     struct kf_loop *loop;
 };
 

@@ -137,7 +137,7 @@ static const char *part_held(struct kf_rewriter *r, const struct kf_operand *pla
     if (access->spot)
         return KF_TEXT(r, "%s, %s.y + %zu, %s", holder, access->spot, hull.offset,
                        hull.bytes ? KF_TEXT(r, "%zu", hull.bytes) : access->bytes);
-    if (!hull.bytes)
+    if (!hull.bytes && place->tracked)
         return KF_TEXT(r, "%s, 0, %zu", holder, kf_bytes(place->tracked->type));
     return KF_TEXT(r, "%s, %zu, %zu", holder, place->offset + hull.offset, hull.bytes);
 }

@@ -141,6 +141,21 @@ static void vote_on_loop(struct kf_rewriter *r, const struct kf_node *node, stru
         KF_TEXT(r, "%s _ck_c &= _CK_MAY_GO_ON(%s); %s *= _ck_c;", text, r->split, loop->split));
 }
 
+static const char *rejoining(struct kf_rewriter *r, const struct kf_loop *loop)
+{
+    return KF_TEXT(r, "%s = %s = 0;", loop->split, loop->round_split);
+}
+
+/* After a finding, those that stayed follow those that jumped out. The loop may have no test, and
+ * PoCL would not let them reach it. */
+static void end_round(struct kf_rewriter *r, const struct kf_node *body, const char *outer)
+{
+    if (body->last && skipping_jumps(r, body) & ~(unsigned)CONTINUES)
+        kf_wrap(r, body, "{",
+                KF_TEXT(r, "if (!_CK_MAY_GO_ON(%s | %s)) { %s break; } }", outer, r->loop->split,
+                        rejoining(r, r->loop)));
+}
+
 /* Work-items that have left a loop would not learn of the jumps that the others take later. */
 static bool joins_after(const struct kf_loop *loop, const struct kf_node *node, unsigned jumps)
 {
@@ -170,10 +185,46 @@ void kf_walk_loop_body(struct kf_rewriter *r, const struct kf_node *node)
     if (loop.waits)
         r->split = KF_TEXT(r, "%s | %s", r->split, loop.round_split);
     kf_walk_statement(r, node->b);
+    if (loop.waits && !loop.is_switch)
+        end_round(r, node->b, outer);
     r->cannot_vote |= loop.waits && !joins_after(&loop, node, skipping_jumps(r, node->b));
     r->loop = loop.outer;
     r->split = outer;
     r->waits_later = waited_later;
+}
+
+/* Whether some return is decided at a place that only part of the group may reach. */
+static bool hides_return(const struct kf_rewriter *r, const struct kf_node *node)
+{
+    if (!(jumps_out_of(node) & RETURNS))
+        return false;
+    if (node->form == KF_S_LOOP || node->form == KF_S_SWITCH)
+        return true;
+    bool parts = node->form == KF_S_IF && varies(r, node->a);
+    KF_EACH_CHILD (child, node) {
+        if (parts ? jumps_out_of(child) && !final_jump(child) : hides_return(r, child))
+            return true;
+    }
+    return false;
+}
+
+static bool must_put_off_returns(const struct kf_rewriter *r, const struct kf_node *node)
+{
+    return may_vote(r) && node->last && node->form >= KF_S_BLOCK &&
+           r->function->type->target->kind == KF_VOID && skipping_jumps(r, node) == RETURNS &&
+           !kf_waits(r, node) && hides_return(r, node);
+}
+
+/* Those that return go to the end of the statement first, where the whole group can vote. */
+static void put_off_returns(struct kf_rewriter *r, const struct kf_node *node)
+{
+    const char *returns = r->put_off_return = kf_word(r);
+    r->waits_later = false;
+    kf_walk_statement(r, node);
+    r->put_off_return = NULL;
+    kf_wrap(r, node, "",
+            KF_TEXT(r, "%s_join: { bool _ck_c = %s; _ck_split |= %s; if (_ck_c) %s; }", returns,
+                    returns, vote(r, node), r->routine == r->kernel ? "goto _ck_end" : "return"));
 }
 
 void kf_walk_block(struct kf_rewriter *r, const struct kf_node *first)
@@ -185,7 +236,10 @@ void kf_walk_block(struct kf_rewriter *r, const struct kf_node *first)
     for (const struct kf_node *inner = first; inner; inner = inner->next) {
         last_wait = inner == last_wait ? NULL : last_wait;
         r->waits_later = waited_later || last_wait;
-        kf_walk_statement(r, inner);
+        if (must_put_off_returns(r, inner))
+            put_off_returns(r, inner);
+        else
+            kf_walk_statement(r, inner);
     }
     r->waits_later = waited_later;
 }
@@ -193,7 +247,7 @@ void kf_walk_block(struct kf_rewriter *r, const struct kf_node *first)
 void kf_rewrite_break(struct kf_rewriter *r, const struct kf_node *jump)
 {
     if (r->loop && r->loop->waits)
-        kf_wrap(r, jump, KF_TEXT(r, "{ %s = %s = 0;", r->loop->split, r->loop->round_split), "}");
+        kf_wrap(r, jump, KF_TEXT(r, "{ %s", rejoining(r, r->loop)), "}");
 }
 
 void kf_note_conditional(struct kf_rewriter *r, const struct kf_node *node)

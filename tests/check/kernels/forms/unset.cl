@@ -31,6 +31,7 @@ kernel void k(int form, int slip, global int *out, global int *half_set,
     if (!form--) out[i] = vload2(i / 2 + slip, l).x; // BUG kernel-uninitialised
     if (!form--) out[i] = atomic_inc(&count) < 99; // BUG kernel-uninitialised
     if (!form--) out[i] = half_set[31 - i + slip] + 1; // BUG kernel-uninitialised
+    if (!form--) atomic_add(out, l[i + slip]); // BUG kernel-uninitialised
     if (!form--) atomic_inc(half_set + 31 + slip); // BUG kernel-uninitialised
     if (!form--) { fresh[i] = half_set[24 + i + slip]; out[i] = fresh[i] * 2; } // BUG kernel-uninitialised
     if (!form--) { l[8 + i] = half_set[31 - i + slip]; l[8 + i] += 1; out[i] = l[8 + i]; } // BUG kernel-uninitialised
