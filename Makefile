@@ -13,7 +13,7 @@ define build
 	@MAKEFLAGS= cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-long test-repeated bench bench-check bench-kernels lint real-programs drivers clean
+.PHONY: all demo test test-long test-repeated bench bench-check bench-kernels lint real-programs drivers schemas clean
 
 all:
 	$(call build,build)
@@ -60,6 +60,9 @@ real-programs:
 drivers:
 	scripts/install-driver.sh build-pocl-remote pocl-remote=7.1 pocl-cpu=7.1
 	scripts/install-driver.sh build-intel-driver intel-opencl-rt=2026.2
+
+schemas:
+	scripts/install-sarif-schema.sh build-schemas
 
 clean:
 	rm -rf $(BUILD)

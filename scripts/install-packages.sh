@@ -12,7 +12,7 @@ has_driver() {
 wanted=()
 for group in "$@"; do
     case $group in
-    build) wanted+=(gcc g++ libc6-dev cmake ocl-icd-opencl-dev libbsd-dev libxxhash-dev libjansson-dev uthash-dev) ;;
+    build) wanted+=(gcc g++ libc6-dev cmake ocl-icd-opencl-dev libbsd-dev libxxhash-dev libjansson-dev uthash-dev libiberty-dev) ;;
     driver) has_driver || wanted+=(pocl-opencl-icd) ;;
     test) wanted+=(libcmocka-dev pocl-opencl-icd mesa-opencl-icd pkg-config jq iproute2) ;;
     packages) wanted+=(abigail-tools clang dpkg-dev file fish git mandoc zsh) ;;

@@ -41,6 +41,8 @@ static void print_rule(const struct ck_rule_entry *rule)
     print_paragraph("Specification:", rule->section, TERMINAL_COLUMNS);
     print_indented("Wrong:", rule->wrong);
     print_indented("Right:", rule->right);
+    if (ck_library_remedy(rule))
+        print_paragraph("With libclferry:", ck_library_remedy(rule), TERMINAL_COLUMNS);
 }
 
 static void print_manual(void)
@@ -63,6 +65,8 @@ static void print_manual(void)
         print_paragraph("**Why drivers differ:**", rule->drivers, MANUAL_COLUMNS);
         print_paragraph("**Specification:**", rule->section, MANUAL_COLUMNS);
         printf("\n```c\n/* Wrong */\n%s\n/* Right */\n%s```\n", rule->wrong, rule->right);
+        if (ck_library_remedy(rule))
+            print_paragraph("**With libclferry:**", ck_library_remedy(rule), MANUAL_COLUMNS);
     }
 }
 

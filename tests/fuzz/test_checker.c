@@ -77,7 +77,7 @@ static void a_written_suppression_matches_whatever_the_name(void **state)
         pack_finding(input.bytes, CK_ERROR);
         struct ck_text block = CK_TEXT_IN(input.bytes);
         ck_text_print(&block, CK_SUPPRESSIONS_HEAD);
-        ck_suppression_for(&block, &record);
+        ck_suppression_for(&block, &record, true);
         input.size = block.size;
         save(path, &input);
         struct ck_text problem = CK_TEXT_IN(output);
@@ -148,7 +148,7 @@ static void damaged_entries_stay_inside_their_journal(void **state)
                 continue;
             struct ck_text text = CK_TEXT_IN(output);
             ck_render_record(&text, &record, true);
-            ck_suppression_for(&text, &record);
+            ck_suppression_for(&text, &record, true);
             unpacked++;
         }
         free(journal);

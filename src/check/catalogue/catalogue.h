@@ -16,6 +16,9 @@ struct ck_rule_entry {
 
 extern const struct ck_rule_entry ck_catalogue[CK_RULE_COUNT];
 
+/* A clause that names the call of the library which keeps to the rule, or NULL. */
+const char *ck_library_remedy(const struct ck_rule_entry *rule);
+
 /* The rule whose id is a few typing mistakes away, or NULL. */
 const struct ck_rule_entry *ck_catalogue_nearest(const char *id);
 

@@ -1,6 +1,7 @@
 #include "check/core/findings.h"
 
 #include "check/core/model/blind_spots.h"
+#include "check/report/text.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -104,11 +105,45 @@ void ck_at_command(const char *role, const struct ck_origin *origin)
         last->finding.kernels[last->finding.kernels[0] != NULL] = origin->kernel;
 }
 
+struct ck_phrase ck_size_and_flags(const struct ck_label *label)
+{
+    static const char *const names[] = {"READ_WRITE",
+                                        "WRITE_ONLY",
+                                        "READ_ONLY",
+                                        "USE_HOST_PTR",
+                                        "ALLOC_HOST_PTR",
+                                        "COPY_HOST_PTR",
+                                        NULL,
+                                        "HOST_WRITE_ONLY",
+                                        "HOST_READ_ONLY",
+                                        "HOST_NO_ACCESS",
+                                        "SVM_FINE_GRAIN_BUFFER",
+                                        "SVM_ATOMICS"};
+    struct ck_phrase result;
+    struct ck_text text = CK_TEXT_IN(result.text);
+    if (label->bytes)
+        ck_text_print(&text, ", %zu bytes", label->bytes);
+    const char *separator = ", ";
+    for (size_t bit = 0; bit < FY_COUNT(names); bit++) {
+        if (!names[bit] || !(label->flags >> bit & 1))
+            continue;
+        ck_text_print(&text, "%sCL_MEM_%s", separator, names[bit]);
+        separator = " | ";
+    }
+    return result;
+}
+
 void ck_at_creation(const struct ck_label *label)
 {
-    if (label->created.stack && last->site_count < CK_MAX_SITES)
-        snprintf(add_site("created", label->created.stack), DETAIL_BYTES, "%s, " CK_LABEL,
-                 label->created.call, CK_LABEL_OF(*label));
+    if (label->created.stack)
+        ck_at_place("created", label->created.stack, "%s, " CK_LABEL "%s", label->created.call,
+                    CK_LABEL_OF(*label), ck_size_and_flags(label).text);
+}
+
+void ck_of_leak(const char *noun, uint64_t count)
+{
+    last->finding.leaked = noun;
+    last->finding.repeats = count - 1;
 }
 
 void ck_at_place(const char *role, const struct ck_stack *stack, const char *format, ...)

@@ -20,6 +20,8 @@ CK_LOCKED void ck_at_access(const struct ck_kernel_access *access, bool writes);
 CK_LOCKED void ck_at_use(const struct ck_use *use);
 /* Names a kernel, for suppressions. `name` must outlast the lock, as those of ck_name do. */
 CK_LOCKED void ck_of_kernel(const char *name);
+/* Makes it stand for that many leaked objects of a type. */
+CK_LOCKED void ck_of_leak(const char *noun, uint64_t count);
 /* "@0" to "@7" stand for the places, in the order they were added. */
 CK_LOCKED void ck_fix(const char *format, ...) CK_PRINTF(1);
 
@@ -37,6 +39,8 @@ struct ck_phrase {
 struct ck_phrase ck_actor(const struct ck_origin *origin, const struct ck_use *use);
 /* "argument 1 (out) of kernel blur" */
 struct ck_phrase ck_argument_text(const char *kernel, unsigned index, const char *name);
+/* ", 4096 bytes, CL_MEM_READ_ONLY" */
+struct ck_phrase ck_size_and_flags(const struct ck_label *label);
 /* "writes", "may read" */
 const char *ck_verb(const struct ck_use *use);
 

@@ -20,6 +20,11 @@ struct ck_crash {
     uintptr_t address;
 };
 
+struct ck_parameters {
+    const char *names; /* "(queue, buffer)" */
+    const uintptr_t *values;
+};
+
 struct ck_detector {
     /* The process. */
     void (*start)(void); /* without the lock */
@@ -36,7 +41,8 @@ struct ck_detector {
     /* One of another kind, or to which the program has no reference. */
     void (*doubtful_handle_used)(const struct ck_object *object, enum ck_kind expected);
     void (*callback_blocks)(const struct ck_callback *callback);
-    void (*call_failed)(cl_int status, const char *reason);
+    /* The reason and the parameters may be NULL. */
+    void (*call_failed)(cl_int status, const char *reason, const struct ck_parameters *given);
 
     /* Objects. A thread "enters" one for a call that no other thread may overlap. */
     void (*object_entered_unlocking)(struct ck_object *object);

@@ -61,12 +61,12 @@ enum ck_runner ck_enter(struct ck_where place, const void *frame,
     return outer;
 }
 
-void ck_leave(enum ck_runner outer, cl_int status)
+void ck_leave(enum ck_runner outer, cl_int status, const struct ck_parameters *given)
 {
     struct ck_thread *thread = ck_this_thread();
     if (status != CL_SUCCESS) {
         ck_lock();
-        CK_TELL(call_failed, (status, thread->failure));
+        CK_TELL(call_failed, (status, thread->failure, given));
         ck_unlock();
     }
     if (thread->failure)

@@ -32,7 +32,7 @@ enum { CK_CHECKED_HANDLES = 3 };
 /* What a call does first and last. The first returns what the second needs. */
 enum ck_runner ck_enter(struct ck_where place, const void *frame,
                         const struct ck_handle handles[CK_CHECKED_HANDLES]);
-void ck_leave(enum ck_runner outer, cl_int status);
+void ck_leave(enum ck_runner outer, cl_int status, const struct ck_parameters *given);
 
 #define CK_ENTER(name, ...)                                                                        \
     ck_enter((struct ck_where){name, CK_STACK_HERE()}, __builtin_frame_address(0),                 \

@@ -33,13 +33,28 @@ static cl_icd_dispatch hooks;
 #define FIRST_THREE(a, b, c, ...) HANDLE(EXPAND_SECOND(IF_EMPTY_##a, a, 0)), HANDLE(b), HANDLE(c)
 #define HANDLES(...) FIRST_THREE(__VA_ARGS__, 0, 0, 0)
 
+#define WORDS(a, b, c, d, e, f, g)                                                                 \
+    (uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), (uintptr_t)(e),                \
+        (uintptr_t)(f), (uintptr_t)(g)
+#define FOURTEEN(a, b, c, d, e, f, g, h, i, j, k, l, m, n, ...)                                    \
+    WORDS(EXPAND_SECOND(IF_EMPTY_##a, a, 0), b, c, d, e, f, g), WORDS(h, i, j, k, l, m, n)
+#define VALUES(...) FOURTEEN(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+#define GIVEN(arguments)                                                                           \
+    &(struct ck_parameters)                                                                        \
+    {                                                                                              \
+#arguments, (const uintptr_t[])                                                            \
+        {                                                                                          \
+            VALUES arguments                                                                       \
+        }                                                                                          \
+    }
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists */
 #define STATUS(type, name, parameters, arguments)                                                  \
     static type CL_API_CALL checked_##name parameters                                              \
     {                                                                                              \
         enum ck_runner outer = CK_ENTER(#name, HANDLES arguments);                                 \
         type result = hooks.name arguments;                                                        \
-        ck_leave(outer, result);                                                                   \
+        ck_leave(outer, result, result ? GIVEN(arguments) : NULL);                                 \
         return result;                                                                             \
     }
 #define MAKES(type, name, parameters, arguments)                                                   \
@@ -49,7 +64,7 @@ static cl_icd_dispatch hooks;
         cl_int status = CL_SUCCESS;                                                                \
         status_out = status_out ? status_out : &status;                                            \
         type result = hooks.name arguments;                                                        \
-        ck_leave(outer, result ? CL_SUCCESS : *status_out);                                        \
+        ck_leave(outer, result ? CL_SUCCESS : *status_out, result ? NULL : GIVEN(arguments));      \
         return result;                                                                             \
     }
 #define OTHER(type, name, parameters, arguments)                                                   \
@@ -57,7 +72,7 @@ static cl_icd_dispatch hooks;
     {                                                                                              \
         enum ck_runner outer = CK_ENTER(#name, HANDLES arguments);                                 \
         type result = hooks.name arguments;                                                        \
-        ck_leave(outer, CL_SUCCESS);                                                               \
+        ck_leave(outer, CL_SUCCESS, NULL);                                                         \
         return result;                                                                             \
     }
 #define VOID(type, name, parameters, arguments)                                                    \
@@ -65,7 +80,7 @@ static cl_icd_dispatch hooks;
     {                                                                                              \
         enum ck_runner outer = CK_ENTER(#name, HANDLES arguments);                                 \
         hooks.name arguments;                                                                      \
-        ck_leave(outer, CL_SUCCESS);                                                               \
+        ck_leave(outer, CL_SUCCESS, NULL);                                                         \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 #include "layer/calls.def"

@@ -32,7 +32,7 @@ CK_UNLOCKED cl_mem ck_note_device_addresses(cl_mem handle, const cl_mem_properti
 /* ck_leave, passing on a result. */
 static inline cl_int ck_leave_with(enum ck_runner outer, cl_int status)
 {
-    ck_leave(outer, status);
+    ck_leave(outer, status, NULL);
     return status;
 }
 
@@ -41,7 +41,7 @@ static inline void *ck_leave_made(enum ck_runner outer, void *made, cl_int statu
 {
     if (status_out)
         *status_out = status;
-    ck_leave(outer, status);
+    ck_leave(outer, status, NULL);
     return made;
 }
 

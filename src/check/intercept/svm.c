@@ -35,7 +35,7 @@ static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, si
         ck_svm_allocated(context, pointer, size, flags, CK_NOT_USM);
     } else {
         ck_lock();
-        CK_TELL(call_failed, (CL_MEM_OBJECT_ALLOCATION_FAILURE, NULL));
+        CK_TELL(call_failed, (CL_MEM_OBJECT_ALLOCATION_FAILURE, NULL, NULL));
         ck_unlock();
     }
     return pointer;

@@ -100,16 +100,20 @@ struct ck_entry *ck_journal_add(struct ck_journal *journal, const struct ck_reco
     size_t room = (CK_JOURNAL_BYTES - sizeof *journal) / CK_SEVERITY_COUNT * (record->severity + 1);
     size_t bytes = entry_bytes(packed->size);
     void *end = (char *)(journal + 1) + journal->used;
+    bool is_failed_call = record->rule == CK_CALL_FAILED;
     if (journal->listed[record->severity] >= CK_MOST_LISTED ||
+        (is_failed_call && journal->failed_calls >= CK_MOST_FAILED_CALLS) ||
         !fy_fits(journal->used, bytes, room) || !is_backed(end, bytes))
         return NULL;
     struct ck_entry *entry = end;
     entry->identity = ck_record_identity(record);
+    entry->kernels = ck_hash_kernels(record->kernels);
     entry->time_ns = fy_now_ns();
     entry->severity = record->severity;
     entry->size = (uint32_t)packed->size;
     memcpy(entry->packed, packed->bytes, packed->size);
     journal->listed[record->severity]++;
+    journal->failed_calls += is_failed_call;
     journal->used += bytes;
     return entry;
 }

@@ -15,15 +15,17 @@
 #define CK_VARIABLES_FILE "clferry-check-variables"
 
 enum {
-    CK_JOURNAL_VERSION = 3,
+    CK_JOURNAL_VERSION = 4,
     CK_JOURNAL_BYTES = 32 << 20,
-    CK_MOST_LISTED = 1000, /* of each severity */
+    CK_MOST_LISTED = 1000,      /* of each severity */
+    CK_MOST_FAILED_CALLS = 200, /* among the notes, so that others find room */
     CK_EXIT_ERROR_FOUND = 66,
 };
 
 struct ck_entry {
     _Atomic uint64_t count;
     uint64_t identity, time_ns;
+    uint64_t kernels; /* a hash of their names, or 0 if they differ among its occurrences */
     uint32_t severity, size;
     _Atomic bool printed;
     char packed[];
@@ -34,7 +36,7 @@ struct ck_journal {
     uint64_t closed; /* the process has come to its end, so a copy of this head is final */
     struct ck_tally tally;
     _Atomic uint64_t suppressed, unlisted[CK_SEVERITY_COUNT];
-    uint64_t listed[CK_SEVERITY_COUNT];
+    uint64_t listed[CK_SEVERITY_COUNT], failed_calls;
     _Atomic uint64_t used; /* bytes of whole entries, which follow */
 };
 

@@ -128,7 +128,10 @@ __attribute__((noinline)) static const struct ck_stack *learn(const void *frame)
 const struct ck_stack *ck_stack_above(const void *frame, const void *return_address)
 {
     const struct step *last = recall(frame, return_address, UINTPTR_MAX);
-    return ck_stack_completed(last && last->stack ? last->stack : learn(frame));
+    const struct ck_stack *native = last && last->stack ? last->stack : learn(frame);
+    if (native->depth && !native->calls[native->depth - 1].module && !native->before_python)
+        return ck_stack_in_java(native);
+    return ck_stack_completed(native);
 }
 
 static unsigned steps_to(const struct step *step)

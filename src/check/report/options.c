@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FEW_NOTES = 5, LONGEST_PATTERN = 1023 };
+enum { LONGEST_PATTERN = 1023, DEEPEST_STACK = 64 };
 
 static const char separators[] = ", \t\r\n";
 
@@ -98,6 +98,29 @@ static const char *load_kernels(const struct loading *loading)
     return "*";
 }
 
+static unsigned load_stack_depth(const struct loading *loading)
+{
+    const struct fy_setting_row *row = &fy_settings[FY_CHECK_STACK_DEPTH];
+    const char *value = value_of(loading, FY_CHECK_STACK_DEPTH);
+    if (fy_word_position(value, "all") == 0)
+        return CK_WHOLE_STACKS;
+    char *rest;
+    long depth = strtol(value, &rest, 10);
+    if (depth >= 1 && depth <= DEEPEST_STACK && !rest[strspn(rest, " \t\r\n")])
+        return (unsigned)depth;
+    bool is_flag = loading->flags && loading->flags[FY_CHECK_STACK_DEPTH];
+    ck_text_print(loading->problems,
+                  "clferry: %s is \"%s\"; expected all, or a number from 1 to %d\n",
+                  is_flag ? "--stack-depth" : row->name, CK_HARMLESS(value), DEEPEST_STACK);
+    return (unsigned)strtol(row->default_text, NULL, 10);
+}
+
+static const char *load_text(const struct loading *loading, enum fy_setting option)
+{
+    const char *value = value_of(loading, option);
+    return value ? keep_joined("", value) : NULL;
+}
+
 static const char *load_cache_directory(const struct loading *loading)
 {
     int word = fy_word_position(value_of(loading, FY_SETTING_CACHE), FY_SWITCH_WORDS);
@@ -116,12 +139,11 @@ bool ck_options_load(const char *const *flags, struct ck_text *problems)
 {
     const struct loading loading = {flags, problems};
     size_t size_before = problems->size;
-    const char *dump_kernel = value_of(&loading, FY_CHECK_DUMP_KERNEL);
     ck_options = (struct ck_options){
         .watch = load_word(&loading, FY_CHECK_WATCH) % 2,
         .sampling = load_word(&loading, FY_CHECK_SAMPLING) % 2,
         .watchpoints = load_word(&loading, FY_CHECK_WATCHPOINTS) % 2,
-        .dump_kernel = dump_kernel ? keep_joined("", dump_kernel) : NULL,
+        .dump_kernel = load_text(&loading, FY_CHECK_DUMP_KERNEL),
         .dump_directory = load_path(&loading, FY_CHECK_DUMP_DIRECTORY, false),
         .twin_directory = load_path(&loading, FY_CHECK_TWIN_DIRECTORY, false),
         .kernels = load_kernels(&loading),
@@ -132,6 +154,8 @@ bool ck_options_load(const char *const *flags, struct ck_text *problems)
         .on_error = (enum ck_on_error)load_word(&loading, FY_CHECK_ON_ERROR),
         .notes = (enum ck_notes)load_word(&loading, FY_CHECK_NOTES),
         .colour = (enum ck_colour)load_word(&loading, FY_CHECK_COLOUR),
+        .stack_depth = load_stack_depth(&loading),
+        .skipped_frames = load_text(&loading, FY_CHECK_SKIP_FRAMES),
         .log_file = load_path(&loading, FY_CHECK_LOG_FILE, true),
         .suppressions = load_path(&loading, FY_CHECK_SUPPRESSIONS, false),
     };
@@ -167,12 +191,6 @@ bool ck_wants_colour(int descriptor)
 {
     return ck_options.colour == CK_COLOUR_ALWAYS ||
            (ck_options.colour == CK_COLOUR_AUTO && isatty(descriptor));
-}
-
-bool ck_wants_note(uint64_t notes_shown)
-{
-    return ck_options.notes == CK_ALL_NOTES ||
-           (ck_options.notes == CK_FEW_NOTES && notes_shown < FEW_NOTES);
 }
 
 bool ck_expand_path(struct ck_text *path, const char *pattern)

@@ -14,6 +14,9 @@ enum ck_notes { CK_FEW_NOTES, CK_ALL_NOTES, CK_NO_NOTES };
 enum ck_kernel_checks { CK_ALL_WHERE_TRIED, CK_BOUNDS_ONLY, CK_ALL_CHECKS };
 enum ck_colour { CK_COLOUR_AUTO, CK_COLOUR_ALWAYS, CK_COLOUR_NEVER };
 
+/* A depth that also shows the frames that are passed over. */
+enum { CK_WHOLE_STACKS = 1000 };
+
 struct ck_options {
     bool watch, sampling, watchpoints;
     const char *dump_kernel; /* a pattern for fnmatch, or NULL */
@@ -28,6 +31,8 @@ struct ck_options {
     enum ck_on_error on_error;
     enum ck_notes notes;
     enum ck_colour colour;
+    unsigned stack_depth;                /* the most frames that a site shows */
+    const char *skipped_frames;          /* globs between commas, or NULL */
     const char *log_file, *suppressions; /* or NULL */
 };
 
@@ -41,7 +46,6 @@ bool ck_options_load(const char *const *flags, struct ck_text *problems);
 /* Whether to check inside the kernel of this name. */
 bool ck_wants_kernel(const char *name);
 bool ck_wants_colour(int descriptor);
-bool ck_wants_note(uint64_t notes_shown);
 
 /* Replaces %p with the process id and %% with %. Returns whether there was a %p. */
 bool ck_expand_path(struct ck_text *path, const char *pattern);

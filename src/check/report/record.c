@@ -1,6 +1,5 @@
 #include "check/report/record.h"
 
-#include "base/numbers.h"
 #include "check/report/table.h"
 
 #include <inttypes.h>
@@ -35,6 +34,7 @@ void ck_pack_head(struct ck_text *packed, const struct ck_finding *finding)
     pack(packed, finding->fix, LONGEST_FIELD);
     pack(packed, finding->kernels[0], LONGEST_FUNCTION);
     pack(packed, finding->kernels[1], LONGEST_FUNCTION);
+    pack(packed, finding->leaked, LONGEST_FUNCTION);
 }
 
 void ck_pack_site(struct ck_text *packed, const struct ck_site *site, unsigned index)
@@ -105,22 +105,28 @@ bool ck_record_unpack(const char *packed, size_t size, struct ck_record *record)
     record->fix = unpack(&reader);
     record->kernels[0] = unpack(&reader);
     record->kernels[1] = unpack(&reader);
+    record->leaked = unpack(&reader);
     record->site_count = 0;
     const char *tag = unpack(&reader);
     while (strcmp(tag, "site") == 0 && record->site_count < CK_MAX_SITES)
         tag = unpack_site(&reader, &record->sites[record->site_count++]);
+    ck_find_culprits(record);
     return true;
 }
 
-/* By line where there is one, so that the copies of an unrolled loop are one site. */
+/* By line where there is one, so that the copies of an unrolled loop are one site. Generated code
+ * moves as it is compiled again, so its addresses say nothing. */
 uint64_t ck_record_identity(const struct ck_record *record)
 {
-    uint64_t hash = (uint64_t)record->rule * CK_SEVERITY_COUNT + record->severity;
+    uint64_t hash =
+        ck_hash_text((uint64_t)record->rule * CK_SEVERITY_COUNT + record->severity, record->leaked);
     for (unsigned i = 0; i < record->site_count && record->sites[i].index < 2; i++) {
         const struct ck_record_site *site = &record->sites[i];
         hash = ck_hash(hash, &site->index, sizeof site->index);
-        for (const struct ck_place *place = ck_telling_place(site);
+        for (const struct ck_place *place = ck_culprit(site);
              place && place < site->places + site->count; place++) {
+            if (!place->line && !*place->module)
+                break;
             hash = ck_hash_text(ck_hash_text(hash, place->function), place->source);
             hash = ck_hash_text(hash, place->line ? place->file : place->module);
             hash = ck_hash(hash, place->line ? &place->line : &place->offset, sizeof(uint64_t));
@@ -129,45 +135,8 @@ uint64_t ck_record_identity(const struct ck_record *record)
     return hash;
 }
 
-static bool contains_any(const char *text, const char *const *parts, size_t count)
+uint64_t ck_hash_kernels(const char *const kernels[2])
 {
-    for (size_t i = 0; i < count; i++) {
-        if (strstr(text, parts[i]))
-            return true;
-    }
-    return false;
-}
-
-bool ck_place_is_own(const struct ck_place *place)
-{
-    static const char *const modules[] = {
-        "/libc.so",    "/libc-2.",     "/libm.so",      "/libpthread",         "/libstdc++.so",
-        "/libc++.so",  "/libgcc_s.",   "/ld-linux",     "linux-vdso",          "/libasan.so",
-        "/libtsan.so", "/libclang_rt", "/libjemalloc",  "/libtcmalloc",        "/libffi",
-        "/libpython",  "/bin/python",  "/lib-dynload/", "-packages/pyopencl/", "-packages/numpy/"};
-    static const char *const files[] = {
-        "/usr/include/",       "/include/c++/",    "/lib/gcc/",
-        "/lib/clang/",         "/CL/cl",           "/CL/opencl",
-        "-packages/pyopencl/", "-packages/numpy/", "-packages/pytools/",
-        "<pyopencl",           "<generated",       "/libsanitizer/",
-        "/compiler-rt/"};
-    static const char *const functions[] = {"__interceptor_", "__asan_", "__sanitizer"};
-    return !contains_any(place->module, modules, FY_COUNT(modules)) &&
-           !contains_any(place->file, files, FY_COUNT(files)) &&
-           !contains_any(place->function, functions, FY_COUNT(functions));
-}
-
-const struct ck_place *ck_telling_place(const struct ck_record_site *site)
-{
-    const struct ck_place *without_line = NULL;
-    for (const struct ck_place *place = site->places; place < site->places + site->count; place++) {
-        if (!ck_place_is_own(place))
-            continue;
-        if (place->line)
-            return place;
-        without_line = without_line ? without_line : place;
-    }
-    if (without_line)
-        return without_line;
-    return site->count > 0 ? site->places : NULL;
+    return ck_hash_text(ck_hash_text(1, kernels[0] ? kernels[0] : ""),
+                        kernels[1] ? kernels[1] : "");
 }

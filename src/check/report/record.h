@@ -21,14 +21,14 @@ struct ck_place {
 struct ck_record_site {
     const char *role, *detail;
     unsigned index; /* in the finding, where some sites may have had no stack */
-    unsigned count;
+    unsigned count, culprit;
     struct ck_place places[CK_MAX_PLACES];
 };
 
 struct ck_record {
     enum ck_rule rule;
     enum ck_severity severity;
-    const char *message, *fix, *kernels[2];
+    const char *message, *fix, *kernels[2], *leaked;
     unsigned site_count;
     struct ck_record_site sites[CK_MAX_SITES];
 };
@@ -44,9 +44,16 @@ bool ck_record_unpack(const char *packed, size_t size, struct ck_record *record)
 /* Equal for repeats of a finding, also in other processes. */
 uint64_t ck_record_identity(const struct ck_record *record);
 
-/* False for the C and C++ runtimes, their inline functions and the bindings of OpenCL. */
+uint64_t ck_hash_kernels(const char *const kernels[2]);
+
+/* culprits.c. The first is false for runtimes, system headers, and bindings and stubs of OpenCL. */
 bool ck_place_is_own(const struct ck_place *place);
+void ck_find_culprits(struct ck_record *record);
+
 /* The innermost place that the program's author can change, or NULL if the site has none at all. */
-const struct ck_place *ck_telling_place(const struct ck_record_site *site);
+static inline const struct ck_place *ck_culprit(const struct ck_record_site *site)
+{
+    return site->count ? &site->places[site->culprit] : NULL;
+}
 
 #endif

@@ -2,11 +2,12 @@
 
 #include "base/numbers.h"
 #include "check/catalogue/catalogue.h"
+#include "check/report/options.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_CALLERS = 2, WIDEST_FUNCTION = 60, WIDEST_SOURCE = 200, PLACE_BYTES = 400 };
+enum { WIDEST_FUNCTION = 60, WIDEST_SOURCE = 200, PLACE_BYTES = 400 };
 
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
@@ -64,16 +65,17 @@ static const char *paint(bool colour, const char *code)
     return colour ? code : "";
 }
 
-static void add_location(struct ck_text *text, const struct ck_place *place)
+void ck_render_location(struct ck_text *text, const struct ck_place *place)
 {
     if (!place)
         ck_text_print(text, "an unknown place");
     else if (place->line)
         ck_text_print(text, "%s:%" PRIu64, *place->file ? basename(place->file) : "<source>",
                       place->line);
+    else if (*place->module)
+        ck_text_print(text, "%s+0x%" PRIx64, basename(place->module), place->offset);
     else
-        ck_text_print(text, "%s%s0x%" PRIx64, basename(place->module), *place->module ? "+" : "",
-                      place->offset);
+        ck_text_print(text, "generated code");
 }
 
 /* A C++ name that is too long loses the insides of its brackets. */
@@ -98,7 +100,7 @@ static void add_place(struct ck_text *text, const struct ck_place *place)
         add_function(text, place->function);
         ck_text_print(text, "  ");
     }
-    add_location(text, place);
+    ck_render_location(text, place);
 }
 
 static void add_source(struct ck_text *text, const struct ck_place *place, int indent)
@@ -111,20 +113,30 @@ static void add_source(struct ck_text *text, const struct ck_place *place, int i
     ck_text_print(text, "\n");
 }
 
+static void add_frame(struct ck_text *text, const char *word, const struct ck_place *place,
+                      int indent, bool colour)
+{
+    ck_text_print(text, "%*s%s%s ", indent, "", paint(colour, FAINT), word);
+    add_place(text, place);
+    ck_text_print(text, "%s\n", paint(colour, PLAIN));
+}
+
 static void add_callers(struct ck_text *text, const struct ck_record_site *site, int indent,
                         bool colour)
 {
-    const struct ck_place *shown = ck_telling_place(site);
+    const struct ck_place *shown = ck_culprit(site);
     const struct ck_place *end = site->places + site->count;
-    unsigned count = 0;
-    for (const struct ck_place *place = shown + 1; place < end && count < MOST_CALLERS; place++) {
+    bool is_whole = ck_options.stack_depth == CK_WHOLE_STACKS;
+    for (const struct ck_place *place = site->places; is_whole && place < shown; place++)
+        add_frame(text, "in", place, indent, colour);
+    unsigned count = 1;
+    for (const struct ck_place *place = shown + 1; place < end && count < ck_options.stack_depth;
+         place++) {
         if (strcmp(shown->function, "main") == 0)
             break;
-        if (!ck_place_is_own(place) || (shown->line && !place->line))
+        if (!is_whole && (!ck_place_is_own(place) || (shown->line && !place->line)))
             continue;
-        ck_text_print(text, "%*s%sfrom ", indent, "", paint(colour, FAINT));
-        add_place(text, place);
-        ck_text_print(text, "%s\n", paint(colour, PLAIN));
+        add_frame(text, "from", place, indent, colour);
         shown = place;
         count++;
     }
@@ -133,7 +145,7 @@ static void add_callers(struct ck_text *text, const struct ck_record_site *site,
 static void add_site(struct ck_text *text, const struct ck_record_site *site, int role_width,
                      size_t place_width, bool colour)
 {
-    const struct ck_place *place = ck_telling_place(site);
+    const struct ck_place *place = ck_culprit(site);
     char buffer[PLACE_BYTES];
     struct ck_text words = CK_TEXT_IN(buffer);
     add_place(&words, place);
@@ -147,7 +159,7 @@ static void add_site(struct ck_text *text, const struct ck_record_site *site, in
         if (*place[-1].function)
             add_function(text, place[-1].function);
         else
-            add_location(text, place - 1);
+            ck_render_location(text, place - 1);
         ck_text_print(text, ")");
     }
     ck_text_print(text, "\n");
@@ -168,23 +180,32 @@ void ck_render_fix(struct ck_text *text, const struct ck_record *record)
         const struct ck_place *place = NULL;
         for (unsigned i = 0; i < record->site_count; i++) {
             if (record->sites[i].index == index)
-                place = ck_telling_place(&record->sites[i]);
+                place = ck_culprit(&record->sites[i]);
         }
-        add_location(text, place);
+        ck_render_location(text, place);
     }
+    const char *remedy = ck_library_remedy(&ck_catalogue[record->rule]);
+    if (remedy && *record->fix)
+        ck_text_print(text, ". With libclferry, %s", remedy);
+}
+
+void ck_render_heading(struct ck_text *text, enum ck_rule rule, enum ck_severity severity,
+                       bool colour)
+{
+    ck_text_print(text, "%s%s[%s]%s: ", paint(colour, severity_colours[severity]),
+                  ck_severity_names[severity], ck_catalogue[rule].id, paint(colour, PLAIN));
 }
 
 void ck_render_record(struct ck_text *text, const struct ck_record *record, bool colour)
 {
-    ck_text_print(text, "%s%s[%s]%s: %s\n", paint(colour, severity_colours[record->severity]),
-                  ck_severity_names[record->severity], ck_catalogue[record->rule].id,
-                  paint(colour, PLAIN), record->message);
+    ck_render_heading(text, record->rule, record->severity, colour);
+    ck_text_print(text, "%s\n", record->message);
     size_t role_width = 0;
     size_t place_width = 0;
     for (unsigned i = 0; i < record->site_count; i++) {
         char buffer[PLACE_BYTES];
         struct ck_text words = CK_TEXT_IN(buffer);
-        add_place(&words, ck_telling_place(&record->sites[i]));
+        add_place(&words, ck_culprit(&record->sites[i]));
         place_width = fy_max(place_width, words.size);
         role_width = fy_max(role_width, strlen(record->sites[i].role));
     }

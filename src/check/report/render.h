@@ -5,9 +5,14 @@
 #include "check/report/journal.h"
 
 /* The most that a finding takes. */
-enum { CK_RENDERED_BYTES = 1 << 17 };
+enum { CK_RENDERED_BYTES = 1 << 19 };
 
 void ck_render_record(struct ck_text *text, const struct ck_record *record, bool colour);
+/* "error[rule]: " */
+void ck_render_heading(struct ck_text *text, enum ck_rule rule, enum ck_severity severity,
+                       bool colour);
+/* "app.c:41". The place may be NULL. */
+void ck_render_location(struct ck_text *text, const struct ck_place *place);
 /* The fix, with the places that it refers to. */
 void ck_render_fix(struct ck_text *text, const struct ck_record *record);
 

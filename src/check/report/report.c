@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "check/core/support/memory.h"
 #include "check/core/support/own_stack.h"
+#include "check/report/notes.h"
 #include "check/report/options.h"
 #include "check/report/output.h"
 #include "check/report/render.h"
@@ -46,7 +47,8 @@ struct new_finding {
 };
 
 /* Under the lock. */
-static uint64_t notes_shown;
+static struct ck_notes_shown notes_shown;
+static struct ck_record unpacked;
 static bool closed;
 
 static void compose_record(struct ck_text *text, const void *record, bool colour)
@@ -70,12 +72,32 @@ static void announce(struct ck_entry *entry, const struct ck_record *record)
 {
     bool is_heard = ck_run_send(journal, entry) || is_shared;
     bool is_note = record->severity == CK_NOTE;
-    if (!entry || (is_note && !ck_wants_note(notes_shown)) || (lacks_suppressions && is_heard))
+    if (!entry || (is_note && !ck_wants_note(&notes_shown, record)) ||
+        (lacks_suppressions && is_heard))
         return;
     entry->printed = ck_output_print(compose_record, record);
-    notes_shown += is_note && entry->printed;
-    if (entry->printed)
-        ck_run_send(journal, entry);
+    if (!entry->printed)
+        return;
+    ck_count_note(&notes_shown, record);
+    ck_run_send(journal, entry);
+}
+
+static void compose_leaks(struct ck_text *text, const void *leaks, bool colour)
+{
+    ck_render_leaks(text, leaks, colour);
+}
+
+static void print_leaks(void)
+{
+    struct ck_leaks leaks = {0};
+    locale_t program_locale = uselocale(plain_locale);
+    for (struct ck_entry *entry = NULL; (entry = ck_journal_next(journal, entry));) {
+        if (!entry->printed && ck_record_unpack(entry->packed, entry->size, &unpacked))
+            entry->printed = ck_fold_leak(&leaks, &unpacked, entry->count);
+    }
+    uselocale(program_locale);
+    if (leaks.types[0].count)
+        ck_output_print(compose_leaks, &leaks);
 }
 
 static void print_closing_line(void *unused)
@@ -87,13 +109,16 @@ static void print_closing_line(void *unused)
         return;
     closed = true;
     journal->closed = true;
+    bool prints = !ck_run_has_launcher() || ck_output_has_own_log();
+    if (prints)
+        print_leaks();
     for (struct ck_entry *entry = NULL; (entry = ck_journal_next(journal, entry));) {
         ck_totals_add_entry(&totals, entry);
         if (entry->count > 1)
             ck_run_send(journal, entry);
     }
     ck_run_send(journal, NULL);
-    if (!ck_run_has_launcher() || ck_output_has_own_log())
+    if (prints)
         ck_output_print(compose_closing_line, &totals);
 }
 
@@ -114,9 +139,11 @@ static counter *count_new(const struct ck_record *record, const struct ck_text *
             is_new = true;
             work->is_new_error = record->severity == CK_ERROR && !lacks_suppressions;
         }
+        if (entry && entry->kernels != ck_hash_kernels(record->kernels))
+            entry->kernels = 0;
         count = entry ? &entry->count : &journal->unlisted[record->severity];
     }
-    ++*count;
+    *count += 1 + work->finding.repeats;
     if (is_new)
         announce(added, record);
     return count;
@@ -125,13 +152,12 @@ static counter *count_new(const struct ck_record *record, const struct ck_text *
 static void handle_new(void *argument)
 {
     static char buffer[2 * FY_MIB];
-    static struct ck_record record;
     struct new_finding *work = argument;
     struct ck_text packed = CK_TEXT_IN(buffer);
     locale_t program_locale = uselocale(plain_locale);
     ck_symbols_pack(&packed, &work->finding);
-    if (ck_record_unpack(packed.bytes, packed.size, &record))
-        ck_table_add(&counters, work->key, (void *)count_new(&record, &packed, work));
+    if (ck_record_unpack(packed.bytes, packed.size, &unpacked))
+        ck_table_add(&counters, work->key, (void *)count_new(&unpacked, &packed, work));
     uselocale(program_locale);
     if (work->is_new_error && ck_options.on_error == CK_HALT)
         print_closing_line(NULL);
@@ -155,7 +181,7 @@ static void leave(int cancel_state)
     pthread_setcancelstate(cancel_state, NULL);
 }
 
-/* A suppression may tell apart findings that are otherwise repeats. */
+/* A suppression, read or written, may tell apart findings that are otherwise repeats. */
 static uint64_t key_of(const struct ck_finding *finding, enum ck_severity severity)
 {
     uintptr_t stacks[CK_MAX_SITES];
@@ -163,8 +189,7 @@ static uint64_t key_of(const struct ck_finding *finding, enum ck_severity severi
     for (size_t i = 0; i < count; i++)
         stacks[i] = (uintptr_t)finding->sites[i].stack;
     uint64_t key = (uint64_t)finding->rule * CK_SEVERITY_COUNT + severity;
-    for (size_t i = 0; suppressions.count && i < FY_COUNT(finding->kernels); i++)
-        key = ck_hash_text(key, finding->kernels[i] ? finding->kernels[i] : "");
+    key += ck_hash_kernels(finding->kernels);
     return ck_hash(key, stacks, count * sizeof *stacks);
 }
 
@@ -176,7 +201,7 @@ void ck_report(const struct ck_finding *finding)
     if (!count && finding->severity == CK_WARNING)
         count = ck_table_find(&counters, key_of(finding, CK_ERROR));
     if (count) {
-        atomic_fetch_add_explicit(count, 1, memory_order_relaxed);
+        atomic_fetch_add_explicit(count, 1 + finding->repeats, memory_order_relaxed);
         return;
     }
     int program_errno = errno;
@@ -226,7 +251,7 @@ static void start_afresh_in_child(void)
     holder = 0;
     is_fork = true;
     closed = false;
-    notes_shown = 0;
+    notes_shown = (struct ck_notes_shown){0};
     memset(&counters, 0, sizeof counters);
     ck_symbols_after_fork();
     uint32_t limits = ck_tally->limits;

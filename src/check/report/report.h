@@ -25,6 +25,8 @@ struct ck_finding {
     const char *message, *fix;
     const char *kernels[2]; /* names that a suppression can match, or NULL */
     struct ck_site sites[CK_MAX_SITES];
+    const char *leaked; /* of a leak: the type of object */
+    uint64_t repeats;   /* further occurrences that it stands for */
 };
 
 /* It is printed and stored when this returns. One with the rule, severity and first two stacks of

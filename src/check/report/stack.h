@@ -9,7 +9,8 @@ struct ck_stack;
 
 /* The program's frames above the caller, less those of the checker and the loader. `frame` and
  * `return_address` are those of the function that the program called: with them, a site that was
- * seen before is recognised without unwinding. Any thread may call these, with or without locks. */
+ * seen before is recognised without unwinding. The caller must have no lock of ours, since a JVM
+ * may make it wait. */
 const struct ck_stack *ck_stack_above(const void *frame, const void *return_address);
 #define CK_STACK_HERE() ck_stack_above(__builtin_frame_address(0), __builtin_return_address(0))
 

@@ -1,7 +1,9 @@
 #include "check/report/suppressions.h"
 
+#include "base/numbers.h"
 #include "check/catalogue/catalogue.h"
 #include "check/core/support/memory.h"
+#include "check/report/globs.h"
 #include "layer/descriptors.h"
 
 #include <errno.h>
@@ -37,11 +39,6 @@ struct parser {
 static locale_t plain_locale(void)
 {
     return newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-static bool matches(const char *pattern, const char *name)
-{
-    return *name && fnmatch(pattern, name, 0) == 0;
 }
 
 static bool rule_matches(const char *pattern, size_t rule)
@@ -121,6 +118,16 @@ static void check_rule(struct parser *parser, const char *pattern)
         ck_text_print(&parser->complaint, "`clferry explain` lists them");
 }
 
+/* Files of format 1 may have a Rust function with the hash that ends its symbol. */
+static void drop_rust_hash(char *function)
+{
+    enum { DIGITS = 16 };
+    char *colon = strrchr(function, ':');
+    if (colon && colon > function && colon[-1] == ':' && colon[1] == 'h' &&
+        strspn(colon + 2, "0123456789abcdef") == DIGITS && !colon[2 + DIGITS])
+        colon[-1] = '\0';
+}
+
 static void take_line(struct parser *parser, char *line)
 {
     struct ck_suppressions *into = parser->into;
@@ -147,6 +154,8 @@ static void take_line(struct parser *parser, char *line)
     } else {
         if (key == RULE)
             check_rule(parser, value);
+        if (key == FUNCTION)
+            drop_rust_hash(value);
         into->conditions =
             ck_resize(into->conditions, (into->count + 1) * sizeof *into->conditions);
         into->conditions[into->count++] = (struct ck_condition){key, value};
@@ -238,31 +247,12 @@ void ck_suppressions_free(struct ck_suppressions *suppressions)
     *suppressions = (struct ck_suppressions){0};
 }
 
-/* The whole path, or its end from any directory on. */
-static bool path_matches(const char *pattern, const char *path)
-{
-    while (!matches(pattern, path)) {
-        path = strchr(path, '/');
-        if (!path++)
-            return false;
-    }
-    return true;
-}
-
-/* A C++ function matches with or without its parameters. */
-static bool function_matches(const char *pattern, const char *function)
-{
-    char bare[512];
-    struct ck_text text = CK_TEXT_IN(bare);
-    ck_text_add(&text, function, strcspn(function, "("));
-    return matches(pattern, function) || matches(pattern, bare);
-}
-
 static bool place_matches(const struct ck_condition *condition, const struct ck_place *place)
 {
     if (condition->key == FUNCTION)
-        return function_matches(condition->pattern, place->function);
-    return path_matches(condition->pattern, condition->key == MODULE ? place->module : place->file);
+        return ck_function_matches(condition->pattern, place->function);
+    return ck_path_matches(condition->pattern,
+                           condition->key == MODULE ? place->module : place->file);
 }
 
 static bool is_met(const struct ck_condition *condition, const struct ck_record *record)
@@ -270,8 +260,8 @@ static bool is_met(const struct ck_condition *condition, const struct ck_record 
     if (condition->key == RULE)
         return rule_matches(condition->pattern, record->rule);
     if (condition->key == KERNEL)
-        return matches(condition->pattern, record->kernels[0]) ||
-               matches(condition->pattern, record->kernels[1]);
+        return ck_name_matches(condition->pattern, record->kernels[0]) ||
+               ck_name_matches(condition->pattern, record->kernels[1]);
     for (unsigned i = 0; i < record->site_count; i++) {
         for (unsigned j = 0; j < record->sites[i].count; j++) {
             if (place_matches(condition, &record->sites[i].places[j]))
@@ -299,6 +289,7 @@ static void add_condition(struct ck_text *block, enum key key, const char *name)
 {
     if (!*name)
         return;
+    size_t start = block->size;
     ck_text_print(block, "%s: ", key_names[key]);
     for (const char *next = name; *next; next++) {
         if (*next == ' ' && (next == name || !next[1]))
@@ -307,18 +298,41 @@ static void add_condition(struct ck_text *block, enum key key, const char *name)
             ck_text_print(block, "%s%c", strchr("*?[\\#", *next) ? "\\" : "", *next);
     }
     ck_text_print(block, "\n");
+    if (start && memmem(block->bytes, start, block->bytes + start - 1, block->size - start + 1))
+        block->bytes[block->size = start] = '\0';
 }
 
-/* It names no kernel, since the repeats of a finding may be of other kernels. */
-void ck_suppression_for(struct ck_text *block, const struct ck_record *record)
+/* Parameters are left out, since they change more often than names. */
+static void add_function(struct ck_text *block, const char *function)
 {
-    add_condition(block, RULE, ck_catalogue[record->rule].id);
-    if (record->site_count == 0 || record->sites[0].index >= 2)
-        return;
-    const struct ck_place *place = ck_telling_place(&record->sites[0]);
+    char buffer[CK_BARE_NAME_BYTES];
+    const char *bare = ck_bare_name(function, buffer);
+    add_condition(block, FUNCTION, *bare ? bare : function);
+}
+
+/* A helper may serve many callers, so its own is named too. */
+static void add_site(struct ck_text *block, const struct ck_record_site *site)
+{
+    const struct ck_place *place = ck_culprit(site);
     if (!place)
         return;
-    add_condition(block, FUNCTION, place->function);
+    add_function(block, place->function);
     add_condition(block, place->line ? SOURCE_FILE : MODULE,
                   basename(place->line ? place->file : place->module));
+    for (place++; place < site->places + site->count && (place->line || *place->module); place++) {
+        if (ck_place_is_own(place)) {
+            add_function(block, place->function);
+            return;
+        }
+    }
+}
+
+/* Only what all of its repeats have in common. */
+void ck_suppression_for(struct ck_text *block, const struct ck_record *record, bool names_kernels)
+{
+    add_condition(block, RULE, ck_catalogue[record->rule].id);
+    for (unsigned i = 0; i < record->site_count && record->sites[i].index < 2; i++)
+        add_site(block, &record->sites[i]);
+    for (size_t i = 0; names_kernels && i < FY_COUNT(record->kernels); i++)
+        add_condition(block, KERNEL, record->kernels[i]);
 }

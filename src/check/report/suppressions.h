@@ -22,6 +22,6 @@ bool ck_suppressions_match(const struct ck_suppressions *suppressions,
                            const struct ck_record *record);
 
 /* A block that matches the record, and still does after the program is edited or moved. */
-void ck_suppression_for(struct ck_text *block, const struct ck_record *record);
+void ck_suppression_for(struct ck_text *block, const struct ck_record *record, bool names_kernels);
 
 #endif

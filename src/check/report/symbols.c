@@ -1,12 +1,15 @@
 #include "check/report/symbols.h"
 
 #include "base/numbers.h"
+#include "check/core/support/memory.h"
+#include "check/report/java.h"
 #include "check/report/python.h"
 #include "check/report/table.h"
 #include "check/report/trace.h"
 
 #include <backtrace.h>
 #include <dlfcn.h>
+#include <libiberty/demangle.h>
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
@@ -33,6 +36,12 @@ int real_dl_iterate_phdr(module_callback *callback, void *data) __asm__("__real_
 int wrap_dl_iterate_phdr(module_callback *callback, void *data) __asm__("__wrap_dl_iterate_phdr");
 int real_munmap(void *address, size_t size) __asm__("__real_munmap");
 int wrap_munmap(void *address, size_t size) __asm__("__wrap_munmap");
+void *real_malloc(size_t size) __asm__("__real_malloc");
+void *wrap_malloc(size_t size) __asm__("__wrap_malloc");
+void *real_realloc(void *block, size_t size) __asm__("__real_realloc");
+void *wrap_realloc(void *block, size_t size) __asm__("__wrap_realloc");
+void real_free(void *block) __asm__("__real_free");
+void wrap_free(void *block) __asm__("__wrap_free");
 
 /* A state would read every module that is loaded at its first use, and none that comes later.
  * Shown only "the executable", at address 0, it reads just the file that it was made for. */
@@ -52,9 +61,26 @@ int wrap_munmap(void *address, size_t size)
     return (int)syscall(SYS_munmap, address, size);
 }
 
+/* The demangler of Rust allocates for a name that is not ASCII. */
+void *wrap_malloc(size_t size)
+{
+    return reader == pthread_self() ? ck_alloc(size) : real_malloc(size);
+}
+
+void *wrap_realloc(void *block, size_t size)
+{
+    return reader == pthread_self() ? ck_resize(block, size) : real_realloc(block, size);
+}
+
+void wrap_free(void *block)
+{
+    (reader == pthread_self() ? ck_free : real_free)(block);
+}
+
 void ck_symbols_open(void)
 {
     ck_python_open();
+    ck_java_open();
     dlerror();
     /* The unwinder's first run takes a lock. */
     struct ck_trace trace;
@@ -113,6 +139,17 @@ static void take_part(const char *part, size_t size, void *text)
     ck_text_print(text, "%.*s", (int)size, part);
 }
 
+/* Rust comes first, since its older symbols pass for those of C++. */
+static const char *demangled(const char *name)
+{
+    static char buffer[16 << 10];
+    struct ck_text text = CK_TEXT_IN(buffer);
+    if (rust_demangle_callback(name, 0, take_part, &text))
+        return buffer;
+    text = CK_TEXT_IN(buffer);
+    return strncmp(name, "_Z", 2) == 0 && demangle(name, take_part, &text) == 0 ? buffer : name;
+}
+
 /* Called for each inlined function, and last for the one that contains them. */
 static int take_line(void *data, uintptr_t address, const char *file, int line,
                      const char *function)
@@ -125,11 +162,8 @@ static int take_line(void *data, uintptr_t address, const char *file, int line,
         place.file = repaired(file);
         place.line = (uint64_t)line;
     }
-    static char buffer[16 << 10];
-    struct ck_text readable = CK_TEXT_IN(buffer);
-    if (place.function && !strncmp(place.function, "_Z", 2) &&
-        demangle(place.function, take_part, &readable) == 0)
-        place.function = buffer;
+    if (place.function)
+        place.function = demangled(place.function);
     ck_pack_place(lookup->packed, &place);
     lookup->answered = true;
     return 0;

@@ -1,6 +1,7 @@
 #include "check/report/trace.h"
 
 #include "base/numbers.h"
+#include "check/report/java.h"
 #include "check/report/python.h"
 #include "check/report/table.h"
 
@@ -11,7 +12,7 @@
 
 /* Recursion can make stacks without end. Once memory runs short, new ones keep only this much. */
 enum { SHORT_DEPTH = 4 };
-enum { MOST_BEFORE_PYTHON = 32, MOST_IN_PYTHON = 16 };
+enum { MOST_BEFORE_PYTHON = 32, MOST_IN_PYTHON = 16, MOST_IN_JAVA = 16 };
 /* More than a record keeps, so that it marks the cut. */
 enum { LONGEST_LINE = 4200 };
 
@@ -128,6 +129,19 @@ const struct ck_stack *ck_stack_in_python(const struct ck_stack *native)
     unsigned kept = native->before_python;
     memcpy(calls, native->calls, kept * sizeof *calls);
     unsigned added = ck_python_calls(calls + kept, MOST_IN_PYTHON);
+    const struct ck_stack *stack = added > 0 ? intern_calls(calls, kept + added) : NULL;
+    return stack ? stack : native;
+}
+
+const struct ck_stack *ck_stack_in_java(const struct ck_stack *native)
+{
+    struct ck_call calls[CK_MAX_DEPTH];
+    unsigned kept = native->depth - 1;
+    memcpy(calls, native->calls, kept * sizeof *calls);
+    int program_errno = errno;
+    unsigned added =
+        ck_java_calls(calls + kept, (unsigned)fy_min(MOST_IN_JAVA, CK_MAX_DEPTH - kept));
+    errno = program_errno;
     const struct ck_stack *stack = added > 0 ? intern_calls(calls, kept + added) : NULL;
     return stack ? stack : native;
 }

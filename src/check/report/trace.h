@@ -33,6 +33,9 @@ const struct ck_stack *ck_trace_intern(const struct ck_trace *trace);
  */
 const struct ck_stack *ck_stack_in_python(const struct ck_stack *native);
 
+/* Puts its Java frames, if any, in place of the generated code with which the stack ends. */
+const struct ck_stack *ck_stack_in_java(const struct ck_stack *native);
+
 static inline const struct ck_stack *ck_stack_completed(const struct ck_stack *native)
 {
     return native->before_python ? ck_stack_in_python(native) : native;

@@ -97,6 +97,7 @@ static void fold_repeats(struct run *run)
             continue;
         }
         first->count += entry->count;
+        first->kernels = first->kernels == entry->kernels ? first->kernels : 0;
         first->printed = first->printed || entry->printed;
         ck_free(entry);
     }

@@ -1,3 +1,4 @@
+#include "check/report/notes.h"
 #include "check/report/render.h"
 #include "cli/check/run.h"
 
@@ -105,22 +106,35 @@ void outputs_empty(void)
     empty(&outputs[SARIF]);
 }
 
+static bool print(const struct ck_text *text, int descriptor)
+{
+    return ck_text_write(text, descriptor) || ck_text_write(text, STDERR_FILENO);
+}
+
 static void print_unprinted(struct run *run)
 {
     int descriptor = outputs[LOG].file ? fileno(outputs[LOG].file) : STDERR_FILENO;
-    uint64_t notes_shown = 0;
-    for (size_t i = 0; i < run->finding_count; i++)
-        notes_shown += run->findings[i]->severity == CK_NOTE && run->findings[i]->printed;
+    struct ck_notes_shown shown = {0};
+    struct ck_leaks leaks = {0};
+    for (size_t i = 0; i < run->finding_count; i++) {
+        if (run->findings[i]->printed)
+            ck_count_note(&shown, merged_record(run, i));
+    }
     for (size_t i = 0; i < run->finding_count; i++) {
         struct ck_entry *entry = run->findings[i];
-        if (!entry->printed && (entry->severity != CK_NOTE || ck_wants_note(notes_shown++))) {
+        const struct ck_record *record = merged_record(run, i);
+        entry->printed = entry->printed || ck_fold_leak(&leaks, record, entry->count);
+        if (!entry->printed && (entry->severity != CK_NOTE || ck_wants_note(&shown, record))) {
             struct ck_text text = CK_TEXT_IN(rendered);
-            ck_render_record(&text, merged_record(run, i), ck_wants_colour(descriptor));
-            entry->printed =
-                ck_text_write(&text, descriptor) || ck_text_write(&text, STDERR_FILENO);
+            ck_render_record(&text, record, ck_wants_colour(descriptor));
+            entry->printed = print(&text, descriptor);
+            ck_count_note(&shown, record);
         }
         ck_totals_add_entry(&run->totals, entry);
     }
+    struct ck_text text = CK_TEXT_IN(rendered);
+    ck_render_leaks(&text, &leaks, ck_wants_colour(descriptor));
+    print(&text, descriptor);
 }
 
 static void print_closing_line(const struct run *run, int descriptor)
@@ -146,7 +160,7 @@ static bool write_suppressions(FILE *file, const struct run *run)
     for (size_t i = 0; i < run->finding_count; i++) {
         const struct ck_record *record = merged_record(run, i);
         struct ck_text block = CK_TEXT_IN(rendered);
-        ck_suppression_for(&block, record);
+        ck_suppression_for(&block, record, run->findings[i]->kernels != 0);
         if (json_object_get(written, block.bytes))
             continue;
         json_object_set_new(written, block.bytes, json_true());

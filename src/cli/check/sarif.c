@@ -121,7 +121,7 @@ static json_t *location_of(const struct ck_place *place)
     else if (*place->module)
         json_object_set_new(location, "physicalLocation",
                             json_pack("{s:o, s:{s:I}}", "artifactLocation", artifact_of(place),
-                                      "address", "relativeAddress", (json_int_t)place->offset));
+                                      "address", "absoluteAddress", (json_int_t)place->offset));
     if (*place->function)
         json_object_set_new(
             location, "logicalLocations",
@@ -132,7 +132,7 @@ static json_t *location_of(const struct ck_place *place)
 /* Only a file of the repository can be annotated. */
 static const struct ck_place *annotated_place(const struct ck_record_site *site)
 {
-    const struct ck_place *telling = ck_telling_place(site);
+    const struct ck_place *telling = ck_culprit(site);
     for (const struct ck_place *place = telling; place < site->places + site->count; place++) {
         if (ck_place_is_own(place) && is_under_root(place))
             return place;
@@ -176,7 +176,21 @@ static void add_site(json_t *result, const struct ck_record_site *site, bool is_
                                     frames, "properties", "site", (int)site->index));
 }
 
-static json_t *result_of(const struct ck_record *record, const struct ck_entry *entry)
+/* Where no site is in a file, the program stands in. */
+static void ensure_file(json_t *result, const char *program)
+{
+    json_t *locations = json_object_get(result, "locations");
+    if (json_array_size(locations) == 0)
+        json_array_append_new(locations, json_object());
+    json_t *location = json_array_get(locations, 0);
+    if (!json_object_get(location, "physicalLocation"))
+        json_object_set_new(location, "physicalLocation",
+                            json_pack("{s:o}", "artifactLocation",
+                                      artifact_of(&(struct ck_place){.module = program})));
+}
+
+static json_t *result_of(const struct ck_record *record, const struct ck_entry *entry,
+                         const char *program)
 {
     static char words[CK_RENDERED_BYTES];
     struct ck_text text = CK_TEXT_IN(words);
@@ -195,6 +209,7 @@ static json_t *result_of(const struct ck_record *record, const struct ck_entry *
         if (record->sites[i].count > 0)
             add_site(result, &record->sites[i], i == main_site(record));
     }
+    ensure_file(result, program);
     return result;
 }
 
@@ -202,8 +217,10 @@ static json_t *rule_of(const struct ck_rule_entry *rule)
 {
     char help[8192];
     char markdown[8192];
-    snprintf(help, sizeof help, "%s\n\nWhy drivers differ: %s\n\nSpecification: %s", rule->rule,
-             rule->drivers, rule->section);
+    const char *remedy = ck_library_remedy(rule);
+    snprintf(help, sizeof help, "%s\n\nWhy drivers differ: %s\n\nSpecification: %s%s%s", rule->rule,
+             rule->drivers, rule->section, remedy ? "\n\nWith libclferry: " : "",
+             remedy ? remedy : "");
     struct ck_text text = CK_TEXT_IN(markdown);
     ck_text_print(&text, "%s\n\n```c\n/* Wrong */\n%s\n/* Right */\n%s```\n", help, rule->wrong,
                   rule->right);
@@ -220,7 +237,8 @@ json_t *sarif_report(const struct run *run)
         json_array_append_new(rules, rule_of(&ck_catalogue[i]));
     json_t *results = json_array();
     for (size_t i = 0; i < run->finding_count; i++)
-        json_array_append_new(results, result_of(merged_record(run, i), run->findings[i]));
+        json_array_append_new(results,
+                              result_of(merged_record(run, i), run->findings[i], run->command[0]));
     char closing[4096];
     struct ck_text text = CK_TEXT_IN(closing);
     ck_render_closing_line(&text, &run->totals, false);

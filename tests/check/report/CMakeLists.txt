@@ -21,9 +21,11 @@ target_compile_options(test_stacks PRIVATE -O0 -fomit-frame-pointer -U_FORTIFY_S
 clferry_test(report.stacks unit test_stacks)
 
 set(programs $<TARGET_FILE:clferry_tool> $<TARGET_FILE:report_subject>)
-foreach(script findings kernels launcher suppressions)
+foreach(script findings frames kernels launcher suppressions)
     clferry_test(report.${script} programs ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${programs})
 endforeach()
+clferry_test(report.sarif programs ${CMAKE_CURRENT_SOURCE_DIR}/sarif.sh ${programs}
+    ${PROJECT_SOURCE_DIR}/build-schemas/sarif.json)
 foreach(kind limits user)
     clferry_test(report.hardships.${kind} programs ${CMAKE_CURRENT_SOURCE_DIR}/hardships.sh
         ${programs} ${kind} $<TARGET_FILE:clferry_attach>)
@@ -42,7 +44,7 @@ foreach(subcommand check boost)
         test_signals $<TARGET_FILE:clferry_tool> ${subcommand})
 endforeach()
 
-foreach(companion asan c++ gdb mpirun python terminal)
+foreach(companion asan c++ gdb java mpirun python rust terminal)
     clferry_test(report.${companion} programs ${CMAKE_CURRENT_SOURCE_DIR}/companions.sh ${programs}
         ${companion} $<TARGET_FILE:report_reporter> ${CLFERRY_SANITIZE})
 endforeach()

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: companions.sh CLFERRY SUBJECT c++|python|asan|gdb|mpirun|terminal REPORTER SANITIZERS
+# usage: companions.sh CLFERRY SUBJECT c++|rust|java|python|asan|gdb|mpirun|terminal REPORTER SANITIZERS
 # shellcheck source=tests/check/report/common.sh
 . "$(dirname "$0")/common.sh"
 reporter=$4
@@ -43,6 +43,57 @@ END
     run 66 "$clferry" check --sarif r.sarif 'my lib/build/bin/app'
     satisfies r.sarif '.runs[0].results[0].locations[0].physicalLocation.artifactLocation.uri
         == "my%20lib/app.cpp"'
+    ;;
+rust)
+    needs rustc
+    cat >app.rs <<'END'
+extern "C" {
+    fn reporter_error(earlier: usize, kernel: *const u8);
+}
+fn größe<T>(_: T) {
+    [0].iter().for_each(|&none| unsafe { reporter_error(none, b"k\0".as_ptr()) });
+}
+fn main() {
+    größe(1u8);
+}
+END
+    for mangling in '' -Csymbol-mangling-version=v0; do
+        rustc -g $mangling -C "link-args=$reporter -Wl,-rpath,$LD_RUN_PATH" app.rs
+        run 66 "$clferry" check ./app
+        says err '::{'
+        says err 'app.rs:5'
+        says err 'from app::main  app.rs:8'
+        lacks err _ZN
+        lacks err 'core::'
+    done
+    says err 'from app::größe::<u8>  app.rs:5'
+    # As the first release wrote it.
+    printf 'version: 1\nrule: *\nfunction: app::main::h0123456789abcdef\n' >s.supp
+    run 0 "$clferry" check --suppressions s.supp ./app
+    ;;
+java)
+    needs javac
+    [ "$(javac -version 2>&1 | grep -oE '[0-9]+' | head -1)" -ge 17 ] || needs 'Java 17'
+    # A tail call, as in most bindings, so that no frame has the JNI function.
+    echo 'void Java_demo_App_launch(void) { reporter_error(0, "k"); }' >native.c
+    cc -O2 -shared -fPIC -include "$here/reporter.h" native.c "$reporter" -o libnative.so
+    cat >App.java <<'END'
+package demo;
+class App {
+    static native void launch();
+    static void step() { launch(); }
+    public static void main(String[] arguments) {
+        System.load(arguments[0]);
+        for (int i = 0; i < 100000; i++) step();
+    }
+}
+END
+    javac -d . App.java
+    run 66 "$clferry" check --json r.json java -Xcheck:jni demo.App "$PWD/libnative.so"
+    says err 'launched   demo.App.step  App.java:4'
+    says err 'from demo.App.main  App.java:7'
+    lacks out WARNING
+    satisfies r.json '[.findings[] | [.count, .sites[0].stack[0].file]] == [[100000, "demo/App.java"]]'
     ;;
 python)
     needs python3

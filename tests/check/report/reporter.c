@@ -53,11 +53,25 @@ void reporter_warning(const struct ck_stack *earlier)
                                    .sites = {{"released", CK_STACK_HERE()}, {"mapped", earlier}}});
 }
 
-void reporter_note(const struct ck_stack *earlier)
+void reporter_note(bool of_failure)
+{
+    count_call();
+    ck_report(&(struct ck_finding){of_failure ? CK_CALL_FAILED : CK_POLL_AS_SYNC, CK_NOTE, "legal",
+                                   .sites = {{"seen", ck_stack_unwound()}}});
+}
+
+void reporter_error_nowhere(void)
+{
+    count_call();
+    ck_report(&(struct ck_finding){CK_STALE_HANDLE, CK_ERROR, "with no site", "none"});
+}
+
+void reporter_leak(const char *noun, unsigned count)
 {
     count_call();
     ck_report(&(struct ck_finding){CK_OBJECT_LEAKED, CK_NOTE, "never released",
-                                   .sites = {{"seen", ck_stack_unwound()}, {"created", earlier}}});
+                                   .sites = {{"created", CK_STACK_HERE()}}, .leaked = noun,
+                                   .repeats = count - 1});
 }
 
 static void on_fault(int number, siginfo_t *info, void *context)

@@ -2,6 +2,8 @@
 #ifndef TEST_REPORTER_H
 #define TEST_REPORTER_H
 
+#include <stdbool.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -14,7 +16,9 @@ const struct ck_stack *reporter_call(void);
 /* Each reports its caller as the first site, and `earlier` as the second. */
 void reporter_error(const struct ck_stack *earlier, const char *kernel);
 void reporter_warning(const struct ck_stack *earlier);
-void reporter_note(const struct ck_stack *earlier);
+void reporter_note(bool of_failure);
+void reporter_error_nowhere(void);
+void reporter_leak(const char *noun, unsigned count);
 
 /* The first access to the page is reported by a handler on a small stack, and then allowed. */
 void reporter_guard(void *page);

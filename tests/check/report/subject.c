@@ -72,25 +72,54 @@ static void threads(void)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): each of its 2^depth paths is another site */
-APART static void branch_to_notes(int depth)
+APART static void branch_to_notes(int depth, bool of_failures)
 {
     if (depth == 0) {
-        reporter_note(NULL);
+        reporter_note(of_failures);
         return;
     }
-    branch_to_notes(depth - 1);
-    branch_to_notes(depth - 1);
+    branch_to_notes(depth - 1, of_failures);
+    branch_to_notes(depth - 1, of_failures);
 }
 
 static void eight_notes(void)
 {
-    branch_to_notes(3);
+    branch_to_notes(3, false);
 }
 
 static void flood_of_notes(void)
 {
-    branch_to_notes(11);
+    branch_to_notes(11, false);
 }
+
+static void flood_of_failures(void)
+{
+    branch_to_notes(11, true);
+}
+
+static void leaks(void)
+{
+    reporter_leak("event", 3);
+    reporter_leak("event", 9); /* line: leak */
+    reporter_leak("kernel", 1);
+}
+
+APART static void clFinish(void)
+{
+    reporter_error(NULL, kernel);
+}
+
+APART static void hc_clFinish(void)
+{
+    clFinish();
+}
+
+static void through_stubs(void)
+{
+    hc_clFinish(); /* line: stubs */
+}
+
+static void sort_in_library(void);
 
 static void fault(void)
 {
@@ -178,6 +207,11 @@ static const struct {
             {"threads", threads},
             {"notes", eight_notes},
             {"flood", flood_of_notes},
+            {"failures", flood_of_failures},
+            {"leaks", leaks},
+            {"nowhere", reporter_error_nowhere},
+            {"stubs", through_stubs},
+            {"library", sort_in_library},
             {"fault", fault},
             {"plugin", plugin},
             {"fork", split},
@@ -222,4 +256,11 @@ int main(int argc, char **argv)
         }
     }
     return EXIT_SUCCESS;
+}
+
+static void sort_in_library(void)
+{
+#line 2 "/usr/include/library/sort.h"
+    const struct ck_stack *mapped = reporter_call();
+    reporter_warning(mapped);
 }

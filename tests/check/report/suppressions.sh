@@ -78,7 +78,7 @@ for program in "$subject" ./no-lines "./$odd"; do
 done
 run 66 "$clferry" check --suppressions w.supp "$subject" error
 
-run 66 "$clferry" check --write-suppressions w.supp "$subject" error repeat
+run 66 "$clferry" check --write-suppressions w.supp "$subject" error call error
 occurs 1 'rule: ' w.supp
 run 66 "$clferry" check --suppressions w.supp --write-suppressions w.supp "$subject" error fault
 run 0 "$clferry" check --suppressions w.supp "$subject" error fault

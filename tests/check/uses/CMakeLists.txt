@@ -3,7 +3,9 @@ set(tool $<TARGET_FILE:clferry_tool>)
 
 add_executable(check_subject subject.c)
 target_link_libraries(check_subject PRIVATE case_common)
-foreach(part plain-layer old-loader children mpirun python unchanged dump binaries)
+add_executable(check_misuse misuse.c)
+target_link_libraries(check_misuse PRIVATE case_common)
+foreach(part wording plain-layer old-loader children mpirun python unchanged dump binaries)
     clferry_checked_test(check.uses.${part} ${CMAKE_CURRENT_SOURCE_DIR}/run.sh ${part} ${tool}
         $<TARGET_FILE:check_subject> ${PROJECT_BINARY_DIR}/tests/check)
 endforeach()

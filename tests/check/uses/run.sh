@@ -23,6 +23,18 @@ plain-layer)
     says err 'core_map_once_write_loop.c:'
     says err 'clferry: checked'
     ;;
+wording)
+    run 66 "$clferry" check --notes all "$built/uses/check_misuse"
+    says err 'CL_INVALID_BUFFER_SIZE (-61) for size = 0:'
+    says err 'CL_INVALID_COMMAND_QUEUE (-36) for command_queue = NULL'
+    says err 'CL_INVALID_ARG_INDEX (-49) for arg_index = 5:'
+    says err 'for param_name = 0x102b, param_value_size = 1:'
+    says err 'for global_work_size = {100, 4}, local_work_size = {7, 1}:'
+    says err 'the host wrote offset 2048 of a mapping of buffer #1; the mapping has 2048 bytes'
+    says err 'clCreateBuffer, buffer #1, 4096 bytes, CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR'
+    run 66 "$clferry" check "$built/cases/core_host_region_in_two_contexts" bug
+    says err 'With libclferry, one ferry_buffer keeps an array coherent across contexts'
+    ;;
 old-loader)
     # This loader ignores OPENCL_LAYERS, as the CUDA toolkit's does.
     run 0 "$clferry" check env LD_LIBRARY_PATH="$built/attach/old" OCL_ICD_FILENAMES=libpocl.so.2 \

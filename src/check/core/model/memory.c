@@ -60,6 +60,8 @@ struct ck_memory *ck_memory_create(enum ck_memory_type type, const void *handle,
                                    cl_mem_flags flags, struct ck_where created)
 {
     struct ck_memory *memory = ck_object_create(&classes[type], handle, parent, created);
+    memory->object.label.bytes = fy_span_bytes(extent);
+    memory->object.label.flags = flags;
     memory->view = (struct ck_view){memory->object.label, extent, type};
     memory->flags = flags;
     memory->root = memory;

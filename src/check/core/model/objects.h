@@ -38,6 +38,8 @@ struct ck_label {
     const char *noun;
     unsigned long number;
     struct ck_where created;
+    size_t bytes;   /* of memory, if known */
+    uint64_t flags; /* likewise */
 };
 
 struct ck_object;

@@ -71,7 +71,6 @@ void ck_advise_on_churn(void)
                 site->avoidable, ck_ms((double)site->ns));
         ck_at("created", site->created);
         ck_at("released", site->released);
-        ck_fix("create the buffer at @0 once and reuse it, or take it from a pool such as "
-               "ferry_mem_alloc");
+        ck_fix("create the buffer at @0 once and reuse it");
     }
 }

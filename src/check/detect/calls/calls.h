@@ -6,6 +6,9 @@
 
 CK_LOCKED void ck_judge_handle(const struct ck_object *object, enum ck_kind kind);
 CK_LOCKED void ck_judge_leaks(void);
-CK_LOCKED void ck_judge_failure(cl_int status, const char *reason);
+CK_LOCKED void ck_judge_failure(cl_int status, const char *reason,
+                                const struct ck_parameters *given);
+/* " for size = 0", or "". */
+struct ck_phrase ck_blamed_parameters(cl_int status, const struct ck_parameters *given);
 
 #endif

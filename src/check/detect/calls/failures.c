@@ -49,7 +49,7 @@ CK_LOCKED static void report_no_svm(struct ck_where place)
     ck_fix("check CL_DEVICE_SVM_CAPABILITIES before @0");
 }
 
-void ck_judge_failure(cl_int status, const char *reason)
+void ck_judge_failure(cl_int status, const char *reason, const struct ck_parameters *given)
 {
     struct ck_where place = ck_here();
     /* It gives no status of its own. */
@@ -60,10 +60,12 @@ void ck_judge_failure(cl_int status, const char *reason)
     /* It is how a program learns that a platform lacks a type of device. */
     if (status == CL_DEVICE_NOT_FOUND)
         return;
+    struct ck_phrase parameters = ck_blamed_parameters(status, reason ? NULL : given);
     if (!reason && status < 0 && status > -(cl_int)FY_COUNT(meanings))
         reason = meanings[-status];
-    ck_find(CK_CALL_FAILED, CK_NOTE, "%s failed with %s (%d)%s%s", place.call,
-            fy_status_name(status), status, reason ? ": " : "", reason ? reason : "");
+    ck_find(CK_CALL_FAILED, CK_NOTE, "%s failed with %s (%d)%s%s%s", place.call,
+            fy_status_name(status), status, parameters.text, reason ? ": " : "",
+            reason ? reason : "");
     ck_at("called", place);
     ck_fix("correct the call at @0, or make sure that its failure is handled");
 }

@@ -98,6 +98,7 @@ void ck_judge_leaks(void)
                     CK_LABEL " and %lu more from the same place were never released",
                     CK_LABEL_OF(*leak->first), leak->count - 1);
         ck_at_creation(leak->first);
+        ck_of_leak(leak->first->noun, leak->count);
         ck_fix("release what is created at @0 once it is no longer needed");
     }
     ck_free(leaks);

@@ -146,6 +146,7 @@ static void take_trap(const siginfo_t *info, void *context)
     struct ck_hit hit;
     if (ck_watchpoint_take_hit(info, overreads ? &registers : NULL, &hit)) {
         touch.bytes = ck_region_of(hit.word);
+        touch.is_within = true;
         touch.stores = hit.stores;
         ck_tripwires_trap(&hit, judged ? &touch : NULL);
     }

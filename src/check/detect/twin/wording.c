@@ -141,8 +141,8 @@ void ck_at_launch_and_object(const struct ck_judged *j)
     if (label && label->noun && j->fault.site->pixel_dimensions) {
         ck_at_creation(label);
     } else if (label && label->noun) {
-        ck_at_place("created", label->created.stack, "%s, %" PRIu64 " bytes", label->created.call,
-                    j->size);
+        ck_at_place("created", label->created.stack, "%s%s", label->created.call,
+                    ck_size_and_flags(label).text);
     } else if (j->given) {
         ck_at("argument set", j->given->argument.set);
     } else if (j->object) {

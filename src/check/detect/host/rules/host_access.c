@@ -17,6 +17,18 @@ struct ck_phrase ck_toucher(const struct ck_touch *touch)
     return result;
 }
 
+struct ck_phrase ck_touched(const struct ck_touch *touch, struct fy_span span, uintptr_t base)
+{
+    struct ck_phrase result = ck_toucher(touch);
+    size_t used = strlen(result.text);
+    if (fy_span_bytes(span) == 1)
+        snprintf(result.text + used, sizeof result.text - used, " byte %zu", span.begin - base);
+    else
+        snprintf(result.text + used, sizeof result.text - used, " %s" CK_BYTES,
+                 touch->is_within ? "within " : "", CK_BYTES_OF(span, base));
+    return result;
+}
+
 void ck_at_touch(const struct ck_touch *touch)
 {
     if (touch->command)
@@ -75,9 +87,8 @@ CK_LOCKED static bool find_overtaken_callback(const struct ck_touch *touch,
                                               struct fy_span shared)
 {
     ck_find(CK_CALLBACK_ORDER_ASSUMED, ck_by_order(CK_ERROR),
-            "in an event callback %s " CK_BYTES " of memory that a later %s may be overwriting",
-            ck_toucher(touch).text, CK_BYTES_OF(shared, transfer->range.begin),
-            transfer->origin.place.call);
+            "in an event callback %s of memory that a later %s may be overwriting",
+            ck_touched(touch, shared, transfer->range.begin).text, transfer->origin.place.call);
     at_transfer(touch, transfer);
     ck_at("registered", ck_this_thread()->callback->registered);
     ck_fix("let @1 wait for a user event that the callback sets, or give it memory of its own");
@@ -97,8 +108,8 @@ CK_LOCKED static bool judge_transfer(const struct ck_touch *touch,
     if (!touch->command && !touch->since.stack && overtakes_callback(transfer))
         return find_overtaken_callback(touch, transfer, shared);
     ck_find(transfer->stores ? CK_READ_DEST_IN_FLIGHT : CK_WRITE_SOURCE_IN_FLIGHT,
-            ck_by_order(CK_ERROR), "%s " CK_BYTES " of the %s of a non-blocking %s that %s",
-            ck_toucher(touch).text, CK_BYTES_OF(shared, transfer->range.begin),
+            ck_by_order(CK_ERROR), "%s of the %s of a non-blocking %s that %s",
+            ck_touched(touch, shared, transfer->range.begin).text,
             transfer->stores ? "destination" : "source", transfer->origin.place.call,
             touch->command ? "it is not ordered after" : "had not been waited for");
     at_transfer(touch, transfer);
@@ -140,9 +151,8 @@ CK_LOCKED static bool judge_stale_read(const struct ck_touch *touch,
         return false;
     bool deleted = buffer->state == CK_BUFFER_DELETED;
     ck_find(deleted ? CK_HOSTPTR_READ_AFTER_RELEASE : CK_HOSTPTR_STALE_READ,
-            ck_severity_if(certain),
-            "%s " CK_BYTES " of the memory behind " CK_LABEL " after %s %s them, %s",
-            ck_toucher(touch).text, CK_BYTES_OF(stale, 0), CK_LABEL_OF(buffer->memory->view.label),
+            ck_severity_if(certain), "%s of the memory behind " CK_LABEL " after %s %s them, %s",
+            ck_touched(touch, stale, 0).text, CK_LABEL_OF(buffer->memory->view.label),
             ck_actor(&writer->origin, NULL).text, certain ? "wrote" : "may have written",
             deleted ? "and a release does not write them back" : "without mapping them");
     ck_at_touch(touch);
@@ -179,8 +189,8 @@ CK_LOCKED static void judge_store_under_command(const struct ck_touch *touch,
             continue;
         bool certain = !ck_use_is_vague(&past->use) && ck_use_touches(&past->use) == CK_SURELY;
         ck_find(CK_HOSTPTR_LOST_WRITE, ck_severity_if(certain),
-                "%s " CK_BYTES " of the memory behind " CK_LABEL " while %s %s it",
-                ck_toucher(touch).text, CK_BYTES_OF(offsets, 0), CK_LABEL_OF(root->view.label),
+                "%s of the memory behind " CK_LABEL " while %s %s it",
+                ck_touched(touch, offsets, 0).text, CK_LABEL_OF(root->view.label),
                 ck_actor(&past->origin, &past->use).text, ck_verb(&past->use));
         ck_at_touch(touch);
         ck_at_command("enqueued", &past->origin);

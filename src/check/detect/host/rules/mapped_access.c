@@ -48,8 +48,8 @@ CK_LOCKED static void report(enum ck_rule rule, enum ck_severity severity,
                              const char *circumstance)
 {
     struct fy_span bytes = fy_span_common(ck_hull(&touch->bytes), ck_span_of(&mapping->range));
-    ck_find(rule, severity, "%s " CK_BYTES " of a mapping of " CK_LABEL " %s",
-            ck_toucher(touch).text, CK_BYTES_OF(bytes, mapping->range.begin),
+    ck_find(rule, severity, "%s of a mapping of " CK_LABEL " %s",
+            ck_touched(touch, bytes, mapping->range.begin).text,
             CK_LABEL_OF(mapping->use.view.label), circumstance);
     ck_at_touch(touch);
     if (ck_mapping_is_unmapped(mapping))
@@ -62,12 +62,10 @@ CK_LOCKED static void report(enum ck_rule rule, enum ck_severity severity,
 CK_LOCKED static enum ck_verdict report_outside(const struct ck_touch *touch, uintptr_t address,
                                                 const struct ck_mapping *mapping)
 {
-    bool past = address >= mapping->range.end;
     ck_find(CK_MAP_OUT_OF_RANGE, CK_ERROR,
-            "%s memory %zu bytes %s a mapping of %zu bytes of " CK_LABEL, ck_toucher(touch).text,
-            past ? address - mapping->range.end : mapping->range.begin - address,
-            past ? "past the end of" : "before", mapping->range.end - mapping->range.begin,
-            CK_LABEL_OF(mapping->use.view.label));
+            "%s offset %td of a mapping of " CK_LABEL "; the mapping has %zu bytes",
+            ck_toucher(touch).text, (ptrdiff_t)(address - mapping->range.begin),
+            CK_LABEL_OF(mapping->use.view.label), mapping->range.end - mapping->range.begin);
     ck_at_touch(touch);
     ck_at_command("mapped", &mapping->map);
     ck_at_touch_start(touch);

@@ -33,6 +33,7 @@ struct ck_touch {
     struct ck_where since; /* for a store found by comparison: it lay between here and `place` */
     const struct ck_command *command; /* that makes it, or NULL if the host does */
     bool by_opencl;                   /* a command or a call makes it */
+    bool is_within;                   /* it was to some of the bytes, as a watchpoint tells */
     bool by_c_library;                /* which mostly just copies */
     const struct ck_memory *near;     /* whose mappings it lies beside, or NULL */
     struct ck_moment under;           /* a launch that it came before the wait for, if any */
@@ -42,6 +43,8 @@ struct ck_touch {
 CK_LOCKED bool ck_judge_touch(const struct ck_touch *touch);
 /* "the host read", "write() read" */
 struct ck_phrase ck_toucher(const struct ck_touch *touch);
+/* "the host read bytes 0-3", counted from `base`. */
+struct ck_phrase ck_touched(const struct ck_touch *touch, struct fy_span span, uintptr_t base);
 /* Adds one place, and a second at the end of the finding from ck_at_touch_start. */
 CK_LOCKED void ck_at_touch(const struct ck_touch *touch);
 CK_LOCKED void ck_at_touch_start(const struct ck_touch *touch);

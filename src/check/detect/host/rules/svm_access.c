@@ -20,8 +20,8 @@ CK_LOCKED static bool judge_coarse(const struct ck_touch *touch, const struct ck
             return false;
     }
     ck_find(svm->usm ? CK_USM_BAD_ACCESS : CK_SVM_COARSE_UNMAPPED_ACCESS, CK_ERROR,
-            "%s " CK_BYTES " of " CK_LABEL ", which is %s", ck_toucher(touch).text,
-            CK_BYTES_OF(offsets, 0), CK_LABEL_OF(svm->memory->view.label),
+            "%s of " CK_LABEL ", which is %s", ck_touched(touch, offsets, 0).text,
+            CK_LABEL_OF(svm->memory->view.label),
             svm->usm ? "the device's memory" : "coarse-grain, while they were not mapped");
     ck_at_touch(touch);
     at_allocation(touch, svm);
@@ -52,9 +52,9 @@ CK_LOCKED static void report_race(const struct ck_touch *touch, const struct ck_
                                                   : "with relaxed atomics, which publish nothing";
     }
     ck_find(svm->usm ? CK_USM_BAD_ACCESS : rule, ck_severity_if(certain),
-            "%s " CK_BYTES " of " CK_LABEL " while %s %s it, %s", ck_toucher(touch).text,
-            CK_BYTES_OF(offsets, 0), CK_LABEL_OF(svm->memory->view.label),
-            ck_actor(&launch->origin, use).text, ck_verb(use), why);
+            "%s of " CK_LABEL " while %s %s it, %s", ck_touched(touch, offsets, 0).text,
+            CK_LABEL_OF(svm->memory->view.label), ck_actor(&launch->origin, use).text, ck_verb(use),
+            why);
     ck_at_touch(touch);
     ck_at_command("enqueued", &launch->origin);
     ck_at_use(use);
@@ -104,9 +104,8 @@ bool ck_judge_svm_touch(const struct ck_touch *touch, bool mapped)
     if (svm->freed.stack) {
         if (!svm->is_quarantined)
             return false;
-        ck_find(CK_SVM_USE_AFTER_FREE, CK_ERROR,
-                "%s " CK_BYTES " of " CK_LABEL " after it was freed", ck_toucher(touch).text,
-                CK_BYTES_OF(offsets, 0), CK_LABEL_OF(svm->memory->view.label));
+        ck_find(CK_SVM_USE_AFTER_FREE, CK_ERROR, "%s of " CK_LABEL " after it was freed",
+                ck_touched(touch, offsets, 0).text, CK_LABEL_OF(svm->memory->view.label));
         ck_at_touch(touch);
         ck_at("freed", svm->freed);
         at_allocation(touch, svm);
