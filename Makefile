@@ -13,7 +13,7 @@ define build
 	@MAKEFLAGS= cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-long test-repeated bench bench-check bench-kernels lint real-programs drivers schemas clean
+.PHONY: all demo test test-long test-repeated bench bench-check bench-kernels bench-trace lint real-programs drivers schemas clean
 
 all:
 	$(call build,build)
@@ -45,8 +45,13 @@ bench-check:
 	bench/check/run.sh $(BUILD) $(BENCH_FLAGS)
 
 bench-kernels:
-	$(call build,build driver +jq +libclblast-dev +oclgrind)
+	$(call build,build test +libclblast-dev +oclgrind)
 	bench/check/kernels.sh $(BUILD) $(BENCH_FLAGS)
+	bench/check/against_oclgrind.sh $(BUILD)
+
+bench-trace:
+	$(call build,build driver +jq +time)
+	bench/trace/run.sh $(BUILD) $(BENCH_FLAGS)
 
 lint:
 	@scripts/install-packages.sh build test lint

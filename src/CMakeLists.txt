@@ -117,6 +117,7 @@ target_link_libraries(clferry_harness PUBLIC clferry_static Threads::Threads)
 add_subdirectory(layer)
 add_subdirectory(check)
 add_subdirectory(boost)
+add_subdirectory(trace)
 
 clferry_require(JANSSON_INCLUDE_DIR HEADER jansson.h libjansson-dev)
 clferry_require(JANSSON_LIBRARY LIBRARY jansson libjansson-dev)
@@ -136,14 +137,22 @@ add_executable(clferry_tool
     cli/launcher/witness.c
     cli/main.c
     cli/probe_command.c
-    cli/settings_command.c)
+    cli/settings_command.c
+    cli/trace/chrome.c
+    cli/trace/names.c
+    cli/trace/saving.c
+    cli/trace/screen.c
+    cli/trace/sites.c
+    cli/trace/spools.c
+    cli/trace/totals.c
+    cli/trace_command.c)
 add_executable(clferry::tool ALIAS clferry_tool)
 set_target_properties(clferry_tool PROPERTIES
     OUTPUT_NAME clferry EXPORT_NAME tool RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(clferry_tool SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
-target_link_libraries(clferry_tool PRIVATE check_records clferry_harness ${JANSSON_LIBRARY})
+target_link_libraries(clferry_tool PRIVATE check_report clferry_harness ${JANSSON_LIBRARY} m)
 # What it loads into programs. These are installed with it.
-add_dependencies(clferry_tool clferry_attach clferry_boost clferry_check clferry_shim)
+add_dependencies(clferry_tool clferry_attach clferry_boost clferry_check clferry_shim clferry_trace)
 
 # The installed tool finds what it loads into programs by a relative path, so a prefix can move.
 file(RELATIVE_PATH tool_to_libraries

@@ -52,7 +52,7 @@ diff <(grep '^|' "$scratch/out") <(grep '^|' "$source_directory/docs/settings.md
 run 2 "$clferry" settings all
 run 2 "$clferry" explain --markdown svm-race
 
-for pair in boost:boost check:reports probe:probe; do
+for pair in boost:boost check:reports probe:probe trace:trace; do
     for flag in $(flags_of "$clferry" "${pair%:*}"); do
         grep -qE -- "\`${flag}[\` ]" "$source_directory/docs/${pair#*:}.md" ||
             fail "docs/${pair#*:}.md lacks $flag"
@@ -87,10 +87,16 @@ says out 'SVM '
 says out '####'
 says out 'Recommendation'
 says out 'loop-map'
-says out '--outside-spec adds'
+says out 'if I do it anyway? --outside-spec adds'
+[ "$(wc -l <"$scratch/out")" -le 36 ] || fail 'that is more than a screen'
 ! grep -q 'outside the specification' "$scratch/out" || fail 'the rules were broken unasked'
 says err '%] '
 [ -n "$(find "$scratch/cache" -name '*.tuning')" ] || fail 'the probe left no tuning cache'
+
+run 0 "$clferry" probe --device 0 --seconds 0.1 --verbose
+says out 'Write, GB/s'
+says out 'CPU ms'
+says out '    Asks    '
 
 CLFERRY_THREADS=many run 1 "$clferry" probe --device 0 --only transfers
 says out 'CLFERRY_THREADS is "many"'

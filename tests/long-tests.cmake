@@ -28,4 +28,5 @@ set(long_tests
     "check\\.rules\\.(aliases|host_lifetimes|host_maps|host_transfers|kernel_arguments)"
     "check\\.rules\\.(late_bugs|svm_access|svm_pointers)"
     "probe\\.(odd-driver|rules)"
+    "trace\\.(boost|hardships|threads\\.pocl)"
     "install\\.(deb|fetch)")

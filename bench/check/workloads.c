@@ -75,6 +75,31 @@ static void launches(size_t count)
     printf("%.4f\n", seconds_now() - start);
 }
 
+/* What any tracer must ask of the driver. */
+static void profiled_launches(size_t count)
+{
+    static const cl_profiling_info times[] = {CL_PROFILING_COMMAND_QUEUED,
+                                              CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
+    gpu.queue = clCreateCommandQueue(gpu.context, gpu.device, CL_QUEUE_PROFILING_ENABLE, NULL);
+    cl_kernel kernel = new_kernel(1);
+    cl_mem counter = new_counter();
+    double start = seconds_now();
+    for (size_t batch = 0; batch < count / BATCH; batch++) {
+        cl_event events[BATCH];
+        for (size_t i = 0; i < BATCH; i++)
+            add(gpu.queue, kernel, counter, 1, &events[i]);
+        CL(clFinish(gpu.queue));
+        for (size_t i = 0; i < BATCH; i++) {
+            for (size_t time = 0; time < sizeof times / sizeof *times; time++)
+                CL(clGetEventProfilingInfo(events[i], times[time], sizeof(cl_ulong), &(cl_ulong){0},
+                                           NULL));
+            CL(clReleaseEvent(events[i]));
+        }
+    }
+    expect(increase_of(counter) == count / BATCH * BATCH);
+    printf("%.4f\n", seconds_now() - start);
+}
+
 static void transfers(size_t rounds)
 {
     enum { VALUES = 16 << 20, BYTES = VALUES * sizeof(cl_uint) };
@@ -262,9 +287,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(size_t count);
-    } workloads[] = {{"launches", launches}, {"transfers", transfers},     {"endurance", endurance},
-                     {"buffers", buffers},   {"user-events", user_events}, {"maps", maps},
-                     {"queues", queues}};
+    } workloads[] = {{"launches", launches},       {"transfers", transfers},
+                     {"endurance", endurance},     {"buffers", buffers},
+                     {"user-events", user_events}, {"maps", maps},
+                     {"queues", queues},           {"profiled-launches", profiled_launches}};
     size_t count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
     for (size_t i = 0; count >= THREADS && i < sizeof workloads / sizeof *workloads; i++) {
         if (strcmp(argv[1], workloads[i].name) == 0) {
@@ -273,8 +299,8 @@ int main(int argc, char **argv)
             return EXIT_SUCCESS;
         }
     }
-    fputs("usage: check_workloads launches|transfers|endurance|buffers|queues|user-events|maps "
-          "COUNT\n",
+    fputs("usage: check_workloads launches|profiled-launches|transfers|endurance|buffers|queues|"
+          "user-events|maps COUNT\n",
           stderr);
     return 2;
 }

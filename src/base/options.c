@@ -111,6 +111,12 @@ const struct fy_setting_row fy_settings[FY_ROW_COUNT] = {
         .description = "Run just this experiment, even if it breaks them; may be repeated"},
     [FY_PROBE_TIME_LIMIT] = {FY_PROBE, .flag = "time-limit", .argument = "N", .default_text = "30",
         .description = "Seconds after which an experiment is killed"},
+    [FY_PROBE_VERBOSE] = {FY_PROBE, .flag = "verbose", .letter = 'v',
+        .description = "Print every size and method, and each experiment in full"},
+
+    [FY_TRACE_OUTPUT] = {FY_TRACE, .flag = "output", .letter = 'o', .argument = "FILE",
+        .default_text = "clferry-trace.json",
+        .description = "Where the trace goes"},
 };
 /* clang-format on */
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 /* Whose row it is. */
-enum fy_reader { FY_LIBRARY, FY_BOOST, FY_CHECK, FY_EXPLAIN, FY_PROBE, FY_NO_READER };
+enum fy_reader { FY_LIBRARY, FY_BOOST, FY_CHECK, FY_EXPLAIN, FY_PROBE, FY_TRACE, FY_NO_READER };
 
 enum fy_setting {
     FY_SETTING_PATH,
@@ -55,6 +55,9 @@ enum fy_setting {
     FY_PROBE_OUTSIDE_SPEC,
     FY_PROBE_EXPERIMENT,
     FY_PROBE_TIME_LIMIT,
+    FY_PROBE_VERBOSE,
+
+    FY_TRACE_OUTPUT,
 
     FY_ROW_COUNT
 };

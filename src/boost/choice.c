@@ -12,8 +12,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A link and its ring cost about as much as staging saves on this many bytes. */
-#define BYTES_WORTH_A_LINK (256 * FY_MIB)
 /* By now trials have saved twice what tuning costs, where staging pays at all. */
 #define BYTES_WORTH_TUNING ((uint64_t)4 * FY_GIB)
 /* A device that shares the host's memory seldom gains, so tuning must stay under 3% of the run. */
@@ -79,7 +77,7 @@ void bo_engine_destroy(struct bo_engine *engine)
 
 bool bo_engine_count(struct bo_engine *engine, size_t bytes)
 {
-    return atomic_fetch_add(&engine->bytes, bytes) + bytes >= BYTES_WORTH_A_LINK ||
+    return atomic_fetch_add(&engine->bytes, bytes) + bytes >= BO_BYTES_WORTH_A_LINK ||
            bo_forced_path != FERRY_PATH_AUTO;
 }
 

@@ -8,6 +8,9 @@
 
 #define BO_TALLY_VARIABLE "CLFERRY_BOOST_TALLY"
 
+/* A link and its ring cost about as much as staging saves on this many bytes. */
+#define BO_BYTES_WORTH_A_LINK ((uint64_t)256 << 20)
+
 enum { BO_TALLY_VERSION = 1 };
 
 /* The path that a large transfer took, or why it was left to the driver. */

@@ -25,7 +25,7 @@ struct command {
 };
 
 extern const struct command boost_command, check_command, explain_command, probe_command,
-    settings_command;
+    settings_command, trace_command;
 
 /* Returns false after it has printed what is wrong. A switch's value is "on" or "off". */
 typedef bool take_option(enum fy_setting option, const char *value, void *context);

@@ -5,8 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {
-    &boost_command, &check_command, &explain_command, &probe_command, &settings_command, NULL};
+static const struct command *const commands[] = {&boost_command,
+                                                 &check_command,
+                                                 &explain_command,
+                                                 &probe_command,
+                                                 &settings_command,
+                                                 &trace_command,
+                                                 NULL};
 
 static const struct command tool = {
     .reader = FY_NO_READER,

@@ -13,7 +13,7 @@ enum { MOST_SECONDS = 3600 };
 struct options {
     const char *device;
     double seconds;
-    bool json;
+    bool json, verbose;
     bool no_transfers, no_behaviour;
     struct behaviour_choices choices;
 };
@@ -70,6 +70,9 @@ static bool take(enum fy_setting option, const char *value, void *context)
     case FY_PROBE_JSON:
         options->json = true;
         return true;
+    case FY_PROBE_VERBOSE:
+        options->verbose = true;
+        return true;
     case FY_PROBE_SECONDS:
         return parse_seconds(option, value, &options->seconds);
     case FY_PROBE_EXPERIMENT:
@@ -101,6 +104,7 @@ static int parse_options(int argc, char **argv, struct options *options)
         return EXIT_USAGE;
     }
     options->no_transfers |= options->choices.only_named;
+    options->verbose |= options->choices.only_named;
     if (optind == argc)
         return CONTINUE;
     fprintf(stderr, "clferry: unexpected argument \"%s\"\n", argv[optind]);
@@ -128,6 +132,12 @@ static void print_row(const json_t *row)
     fflush(stdout);
 }
 
+static void print_line(const json_t *row)
+{
+    report_behaviour_line(stdout, row);
+    fflush(stdout);
+}
+
 /* What an experiment finds, a crash included, is no failure of the probe. */
 static bool probe_behaviour(const struct options *options, struct device_report *report)
 {
@@ -135,7 +145,7 @@ static bool probe_behaviour(const struct options *options, struct device_report 
     if (options->json) {
         choices.on_start = show_progress;
     } else {
-        choices.on_row = print_row;
+        choices.on_row = options->verbose ? print_row : print_line;
         puts("\n  Behaviour");
         fflush(stdout);
     }
@@ -145,7 +155,7 @@ static bool probe_behaviour(const struct options *options, struct device_report 
         return false;
     }
     if (!options->json)
-        report_behaviour_end(stdout, report->behaviour);
+        report_behaviour_end(stdout, report->behaviour, options->verbose);
     for (size_t i = 0; i < json_array_size(report->behaviour); i++) {
         if (row_has_status(json_array_get(report->behaviour, i), "failed"))
             return false;
@@ -167,7 +177,7 @@ static bool probe_device(const struct options *options, struct device_report *re
         fputs(first ? "" : "\n", stdout);
         report_capabilities(stdout, report->device);
         if (report->survey)
-            report_transfers(stdout, report->survey);
+            report_transfers(stdout, report->survey, options->verbose);
     }
     if (!options->no_behaviour)
         measured &= probe_behaviour(options, report);

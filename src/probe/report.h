@@ -14,9 +14,10 @@ struct device_report {
 };
 
 void report_capabilities(FILE *out, const struct device *device);
-void report_transfers(FILE *out, const struct survey *survey);
+void report_transfers(FILE *out, const struct survey *survey, bool verbose);
 void report_behaviour_row(FILE *out, const json_t *row);
-void report_behaviour_end(FILE *out, const json_t *rows);
+void report_behaviour_line(FILE *out, const json_t *row);
+void report_behaviour_end(FILE *out, const json_t *rows, bool verbose);
 
 /* False if memory ran out. */
 bool report_json(FILE *out, const struct device_report *reports, size_t count);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MARGIN = 12, COLUMNS = 100 };
+enum { MARGIN = 12, COLUMNS = 100, WIDEST_LINE = 116 };
 
 static const char *text_of(const json_t *row, const char *field)
 {
@@ -44,13 +44,36 @@ void report_behaviour_row(FILE *out, const json_t *row)
             within_spec ? "which this keeps to" : "which this breaks on purpose");
 }
 
-void report_behaviour_end(FILE *out, const json_t *rows)
+void report_behaviour_line(FILE *out, const json_t *row)
+{
+    if (row_has_status(row, "not-requested"))
+        return;
+    const char *answer = text_of(row, "answer");
+    const char *question = text_of(row, "question");
+    int column = fprintf(out, "  %-20s %-13s ", text_of(row, "experiment"),
+                         answer ? answer : text_of(row, "status"));
+    const json_t *other = json_object_get(row, "other_device");
+    if (json_is_integer(other))
+        column += fprintf(out, "With device %d: ", (int)json_integer_value(other));
+    int length = (int)strlen(question);
+    while (length > 0 && column + length > WIDEST_LINE)
+        length--;
+    while (length > 0 && question[length] && question[length] != ' ')
+        length--;
+    fprintf(out, "%.*s%s\n", length, question, question[length] ? "..." : "");
+}
+
+void report_behaviour_end(FILE *out, const json_t *rows, bool verbose)
 {
     size_t left_out = 0;
     for (size_t i = 0; i < json_array_size(rows); i++)
         left_out += row_has_status(json_array_get(rows, i), "not-requested");
-    fputs("\n  `clferry explain RULE` describes a rule.\n", out);
+    fputs(verbose ? "\n  `clferry explain RULE` describes a rule.\n"
+                  : "\n  --verbose gives every size, and what the specification promises.\n",
+          out);
     if (left_out)
-        fprintf(out, "  --outside-spec adds %zu experiments that break the rules on purpose.\n",
+        fprintf(out,
+                "  What really happens if I do it anyway? --outside-spec adds %zu experiments that "
+                "break the rules.\n",
                 left_out);
 }

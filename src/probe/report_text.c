@@ -51,6 +51,24 @@ static double bar_scale(const struct survey *survey, enum fy_direction direction
     return fastest;
 }
 
+static void print_speed(FILE *out, double speed)
+{
+    if (speed > 0)
+        fprintf(out, "%9.*f", speed < 1 ? 2 : (speed < 1000), speed);
+    else
+        fprintf(out, "%9s", "-");
+}
+
+/* Returns its width. */
+static int print_bar(FILE *out, double share)
+{
+    size_t length = fy_max((size_t)(share * BAR_WIDTH + 0.5), 1);
+    for (size_t i = 0; i < fy_min(length, BAR_WIDTH); i++)
+        fputc('#', out);
+    fputs(length > BAR_WIDTH ? ">" : "", out);
+    return (int)fy_min(length, BAR_WIDTH + 1);
+}
+
 static void print_row(FILE *out, const struct survey *survey, enum method_id id,
                       enum fy_direction direction)
 {
@@ -58,19 +76,13 @@ static void print_row(FILE *out, const struct survey *survey, enum method_id id,
     double speed = 0;
     for (size_t size = 0; size < survey->size_count; size++) {
         speed = survey_gb_per_s(survey, id, size, direction);
-        if (speed > 0)
-            fprintf(out, "%9.*f", speed < 1 ? 2 : (speed < 1000), speed);
-        else
-            fprintf(out, "%9s", "-");
+        print_speed(out, speed);
     }
     double scale = bar_scale(survey, direction);
     if (speed > 0 && scale > 0) {
         const struct cell *cell = &survey->cells[id][survey->size_count - 1][direction];
         fprintf(out, "%8.1f  ", cell->timing.cpu_seconds * 1e3);
-        size_t length = fy_max((size_t)(speed / scale * BAR_WIDTH + 0.5), 1);
-        for (size_t i = 0; i < fy_min(length, BAR_WIDTH); i++)
-            fputc('#', out);
-        fputs(length > BAR_WIDTH ? ">" : "", out);
+        print_bar(out, speed / scale);
         if (id == METHOD_TUNED)
             fprintf(out, " (%s)", ferry_path_name(cell->path));
     }
@@ -89,6 +101,28 @@ static void print_table(FILE *out, const struct survey *survey, enum fy_directio
     }
 }
 
+/* Both directions, at the largest size. */
+static void print_brief_table(FILE *out, const struct survey *survey)
+{
+    size_t size = survey->size_count - 1;
+    fprintf(out, "\n  GB/s at %-7s%9s%*s%9s\n", size_text(survey_bytes[size]).text, "write",
+            BAR_WIDTH + 2, "", "read");
+    for (enum method_id id = 0; id < METHOD_COUNT; id++) {
+        if (!was_measured(survey, id))
+            continue;
+        fprintf(out, "  %-15s", methods[id].name);
+        for (enum fy_direction direction = 0; direction < FY_DIRECTIONS; direction++) {
+            double speed = survey_gb_per_s(survey, id, size, direction);
+            double scale = bar_scale(survey, direction);
+            print_speed(out, speed);
+            fputc(' ', out);
+            int width = speed > 0 && scale > 0 ? print_bar(out, speed / scale) : 0;
+            fprintf(out, "%*s", direction == FY_WRITE ? BAR_WIDTH + 1 - width : 0, "");
+        }
+        fputc('\n', out);
+    }
+}
+
 static void print_notes(FILE *out, const struct survey *survey)
 {
     fprintf(out, "\n  CPU time and bars are for one transfer of %s. Tuning took %.0f ms.\n",
@@ -98,20 +132,26 @@ static void print_notes(FILE *out, const struct survey *survey)
     for (enum method_id id = 0; id < METHOD_COUNT; id++) {
         if (was_measured(survey, id))
             fprintf(out, "  %-15s%s\n", methods[id].name, methods[id].description);
-        if (survey->problems[id].status != CL_SUCCESS)
-            fprintf(out, "  %-15sfailed: %s\n", methods[id].name, survey->problems[id].message);
     }
 }
 
-void report_transfers(FILE *out, const struct survey *survey)
+void report_transfers(FILE *out, const struct survey *survey, bool verbose)
 {
     if (survey->size_count == 0) {
         fprintf(out, "\n  Not measured: %s\n", survey->failure.message);
         return;
     }
-    print_table(out, survey, FY_WRITE);
-    print_table(out, survey, FY_READ);
-    print_notes(out, survey);
+    if (verbose) {
+        print_table(out, survey, FY_WRITE);
+        print_table(out, survey, FY_READ);
+        print_notes(out, survey);
+    } else {
+        print_brief_table(out, survey);
+    }
+    for (enum method_id id = 0; id < METHOD_COUNT; id++) {
+        if (survey->problems[id].status != CL_SUCCESS)
+            fprintf(out, "  %-15sfailed: %s\n", methods[id].name, survey->problems[id].message);
+    }
 
     fputs("\n  Recommendation\n", out);
     struct advice advice = advise(survey);

@@ -34,6 +34,8 @@ says err 'large transfer'
 run 0 clferry boost --summary --path staged ./map_once
 says err 'MiB  staged'
 run 0 clferry boost ./client
+run 0 clferry trace --output /dev/null ./client
+says err 'Costliest call sites'
 
 run 0 cmake -S "$here/client" -B build -DCMAKE_PREFIX_PATH="$prefix" -DMISTAKE="$PWD/map_once" \
     -DCLFERRY_SARIF_DIRECTORY=sarif

@@ -20,20 +20,10 @@ static struct output {
 
 static char rendered[CK_RENDERED_BYTES];
 
-static bool is_same_regular_file(int one, int other)
-{
-    struct stat a;
-    struct stat b;
-    return fstat(one, &a) == 0 && fstat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-/* What /dev/stdout leads to also holds the program's output. */
 static void empty(const struct output *output)
 {
-    int file = output->file ? fileno(output->file) : -1;
-    if (is_same_regular_file(file, file) && !is_same_regular_file(file, STDOUT_FILENO) &&
-        !is_same_regular_file(file, STDERR_FILENO) && ftruncate(file, 0) != 0)
+    if (output->file && is_file_of_its_own(fileno(output->file)) &&
+        ftruncate(fileno(output->file), 0) != 0)
         cannot("empty", output->path);
 }
 

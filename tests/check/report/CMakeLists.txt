@@ -39,7 +39,7 @@ target_link_libraries(test_signals PRIVATE ${CMOCKA_LIBRARY})
 # It is its own program, into which the launcher preloads libraries.
 target_compile_options(test_signals PRIVATE -fno-sanitize=all)
 target_link_options(test_signals PRIVATE -fno-sanitize=all)
-foreach(subcommand check boost)
+foreach(subcommand check boost trace)
     clferry_test(launcher.signals.${subcommand} programs
         test_signals $<TARGET_FILE:clferry_tool> ${subcommand})
 endforeach()

@@ -11,7 +11,7 @@ static bool leave_out_if(bool reason, const char *what)
     return reason;
 }
 
-void study_driver(void)
+void study_driver(bool has_threads)
 {
     cl_command_queue_properties properties = 0;
     char version[128];
@@ -20,6 +20,9 @@ void study_driver(void)
     OK(clGetDeviceInfo(dev, CL_DRIVER_VERSION, sizeof version, version, NULL));
     driver.out_of_order = !leave_out_if(!(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
                                         "out-of-order queues");
+    /* It can deadlock when one waiting thread takes up the task that another has handed over. */
+    driver.out_of_order &= !leave_out_if(platform_is("Intel") && has_threads,
+                                         "out-of-order queues that several threads wait for");
     driver.coarse_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER), "SVM");
     driver.fine_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER), "fine-grain SVM");
 

@@ -153,7 +153,7 @@ extern struct driver {
     bool refuses_early_unmap, deletes_late, maps_are_transfers;
     bool forbids_libc_threads, delays_signals; /* or rather, ThreadSanitizer does */
 } driver;
-void study_driver(void);
+void study_driver(bool has_threads);
 
 /* episode.c */
 void run_episode(void);

@@ -123,7 +123,7 @@ int main(int argc, char **argv)
     parse(argc, argv);
     limit_descriptors();
     open_device();
-    study_driver();
+    study_driver(threads > 1);
     build_kernels();
     struct worker *workers[MAX_THREADS + 1];
     for (int i = 0; i <= (int)threads; i++)

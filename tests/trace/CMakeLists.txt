@@ -1,0 +1,15 @@
+# With the build's sanitizer, which the layer needs in its program.
+add_executable(trace_subject subject.c ../check/cases/common.c)
+target_include_directories(trace_subject PRIVATE ../check/cases)
+target_link_libraries(trace_subject PRIVATE OpenCL::OpenCL Threads::Threads)
+
+set(run ${CMAKE_CURRENT_SOURCE_DIR}/run.sh)
+set(programs $<TARGET_FILE:clferry_tool> $<TARGET_FILE:trace_subject> $<TARGET_FILE:slow_link>)
+foreach(part events unchanged threads)
+    clferry_test(trace.${part}.pocl pocl ${run} ${part} ${programs})
+    clferry_test(trace.${part}.gpu gpu env CASE_PLATFORM=gpu ${run} ${part} ${programs})
+endforeach()
+clferry_test(trace.unchanged.rusticl rusticl env CASE_PLATFORM=rusticl ${run} unchanged ${programs})
+foreach(part processes hardships boost)
+    clferry_test(trace.${part} programs ${run} ${part} ${programs})
+endforeach()
