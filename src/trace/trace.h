@@ -47,8 +47,8 @@ uint32_t tr_this_thread(void);
 
 /* names.c. The first needs the lock. */
 uint32_t tr_site_number(const struct ck_stack *stack);
-uint32_t tr_kernel_number(cl_kernel kernel);
-void tr_kernel_released(cl_kernel kernel);
+uint32_t tr_kernel_number(cl_kernel handle);
+void tr_kernel_released(cl_kernel handle);
 void tr_names_forget(void);
 
 /* queues.c. The first is NULL for what is no queue. */

@@ -17,5 +17,5 @@ set(cases ${CMAKE_CURRENT_SOURCE_DIR}/../cases/score.sh $<TARGET_FILE:clferry_to
     ${CMAKE_CURRENT_BINARY_DIR}/../cases)
 clferry_checked_test(check.rocm.stand-in ${CMAKE_CURRENT_SOURCE_DIR}/self_test.sh
     $<TARGET_FILE:rocm_stand_in> $<TARGET_FILE:rocm_protect>)
-clferry_checked_test(check.rocm.core-cases ${with_rocm} ${cases} core_*)
+clferry_checked_test(check.rocm.map-cases ${with_rocm} ${cases} core_map_*)
 clferry_checked_test(check.rocm.cases ${with_rocm} env CASE_PERCENT=90 ${cases} * --kernel-checks all)

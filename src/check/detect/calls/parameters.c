@@ -121,7 +121,9 @@ struct ck_phrase ck_blamed_parameters(cl_int status, const struct ck_parameters 
     struct ck_phrase result;
     struct ck_text text = CK_TEXT_IN(result.text);
     const char *list = status < 0 && status > -(cl_int)FY_COUNT(blamed) ? blamed[-status] : NULL;
-    const char *next = given && list ? given->names : "";
+    if (!given || !list)
+        return result;
+    const char *next = given->names;
     size_t dimensions = 0;
     bool is_query = false;
     for (size_t i = 0; *(next += strspn(next, "(), ")); i++) {
