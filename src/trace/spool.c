@@ -66,14 +66,17 @@ void tr_spool_forget(void)
     memset(&thread, 0, sizeof thread);
 }
 
-/* The space is taken first, since on a full disk a store to a hole would raise SIGBUS. */
+/* Growing a file past the limit would raise SIGXFSZ, and a store to a hole on a full disk SIGBUS.
+ */
 static int map_chunk(void *mapped)
 {
     int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0)
         return errno;
     off_t offset = (off_t)(chunks * TR_CHUNK_BYTES);
-    if (posix_fallocate(file, offset, TR_CHUNK_BYTES) == 0)
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur / TR_CHUNK_BYTES > chunks &&
+        posix_fallocate(file, offset, TR_CHUNK_BYTES) == 0)
         *(void **)mapped =
             mmap(NULL, TR_CHUNK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
     close(file);
@@ -92,10 +95,7 @@ static void *next_chunk(void)
                       getpid());
     }
     void *mapped = MAP_FAILED;
-    struct rlimit limit;
-    /* Growing a file past the limit would raise SIGXFSZ. */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur / TR_CHUNK_BYTES > chunks)
-        fy_with_descriptor(map_chunk, &mapped);
+    fy_with_descriptor(map_chunk, &mapped);
     pthread_setcancelstate(cancel_state, NULL);
     errno = program_errno;
     return mapped == MAP_FAILED ? NULL : mapped;

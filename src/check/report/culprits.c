@@ -62,6 +62,8 @@ static bool is_stub(const char *function)
     const char *name = ck_bare_name(function, buffer);
     for (const char *end; (end = strpbrk(name, ":."));)
         name = end + 1;
+    if (!strstr(name, "cl"))
+        return false;
     for (size_t i = 0; i < FY_COUNT(entry_points); i++) {
         const char *found = strstr(name, entry_points[i]);
         const char *suffix = found ? found + strlen(entry_points[i]) : NULL;

@@ -172,7 +172,7 @@ static void print_remarks(FILE *out, const struct totals *totals)
         fprintf(out, "The driver gave no times for %s.\n",
                 counted(totals->untimed_commands, "command", "s").text);
     if (totals->cut_processes)
-        fprintf(out, "The record of %s ends early: the disk was full, or the record is damaged.\n",
+        fprintf(out, "The record of %s ends early: it had no more room, or is damaged.\n",
                 counted(totals->cut_processes, "process", "es").text);
 }
 

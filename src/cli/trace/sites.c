@@ -33,7 +33,9 @@ void sites_add_frame(struct sites *sites, uint64_t number, uint64_t address, con
                      const char *function)
 {
     struct site *site = site_at(sites, number);
-    if (site->stack->depth == CK_MAX_DEPTH)
+    /* These are never the culprit, and their debug files take longer to read than many a run. */
+    if (site->stack->depth == CK_MAX_DEPTH || strstr(module, "/libc.so") ||
+        strstr(module, "/ld-linux"))
         return;
     struct ck_module *copy = NULL;
     if (*module) {
@@ -48,21 +50,33 @@ void sites_add_frame(struct sites *sites, uint64_t number, uint64_t address, con
     site->stack->calls[site->stack->depth++] = (struct ck_call){copy, address};
 }
 
-struct name *sites_name(struct sites *sites, const struct tr_call *call, struct name **table)
+/* Valid until the next call. Most are near the top, which spares the reading of other modules. */
+static const struct ck_place *culprit_of(struct ck_stack *stack)
 {
     static char buffer[2 * FY_MIB];
     static struct ck_record record;
+    const struct ck_place *place = NULL;
+    uint32_t whole = stack->depth;
+    for (stack->depth = 0;
+         stack->depth < whole && !(place && place->line && ck_place_is_own(place));) {
+        stack->depth = (uint32_t)fy_min(4 * stack->depth + 1, whole);
+        struct ck_text packed = CK_TEXT_IN(buffer);
+        ck_symbols_pack(&packed, &(struct ck_finding){.sites = {{"", stack}}});
+        place = ck_record_unpack(packed.bytes, packed.size, &record) && record.site_count
+                    ? ck_culprit(record.sites)
+                    : NULL;
+    }
+    stack->depth = whole;
+    return place;
+}
+
+struct name *sites_name(struct sites *sites, const struct tr_call *call, struct name **table)
+{
     struct site *site = site_at(sites, call->site);
     if (site->name && site->function == call->function)
         return site->name;
-    struct ck_text packed = CK_TEXT_IN(buffer);
-    ck_symbols_pack(&packed, &(struct ck_finding){.sites = {{"", site->stack}}});
-    const struct ck_place *place =
-        ck_record_unpack(packed.bytes, packed.size, &record) && record.site_count
-            ? ck_culprit(record.sites)
-            : NULL;
     struct ck_text words = CK_TEXT_IN((char[512]){0});
-    ck_render_location(&words, place);
+    ck_render_location(&words, culprit_of(site->stack));
     ck_text_print(&words, " %s", function_name(call));
     site->function = call->function;
     return site->name = name_in(table, words.bytes);

@@ -5,17 +5,22 @@
 #include "base/numbers.h"
 #include "lib/transfer/costs.h"
 
-enum { SLOTS = 1 << 20, FEWEST_POLLS = 16 };
+enum { MOST_SLOTS = 1 << 20, SHORTEST_SLOT_NS = 8000, FEWEST_POLLS = 16 };
 
 static uint64_t slot_ns(const struct totals *totals)
 {
-    return (totals->end_ns - totals->begin_ns) / SLOTS + 1;
+    return fy_max((totals->end_ns - totals->begin_ns) / MOST_SLOTS, SHORTEST_SLOT_NS);
+}
+
+static size_t slot_count(const struct totals *totals)
+{
+    return (totals->end_ns - totals->begin_ns) / slot_ns(totals) + 1;
 }
 
 void totals_open(struct totals *totals)
 {
     for (size_t i = 0; i < ACTIVITIES; i++)
-        totals->busy[i] = ck_alloc(SLOTS * sizeof *totals->busy[i]);
+        totals->busy[i] = ck_alloc(slot_count(totals) * sizeof *totals->busy[i]);
 }
 
 static void mark(struct totals *totals, enum activity activity, const struct event *event)
@@ -32,7 +37,7 @@ static void mark(struct totals *totals, enum activity activity, const struct eve
 uint64_t totals_busy_ns(const struct totals *totals, enum activity activity)
 {
     uint64_t ns = 0;
-    for (size_t i = 0; i < SLOTS; i++)
+    for (size_t i = 0, count = slot_count(totals); i < count; i++)
         ns += totals->busy[activity][i];
     return fy_min(ns, totals->end_ns - totals->begin_ns);
 }
