@@ -130,6 +130,8 @@ void ck_enqueue_start_and_unlock(struct ck_enqueue *enqueue)
     LIST_INSERT_HEAD(&ck_enqueues_under_way, enqueue, entry);
     CK_TELL_UNLOCKING(before_enqueue_unlocking, (enqueue));
     if (command->blocking) {
+        /* Again, since another thread may have used the queue while the lock was given up. */
+        ck_lane_predecessors(&command->queue->lane, false, &command->clock);
         if (!ck_clock_is_gated(&command->clock))
             tell_order(command);
         ck_queue_flush(command->queue);

@@ -233,3 +233,34 @@ SCENARIO(early_load_on_the_least_stack, "error read-dest-in-flight", "load_on_th
 {
     on_stack_of(PTHREAD_STACK_MIN, load_results, counting());
 }
+
+static atomic_bool has_read_enough;
+
+static void *keep_filling(void *mem)
+{
+    for (int value = 1; !has_read_enough; value++) {
+        OK(clEnqueueFillBuffer(q, mem, &value, sizeof value, 0, BYTES, 0, NULL, NULL));
+        if (value % 8 == 0)
+            FINISH(q);
+    }
+    return NULL;
+}
+
+/* The queue orders a fill that comes while a blocking call is on its way to the driver. */
+SCENARIO(blocking_calls_among_another_threads_fills, "legal")
+{
+    need(!platform_is("rusticl"), "blocking calls that wait although another thread flushes");
+    cl_mem mem = counting();
+    OK(clEnqueueFillBuffer(q, mem, &(int){-1}, sizeof(int), 0, BYTES, 0, NULL, NULL));
+    int *host = numbers(N);
+    pthread_t thread;
+    OK(pthread_create(&thread, NULL, keep_filling, mem));
+    for (int round = 0; round < 2000; round++) {
+        OK(clEnqueueReadBuffer(q, mem, CL_TRUE, 0, BYTES, host, 0, NULL, NULL));
+        OK(clEnqueueWriteBuffer(q, mem, CL_TRUE, 0, BYTES, host, 0, NULL, NULL));
+    }
+    has_read_enough = true;
+    OK(pthread_join(thread, NULL));
+    FINISH(q);
+    VERIFY(host, N, host[0]);
+}
