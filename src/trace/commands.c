@@ -10,6 +10,7 @@ struct pending {
     struct tr_command command;
     cl_event event;
     struct tr_queue *queue;
+    uint64_t number;
     bool has_times;
     STAILQ_ENTRY(pending) entry;
 };
@@ -18,7 +19,8 @@ STAILQ_HEAD(list, pending);
 
 static struct list pending = STAILQ_HEAD_INITIALIZER(pending);
 static size_t count, count_for_sweep = FEWEST_FOR_SWEEP;
-static uint64_t sweeps;
+static uint64_t sweeps, latest_number, abandoned_up_to;
+static bool has_destructors;
 static bool is_sweeping, must_sweep_again;
 
 void tr_commands_forget(void)
@@ -53,6 +55,7 @@ void tr_close_command(struct tr_passage *passage)
         return;
     }
     pthread_mutex_lock(&tr_lock);
+    new->number = ++latest_number;
     new->has_times = new->queue->has_times;
     new->command.queue = new->queue->number;
     STAILQ_INSERT_TAIL(&pending, new, entry);
@@ -85,7 +88,8 @@ static bool has_ended(struct pending *one)
 static bool is_abandoned(const struct pending *one)
 {
     pthread_mutex_lock(&tr_lock);
-    bool is = !one->queue->references || one->queue->number != one->command.queue;
+    bool is = one->number <= abandoned_up_to || !one->queue->references ||
+              one->queue->number != one->command.queue;
     one->queue->stalled_in = !is && one->queue->is_in_order ? sweeps : 0;
     pthread_mutex_unlock(&tr_lock);
     return is;
@@ -148,6 +152,25 @@ void tr_sweep(bool thorough)
         is_sweeping = false;
     }
     pthread_mutex_unlock(&tr_lock);
+}
+
+void tr_destructor_set(void)
+{
+    pthread_mutex_lock(&tr_lock);
+    has_destructors = true;
+    pthread_mutex_unlock(&tr_lock);
+}
+
+/* On some drivers an event keeps its command's objects alive. A program may wait for their
+ * destructors with no further call, so then even the commands that still run are given up. */
+void tr_before_release(void)
+{
+    pthread_mutex_lock(&tr_lock);
+    bool abandons = has_destructors;
+    if (abandons)
+        abandoned_up_to = latest_number;
+    pthread_mutex_unlock(&tr_lock);
+    tr_sweep(abandons);
 }
 
 static bool is_pending(cl_event event)

@@ -61,6 +61,8 @@ cl_event *tr_open_command(struct tr_passage *passage, cl_command_queue queue, cl
 void tr_close_command(struct tr_passage *passage);
 /* Records the commands that have ended. One that is not `thorough` may leave some for later. */
 void tr_sweep(bool thorough);
+void tr_destructor_set(void);
+void tr_before_release(void); /* of a memory object or a kernel */
 void tr_hook_events(cl_icd_dispatch *hooks);
 void tr_commands_forget(void);
 

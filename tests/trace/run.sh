@@ -41,9 +41,9 @@ events)
     [ "$(wc -l <err)" -le 30 ] || fail 'that is more than a screen'
     ;;
 unchanged)
-    run 0 "$subject" view
+    run 0 "$subject" view destructor
     mv out alone
-    run 0 "$clferry" trace "$subject" view
+    run 0 "$clferry" trace "$subject" view destructor
     diff alone out || fail 'the program saw the trace'
     jq -e '.otherData.version == 1' clferry-trace.json >/dev/null
     ;;

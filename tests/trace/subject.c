@@ -3,8 +3,10 @@
 #include "common.h"
 
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <time.h>
 
 enum { MIB = 1 << 20, THREADS = 4, LAUNCHES_EACH = 700 };
 
@@ -125,6 +127,26 @@ static void uploads(void)
     free(data);
 }
 
+static void CL_CALLBACK post(cl_mem buffer, void *semaphore)
+{
+    (void)buffer;
+    sem_post(semaphore);
+}
+
+/* It waits for the buffer's end with no call that would let the tracer act. */
+static void destructor(void)
+{
+    static sem_t deleted;
+    OK(sem_init(&deleted, 0, 0));
+    cl_mem buffer = BUFFER(0, MIB, NULL);
+    OK(clSetMemObjectDestructorCallback(buffer, post, &deleted));
+    OK(clEnqueueFillBuffer(q, buffer, &(int){7}, sizeof(int), 0, MIB, 0, NULL, NULL));
+    OK(clReleaseMemObject(buffer));
+    OK(clFlush(q));
+    printf("destructor %d\n", sem_timedwait(&deleted, &(struct timespec){time(NULL) + 5}));
+    OK(clFinish(q));
+}
+
 static void split(void)
 {
     fflush(stdout);
@@ -153,7 +175,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } acts[] = {{"work", work},  {"view", view}, {"threads", threads}, {"uploads", uploads},
-                {"fork", split}, {"die", die},   {"hang", hang}};
+                {"fork", split}, {"die", die},   {"hang", hang},       {"destructor", destructor}};
     open_device();
     kernel = build(ADD_ONE);
     for (int i = 1; i < argc; i++) {
