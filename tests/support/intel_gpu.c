@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const char fy_layer_name[] = "Intel GPU stand-in";
 
@@ -159,12 +160,27 @@ static void note_waits(cl_command_queue queue, cl_uint count, const cl_event *wa
     pthread_mutex_unlock(&lock);
 }
 
+/* PoCL 3.1 crashes if a command fails just as the one before it ends. The marker is ours, so we
+ * must not bring that about. It may be held up by another queue, hence the limit. */
+static void let_marker_end(cl_event marker)
+{
+    enum { MOST_PAUSES = 200, PAUSE_US = 2000 };
+    cl_int status = CL_QUEUED;
+    for (int i = 0; i < MOST_PAUSES && status > CL_COMPLETE; i++) {
+        next.clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                            NULL);
+        usleep(PAUSE_US);
+    }
+}
+
 static cl_int CL_API_CALL set_user_event(cl_event event, cl_int status)
 {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < FY_COUNT(blockages); i++) {
         if (blockages[i].user_event != event)
             continue;
+        if (blockages[i].submitted && status < 0)
+            let_marker_end(blockages[i].submitted);
         if (blockages[i].submitted)
             next.clReleaseEvent(blockages[i].submitted);
         blockages[i] = (struct blockage){0};
