@@ -208,7 +208,9 @@ static void oversized_on_a_small_stack(void **state)
     assert_int_equal(pthread_create(&thread, &attributes, analyse_monsters, results), 0);
     pthread_join(thread, NULL);
     is_on_small_stack = false;
-    analyse_monsters(results);
+    pthread_attr_setstacksize(&attributes, CK_TWIN_STACK_BYTES);
+    assert_int_equal(pthread_create(&thread, &attributes, analyse_monsters, results), 0);
+    pthread_join(thread, NULL);
     pthread_attr_destroy(&attributes);
     for (size_t i = 0; i < COUNT(monsters); i++)
         assert_int_not_equal(results[i], CK_NEVER);

@@ -7,8 +7,6 @@
 #define BUILD_PATIENCE_ON_REQUEST_NS (300 * FY_NS_PER_S)
 #define PAUSE_NS (200 * FY_NS_PER_US)
 
-enum { BUILDER_STACK_BYTES = 64 << 20 };
-
 struct subjects {
     struct ck_state state;
     struct ck_subject *first;
@@ -146,7 +144,7 @@ CK_LOCKED static struct ck_twin *start_twin_unlocking(struct ck_subject *subject
     ck_twins_being_built++;
     ck_unlock();
     ck_driver.clRetainContext(twin->context);
-    if (!ck_start_thread(run_builder, twin, BUILDER_STACK_BYTES)) {
+    if (!ck_start_thread(run_builder, twin, CK_TWIN_STACK_BYTES)) {
         twin->reason = CK_UNCHECKED_BUSY;
         end_build(twin);
     }

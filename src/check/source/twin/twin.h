@@ -109,7 +109,9 @@ struct ck_twin_request {
     bool replicates_tails; /* the compiler does, at each barrier under a condition */
 };
 
-/* It takes some megabytes of stack. Never NULL. */
+enum { CK_TWIN_STACK_BYTES = 64 << 20 };
+
+/* It needs a stack of that size. Never NULL. */
 struct ck_twin_text *ck_twin_write(const struct ck_twin_source *sources, size_t count,
                                    struct ck_twin_request request);
 void ck_twin_drop_units(struct ck_twin_text *twin);
