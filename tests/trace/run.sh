@@ -50,6 +50,8 @@ unchanged)
 threads)
     traced 0 "$subject" threads
     has "$commands | length == 2801"
+    traced 0 "$subject" exhaust threads
+    has "$commands | length == 4000 + 1 + 2801"
     ;;
 processes)
     # shellcheck disable=SC2016 # for the inner shell

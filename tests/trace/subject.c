@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -115,6 +116,23 @@ static void threads(void)
     kernel = adding;
 }
 
+/* More records than a chunk has, so that the tracer must open its spool again. */
+static void without_descriptors(void)
+{
+    enum { LIMIT = 64, FILLS = 4000 };
+    cl_mem buffer = BUFFER(0, BYTES, NULL);
+    struct rlimit limit;
+    OK(getrlimit(RLIMIT_NOFILE, &limit));
+    OK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){LIMIT, limit.rlim_max}));
+    while (dup(STDERR_FILENO) >= 0)
+        continue;
+    for (int i = 1; i <= FILLS; i++)
+        OK(clEnqueueFillBuffer(q, buffer, &i, sizeof i, 0, BYTES, 0, NULL, NULL));
+    VERIFY_BUFFER(buffer, N, FILLS);
+    OK(setrlimit(RLIMIT_NOFILE, &limit));
+    OK(clReleaseMemObject(buffer));
+}
+
 static void uploads(void)
 {
     enum { UPLOAD_BYTES = 16 * MIB, UPLOADS = 64 };
@@ -174,8 +192,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } acts[] = {{"work", work},  {"view", view}, {"threads", threads}, {"uploads", uploads},
-                {"fork", split}, {"die", die},   {"hang", hang},       {"destructor", destructor}};
+    } acts[] = {{"work", work},
+                {"view", view},
+                {"threads", threads},
+                {"uploads", uploads},
+                {"fork", split},
+                {"die", die},
+                {"hang", hang},
+                {"destructor", destructor},
+                {"exhaust", without_descriptors}};
     open_device();
     kernel = build(ADD_ONE);
     for (int i = 1; i < argc; i++) {
