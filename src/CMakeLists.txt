@@ -133,6 +133,7 @@ add_executable(clferry_tool
     cli/command.c
     cli/explain_command.c
     cli/launcher/attach.c
+    cli/launcher/output.c
     cli/launcher/program.c
     cli/launcher/witness.c
     cli/main.c

@@ -1,19 +1,11 @@
 #include "base/numbers.h"
-#include "check/report/options.h"
 #include "cli/command.h"
 #include "cli/launcher/launcher.h"
+#include "cli/launcher/output.h"
 #include "cli/trace/run.h"
 
 #include <getopt.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-struct output {
-    char path[2 * PATH_MAX];
-    FILE *file;
-    bool is_new;
-};
 
 static bool take(enum fy_setting option, const char *value, void *pattern)
 {
@@ -23,25 +15,13 @@ static bool take(enum fy_setting option, const char *value, void *pattern)
     return *value;
 }
 
-/* A file that exists stays as it is until the program has run. */
-static bool open_output(struct output *output, const char *pattern)
-{
-    struct ck_text path = CK_TEXT_IN(output->path);
-    ck_expand_path(&path, pattern);
-    output->is_new = lstat(output->path, &(struct stat){0}) != 0;
-    output->file = fopen(output->path, "ae");
-    return output->file || cannot("write", output->path);
-}
-
 static bool write_trace(struct output *output, const char *directory, struct totals *totals)
 {
-    int file = fileno(output->file);
-    if (is_file_of_its_own(file) && ftruncate(file, 0) != 0)
-        return cannot("empty", output->path);
+    if (!output_empty(output))
+        return false;
     totals_open(totals);
     bool is_read = spools_convert(directory, output->file, totals);
-    bool is_written =
-        (fflush(output->file) == 0 && !ferror(output->file)) || cannot("write", output->path);
+    bool is_written = output_close(output);
     screen_print(stderr, totals, is_written ? output->path : NULL);
     totals_free(totals);
     return is_read && is_written;
@@ -56,11 +36,8 @@ static int trace(char **command, const char *directory, struct output *output)
          cannot("set", TR_DIRECTORY_VARIABLE)) &&
         attach_layer(directory, "libclferry-trace.so"))
         failure = program_start(command, &child);
-    if (failure) {
-        if (output->is_new)
-            unlink(output->path);
+    if (failure)
         return failure;
-    }
     int outcome = program_outcome(program_wait(child, NULL));
     totals.end_ns = fy_now_ns();
     return write_trace(output, directory, &totals) || outcome ? outcome : EXIT_FAILURE;
@@ -80,9 +57,8 @@ static int run(int argc, char **argv)
     if (!directory_make(directory))
         return EXIT_USAGE;
     int outcome =
-        open_output(&output, pattern) ? trace(argv + optind, directory, &output) : EXIT_USAGE;
-    if (output.file)
-        fclose(output.file);
+        output_open(&output, pattern) ? trace(argv + optind, directory, &output) : EXIT_USAGE;
+    output_discard(&output);
     directory_remove(directory);
     return program_end_with(outcome);
 }

@@ -137,9 +137,8 @@ static void sweep_once(bool thorough)
 }
 
 /* One thread at a time, so that the records of a queue stay in order. */
-void tr_sweep(bool thorough)
+static void sweep_and_unlock(bool thorough)
 {
-    pthread_mutex_lock(&tr_lock);
     if (is_sweeping) {
         must_sweep_again |= thorough;
     } else if (count) {
@@ -154,6 +153,12 @@ void tr_sweep(bool thorough)
     pthread_mutex_unlock(&tr_lock);
 }
 
+void tr_sweep(bool thorough)
+{
+    pthread_mutex_lock(&tr_lock);
+    sweep_and_unlock(thorough);
+}
+
 void tr_destructor_set(void)
 {
     pthread_mutex_lock(&tr_lock);
@@ -166,11 +171,9 @@ void tr_destructor_set(void)
 void tr_before_release(void)
 {
     pthread_mutex_lock(&tr_lock);
-    bool abandons = has_destructors;
-    if (abandons)
+    if (has_destructors)
         abandoned_up_to = latest_number;
-    pthread_mutex_unlock(&tr_lock);
-    tr_sweep(abandons);
+    sweep_and_unlock(has_destructors);
 }
 
 static bool is_pending(cl_event event)

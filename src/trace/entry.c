@@ -116,24 +116,20 @@ static void end(struct tr_passage *passage)
     end(&passage)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and lists */
-#define STATUS(type, name, parameters, arguments)                                                  \
+#define RETURNS(type, name, parameters, arguments, status)                                         \
     static type CL_API_CALL traced_##name parameters                                               \
     {                                                                                              \
-        PASS(name, type result = hooks.name arguments, result);                                    \
+        PASS(name, type result = hooks.name arguments, status);                                    \
         return result;                                                                             \
     }
+#define STATUS(...) RETURNS(__VA_ARGS__, result)
+#define OTHER(...) RETURNS(__VA_ARGS__, CL_SUCCESS)
 #define MAKES(type, name, parameters, arguments)                                                   \
     static type CL_API_CALL traced_##name parameters                                               \
     {                                                                                              \
         cl_int status = CL_SUCCESS;                                                                \
         status_out = status_out ? status_out : &status;                                            \
         PASS(name, type result = hooks.name arguments, result ? CL_SUCCESS : *status_out);         \
-        return result;                                                                             \
-    }
-#define OTHER(type, name, parameters, arguments)                                                   \
-    static type CL_API_CALL traced_##name parameters                                               \
-    {                                                                                              \
-        PASS(name, type result = hooks.name arguments, CL_SUCCESS);                                \
         return result;                                                                             \
     }
 #define VOID(type, name, parameters, arguments)                                                    \

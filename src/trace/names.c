@@ -2,7 +2,7 @@
  * lines of a site afterwards, which keeps the reading of debug information out of the trace. */
 #include "trace/trace.h"
 
-#include "check/report/trace.h"
+#include "check/report/backtrace.h"
 
 struct kernel_name {
     uint32_t number;

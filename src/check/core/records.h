@@ -24,7 +24,7 @@ struct ck_enqueue {
 
     /* The rest is the interception's. */
     cl_event own_event;
-    uint64_t appended; /* to its lane, when the call began */
+    uint64_t appended; /* to its queue, when the call began */
     LIST_ENTRY(ck_enqueue) entry;
 };
 

@@ -44,7 +44,7 @@ bool ck_nothing_awaits_host(void)
 
 bool ck_may_await(const struct ck_enqueue *enqueue)
 {
-    if (enqueue->takes_no_event && ck_clock_is_gated(&enqueue->command.queue->lane.all))
+    if (enqueue->takes_no_event && ck_clock_is_gated(&enqueue->command.queue->order.all))
         return false;
     /* Another thread may be waiting for a user event that this one is to set. */
     if (enqueue->command.queue->quirks.waiting_locks_queue && ck_some_gate_is_closed())

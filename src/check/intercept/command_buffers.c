@@ -20,7 +20,7 @@ static void *CL_API_CALL create(cl_uint count, const cl_command_queue *queues,
     if (handle) {
         struct ck_command_buffer *buffer = ck_object_create(
             &ck_command_buffer_class, handle, queue ? &queue->object : NULL, ck_here());
-        buffer->in_order = !queue || queue->lane.in_order;
+        buffer->in_order = !queue || queue->order.in_order;
         buffer->allows_simultaneous_use = flags & SIMULTANEOUS_USE;
     }
     if (handle && (count > 1 || (flags & MUTABLE)))
@@ -80,27 +80,27 @@ CK_LOCKED static struct ck_command instance_of(const struct ck_command *recorded
     return command;
 }
 
-/* The recorded commands run in a lane of their own, and the submission then follows them all. */
+/* The recorded commands have an order of their own, and the submission then follows them all. */
 void ck_replay_command_buffer(struct ck_command *submission)
 {
     const struct ck_command_buffer *buffer = submission->extension->submitted;
     const struct ck_command *gone;
     if (ck_command_buffer_find_gone(buffer, true, &gone))
         return;
-    struct ck_lane *lane = &submission->queue->replay_lane;
+    struct ck_queue_order *order = &submission->queue->replay_order;
     struct ck_clock *clocks = ck_alloc(buffer->count * sizeof *clocks);
-    lane->in_order = buffer->in_order;
+    order->in_order = buffer->in_order;
     for (unsigned i = 0; i < buffer->count; i++) {
         const struct ck_recorded *recorded = &buffer->commands[i];
         struct ck_command command = instance_of(&recorded->command, submission);
         for (unsigned j = 0; j < recorded->after_count; j++)
             ck_clock_join(&command.clock, &clocks[recorded->after[j]]);
-        ck_command_place_in(&command, lane);
+        ck_command_place_in(&command, order);
         ck_clock_join(&clocks[i], &command.clock);
         ck_submit_recorded(&command);
     }
-    ck_clock_join(&submission->clock, &lane->all);
-    ck_lane_free(lane);
+    ck_clock_join(&submission->clock, &order->all);
+    ck_queue_order_free(order);
     for (unsigned i = 0; i < buffer->count; i++)
         ck_clock_free(&clocks[i]);
     ck_free(clocks);

@@ -73,7 +73,7 @@ cl_command_queue ck_queue_created(cl_command_queue handle, cl_context context, c
     ck_lock();
     struct ck_queue *queue = ck_object_create(&ck_queue_class, handle,
                                               ck_object_live(context, CK_KIND_CONTEXT), ck_here());
-    queue->lane.in_order = !(bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    queue->order.in_order = !(bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     queue->device = device;
     queue->quirks = quirks;
     queue->system_svm = svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
@@ -109,8 +109,8 @@ static cl_int CL_API_CALL set_queue_property(cl_command_queue handle,
     struct ck_queue *queue = ck_object_live(handle, CK_KIND_QUEUE);
     if (queue && status == CL_SUCCESS && (bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
         /* OpenCL 1.0 finishes the queue to make the change. */
-        ck_learn(&queue->lane.all, CK_WAITED);
-        queue->lane.in_order = !enable;
+        ck_learn(&queue->order.all, CK_WAITED);
+        queue->order.in_order = !enable;
     }
     ck_unlock();
     return status;

@@ -16,7 +16,7 @@ CK_LOCKED static struct ck_queue *queue_of(cl_command_queue handle)
     /* Taking an unknown queue for an in-order one can only hide a race. */
     bool is_new = handle && !ck_object_find(handle);
     queue = ck_object_create(&ck_queue_class, is_new ? handle : NULL, NULL, (struct ck_where){0});
-    queue->object.foreign = queue->lane.in_order = queue->system_svm = true;
+    queue->object.foreign = queue->order.in_order = queue->system_svm = true;
     if (is_new)
         CK_TELL(driver_met, (&queue->quirks));
     return is_new ? ck_ref(queue) : queue;
@@ -55,14 +55,14 @@ void ck_lock_and_open_enqueue(struct ck_enqueue *enqueue, enum ck_action action,
     struct ck_command *command = &enqueue->command;
     ck_lock();
     command->queue = queue_of(queue);
-    enqueue->appended = command->queue->lane.appended;
+    enqueue->appended = command->queue->order.appended;
     command->blocking = blocking;
     command->gathers = !wait_count && (action == CK_ACTION_MARKER || action == CK_ACTION_BARRIER);
     command->origin = (struct ck_origin){.place = ck_here(),
                                          .device = command->queue->device,
                                          .queue = command->queue->object.label.number,
                                          .action = action};
-    ck_lane_predecessors(&command->queue->lane, command->gathers, &command->clock);
+    ck_queue_order_predecessors(&command->queue->order, command->gathers, &command->clock);
     for (cl_uint i = 0; waits && i < wait_count; i++)
         follow(enqueue, waits[i]);
     command->overwrites_list =
@@ -131,7 +131,7 @@ void ck_enqueue_start_and_unlock(struct ck_enqueue *enqueue)
     CK_TELL_UNLOCKING(before_enqueue_unlocking, (enqueue));
     if (command->blocking) {
         /* Again, since another thread may have used the queue while the lock was given up. */
-        ck_lane_predecessors(&command->queue->lane, false, &command->clock);
+        ck_queue_order_predecessors(&command->queue->order, false, &command->clock);
         if (!ck_clock_is_gated(&command->clock))
             tell_order(command);
         ck_queue_flush(command->queue);
@@ -164,9 +164,9 @@ CK_LOCKED static void record_event(const struct ck_enqueue *enqueue)
 CK_LOCKED static void place(struct ck_enqueue *enqueue)
 {
     struct ck_command *command = &enqueue->command;
-    const struct ck_lane *lane = &command->queue->lane;
+    const struct ck_queue_order *order = &command->queue->order;
     command->may_be_overtaken =
-        !command->blocking && lane->in_order && lane->appended != enqueue->appended;
+        !command->blocking && order->in_order && order->appended != enqueue->appended;
     if (command->extension && command->extension->submitted)
         ck_replay_command_buffer(command);
     ck_command_place(command);

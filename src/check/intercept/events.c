@@ -22,7 +22,7 @@ static cl_int CL_API_CALL finish(cl_command_queue handle)
     struct ck_queue *queue = ck_object_live(handle, CK_KIND_QUEUE);
     bool may_return_early = queue && queue->quirks.flush_hides_commands;
     if (queue) {
-        ck_clock_join(&awaited, &queue->lane.all);
+        ck_clock_join(&awaited, &queue->order.all);
         ck_queue_flush(queue);
         CK_TELL_UNLOCKING(before_wait_unlocking, (&awaited));
     }

@@ -32,7 +32,7 @@ clferry_check_part(check_records
     text.c)
 target_link_libraries(check_records PUBLIC check_memory)
 
-clferry_check_part(check_report java.c memo.c modules.c python.c report.c symbols.c trace.c)
+clferry_check_part(check_report backtrace.c java.c memo.c modules.c python.c report.c symbols.c)
 target_include_directories(check_report SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_link_libraries(check_report PUBLIC
     check_records ${BACKTRACE_LIBRARY} ${DEMANGLER_LIBRARY} ${IBERTY_LIBRARY}

@@ -2,7 +2,7 @@
 #ifndef CK_JAVA_H
 #define CK_JAVA_H
 
-#include "check/report/trace.h"
+#include "check/report/backtrace.h"
 
 void ck_java_open(void);
 

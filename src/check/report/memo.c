@@ -5,7 +5,7 @@
  * where the next slot is. A walk therefore reads only slots of live frames, and a wrapper with
  * many callers costs one more look-up, not one for each caller. */
 #include "check/core/support/memory.h"
-#include "check/report/trace.h"
+#include "check/report/backtrace.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -13,7 +13,7 @@
 enum { FEWEST_STEPS = 1 << 9, MOST_STEPS = 1 << 14 };
 
 struct step {
-    const uintptr_t *next_slot; /* NULL where the trace ended */
+    const uintptr_t *next_slot; /* NULL where the backtrace ended */
     struct step *likely_next;
     const void *slot; /* for a first step, the frame; NULL if the step is free */
     uintptr_t return_address;
@@ -94,14 +94,14 @@ static struct memo *memo_with_room(void)
     return kept ? memo : NULL;
 }
 
-/* Returns the last step, or NULL if the trace cannot be recognised again. */
-static struct step *remember(const void *frame, const struct ck_trace *trace)
+/* Returns the last step, or NULL if the backtrace cannot be recognised again. */
+static struct step *remember(const void *frame, const struct ck_backtrace *backtrace)
 {
-    struct memo *memo = trace->has_slots ? memo_with_room() : NULL;
+    struct memo *memo = backtrace->has_slots ? memo_with_room() : NULL;
     struct step *previous = NULL;
-    for (unsigned i = 0; memo && i < trace->depth; i++) {
-        const void *slot = i == 0 ? frame : trace->slots[i];
-        uintptr_t return_address = trace->addresses[i] + 1;
+    for (unsigned i = 0; memo && i < backtrace->depth; i++) {
+        const void *slot = i == 0 ? frame : backtrace->slots[i];
+        uintptr_t return_address = backtrace->addresses[i] + 1;
         struct step *step = locate(memo, previous, slot, return_address);
         memo->used += !step->slot;
         *step = (struct step){.slot = slot, .return_address = return_address, .previous = previous};
@@ -116,10 +116,10 @@ static struct step *remember(const void *frame, const struct ck_trace *trace)
 
 __attribute__((noinline)) static const struct ck_stack *learn(const void *frame)
 {
-    struct ck_trace trace;
-    ck_trace_above(frame, &trace);
-    const struct ck_stack *stack = ck_trace_intern(&trace);
-    struct step *last = remember(frame, &trace);
+    struct ck_backtrace backtrace;
+    ck_backtrace_above(frame, &backtrace);
+    const struct ck_stack *stack = ck_backtrace_intern(&backtrace);
+    struct step *last = remember(frame, &backtrace);
     if (last)
         last->stack = stack;
     return stack;
@@ -147,9 +147,9 @@ __attribute__((noinline)) bool ck_frame_containing(uintptr_t address, struct ck_
     const void *own = __builtin_frame_address(0);
     const struct step *step = recall(own, __builtin_return_address(0), address);
     if (!step) {
-        struct ck_trace trace;
-        ck_trace_above(own, &trace);
-        remember(own, &trace);
+        struct ck_backtrace backtrace;
+        ck_backtrace_above(own, &backtrace);
+        remember(own, &backtrace);
         return ck_frame_search(address, frame);
     }
     if (address < (uintptr_t)own)

@@ -2,7 +2,7 @@
 #ifndef CK_PYTHON_H
 #define CK_PYTHON_H
 
-#include "check/report/trace.h"
+#include "check/report/backtrace.h"
 
 /* Looks for an interpreter in the process. */
 void ck_python_open(void);

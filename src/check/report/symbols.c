@@ -2,10 +2,10 @@
 
 #include "base/numbers.h"
 #include "check/core/support/memory.h"
+#include "check/report/backtrace.h"
 #include "check/report/java.h"
 #include "check/report/python.h"
 #include "check/report/table.h"
-#include "check/report/trace.h"
 
 #include <backtrace.h>
 #include <dlfcn.h>
@@ -83,8 +83,8 @@ void ck_symbols_open(void)
     ck_java_open();
     dlerror();
     /* The unwinder's first run takes a lock. */
-    struct ck_trace trace;
-    ck_trace_above(__builtin_frame_address(0), &trace);
+    struct ck_backtrace backtrace;
+    ck_backtrace_above(__builtin_frame_address(0), &backtrace);
 }
 
 void ck_symbols_after_fork(void)

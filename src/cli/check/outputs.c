@@ -1,6 +1,7 @@
 #include "check/report/notes.h"
 #include "check/report/render.h"
 #include "cli/check/run.h"
+#include "cli/launcher/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,53 +11,27 @@
 
 enum { JSON, SARIF, SUPPRESSIONS, LOG, OUTPUT_COUNT };
 
-static struct output {
-    enum fy_setting option;
-    bool created;
-    FILE *file;
-    char path[2 * PATH_MAX];
-} outputs[OUTPUT_COUNT] = {
-    {FY_CHECK_JSON}, {FY_CHECK_SARIF}, {FY_CHECK_WRITE_SUPPRESSIONS}, {FY_CHECK_LOG_FILE}};
-
+static const enum fy_setting options[OUTPUT_COUNT] = {
+    FY_CHECK_JSON, FY_CHECK_SARIF, FY_CHECK_WRITE_SUPPRESSIONS, FY_CHECK_LOG_FILE};
+static struct output outputs[OUTPUT_COUNT];
 static char rendered[CK_RENDERED_BYTES];
 
-static void empty(const struct output *output)
+static bool open_apart(size_t index, const char *pattern)
 {
-    if (output->file && is_file_of_its_own(fileno(output->file)) &&
-        ftruncate(fileno(output->file), 0) != 0)
-        cannot("empty", output->path);
-}
-
-static void discard(struct output *output)
-{
-    if (!output->file)
-        return;
-    fclose(output->file);
-    output->file = NULL;
-    if (output->created)
-        unlink(output->path);
-}
-
-static bool open_output(struct output *output, const char *pattern)
-{
-    struct ck_text path = CK_TEXT_IN(output->path);
-    bool has_pid = ck_expand_path(&path, pattern);
-    struct stat status;
-    output->created = lstat(output->path, &status) != 0;
-    output->file = fopen(output->path, "ae");
-    if (!output->file)
-        return cannot("write", output->path);
-    for (const struct output *other = outputs; other < output; other++) {
-        if (other->file && is_same_regular_file(fileno(other->file), fileno(output->file))) {
+    struct output *output = &outputs[index];
+    if (!output_open(output, pattern))
+        return false;
+    for (size_t other = 0; other < index; other++) {
+        if (output_is_same(&outputs[other], output)) {
             fprintf(stderr, "clferry: --%s and --%s both name %s\n",
-                    fy_settings[other->option].flag, fy_settings[output->option].flag,
+                    fy_settings[options[other]].flag, fy_settings[options[index]].flag,
                     CK_HARMLESS(output->path));
             return false;
         }
     }
     /* Each process writes its own log; this one only showed that it can. */
-    if (output == &outputs[LOG] && has_pid)
-        discard(output);
+    if (index == LOG && output->has_pid)
+        output_discard(output);
     return true;
 }
 
@@ -74,26 +49,26 @@ static bool can_dump(void)
 bool outputs_open(const struct run *run)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
-        const char *pattern = i == LOG ? ck_options.log_file : run->flags[outputs[i].option];
-        if (pattern && !open_output(&outputs[i], pattern))
+        const char *pattern = i == LOG ? ck_options.log_file : run->flags[options[i]];
+        if (pattern && !open_apart(i, pattern))
             return false;
     }
     if (ck_options.dump_kernel && !can_dump())
         return false;
-    empty(&outputs[LOG]);
+    output_empty(&outputs[LOG]);
     return true;
 }
 
 void outputs_discard(void)
 {
     for (size_t i = 0; i < OUTPUT_COUNT; i++)
-        discard(&outputs[i]);
+        output_discard(&outputs[i]);
 }
 
 void outputs_empty(void)
 {
-    empty(&outputs[JSON]);
-    empty(&outputs[SARIF]);
+    output_empty(&outputs[JSON]);
+    output_empty(&outputs[SARIF]);
 }
 
 static bool print(const struct ck_text *text, int descriptor)
@@ -142,7 +117,7 @@ static bool write_json(FILE *file, json_t *report)
 }
 
 /* Those that were in force come first, so a file can be read and extended by one run. */
-static bool write_suppressions(FILE *file, const struct run *run)
+static void write_suppressions(FILE *file, const struct run *run)
 {
     const char *earlier = run->suppressions.text ? run->suppressions.text : CK_SUPPRESSIONS_HEAD;
     fprintf(file, "%s%s", earlier, earlier[strlen(earlier) - 1] == '\n' ? "" : "\n");
@@ -158,7 +133,6 @@ static bool write_suppressions(FILE *file, const struct run *run)
                 block.bytes);
     }
     json_decref(written);
-    return !ferror(file);
 }
 
 static bool write_output(size_t index, const struct run *run)
@@ -168,13 +142,12 @@ static bool write_output(size_t index, const struct run *run)
     if (index == JSON || index == SARIF) {
         written = write_json(file, index == JSON ? json_report(run) : sarif_report(run));
     } else if (index == SUPPRESSIONS) {
-        empty(&outputs[index]);
-        written = write_suppressions(file, run);
+        output_empty(&outputs[index]);
+        write_suppressions(file, run);
     } else {
         print_closing_line(run, fileno(file));
     }
-    outputs[index].file = NULL;
-    return (fclose(file) == 0 && written) || cannot("write", outputs[index].path);
+    return output_close(&outputs[index]) && (written || cannot("write", outputs[index].path));
 }
 
 bool outputs_write(struct run *run)

@@ -29,20 +29,6 @@ bool join_path(char path[PATH_MAX], const char *directory, const char *name)
     return cannot("use", directory);
 }
 
-bool is_same_regular_file(int one, int other)
-{
-    struct stat a;
-    struct stat b;
-    return fstat(one, &a) == 0 && fstat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-bool is_file_of_its_own(int file)
-{
-    return is_same_regular_file(file, file) && !is_same_regular_file(file, STDOUT_FILENO) &&
-           !is_same_regular_file(file, STDERR_FILENO);
-}
-
 bool directory_make(char directory[PATH_MAX])
 {
     /* A program that needs no temporary directory must run where there is none. */

@@ -12,9 +12,6 @@
 /* Prints "clferry: cannot VERB PATH: " and errno's text. Returns false. */
 bool cannot(const char *verb, const char *path);
 bool join_path(char path[PATH_MAX], const char *directory, const char *name);
-bool is_same_regular_file(int one, int other);
-/* Whether it may be emptied. What /dev/stdout leads to also holds the program's output. */
-bool is_file_of_its_own(int file);
 
 /* A private directory for the run. Its name is empty after a failure. */
 bool directory_make(char directory[PATH_MAX]);

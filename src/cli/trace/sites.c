@@ -2,9 +2,9 @@
 #include "cli/trace/run.h"
 
 #include "base/numbers.h"
+#include "check/report/backtrace.h"
 #include "check/report/render.h"
 #include "check/report/symbols.h"
-#include "check/report/trace.h"
 
 /* Stacks are numbered from 1, and a process has room for fewer. */
 enum { MOST_SITES = 1 << 20 };

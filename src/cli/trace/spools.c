@@ -11,14 +11,14 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-/* Commands that overlap on a queue take further tracks, its lanes. No thread has so high an id. */
-enum { LANES = 16, FIRST_QUEUE_TRACK = 5000000 };
+/* Commands that overlap on a queue take further tracks. No thread has so high an id. */
+enum { TRACKS_A_QUEUE = 16, FIRST_QUEUE_TRACK = 5000000 };
 
 struct queue {
     char *device, *identity;
     bool is_in_order, has_clock;
     int64_t clock_offset; /* the host's time less the device's */
-    uint64_t lane_ends[LANES];
+    uint64_t track_ends[TRACKS_A_QUEUE];
 };
 
 struct open_call {
@@ -117,23 +117,24 @@ static void set_clock(struct queue *queue, const struct tr_command *command)
     queue->has_clock = true;
 }
 
-static void place_on_lane(struct process *process, uint32_t number, struct event *event)
+static void place_on_track(struct process *process, uint32_t number, struct event *event)
 {
     struct queue *queue = &process->queues[number - 1];
-    size_t lane = 0;
-    while (!queue->is_in_order && lane < LANES - 1 && queue->lane_ends[lane] > event->begin_ns)
-        lane++;
-    event->track.thread = FIRST_QUEUE_TRACK + (uint64_t)number * LANES + lane;
-    if (!queue->lane_ends[lane]) {
+    size_t track = 0;
+    while (!queue->is_in_order && track < TRACKS_A_QUEUE - 1 &&
+           queue->track_ends[track] > event->begin_ns)
+        track++;
+    event->track.thread = FIRST_QUEUE_TRACK + (uint64_t)number * TRACKS_A_QUEUE + track;
+    if (!queue->track_ends[track]) {
         struct ck_text text = CK_TEXT_IN((char[512]){0});
-        ck_text_print(&text, "queue %" PRIu32 "%s: %s", number, lane ? ", overlapping" : "",
+        ck_text_print(&text, "queue %" PRIu32 "%s: %s", number, track ? ", overlapping" : "",
                       queue->device);
         chrome_name_track(process->out, event->track, text.bytes);
     }
     /* A viewer drops slices that overlap in part. */
-    event->begin_ns = fy_max(event->begin_ns, queue->lane_ends[lane]);
+    event->begin_ns = fy_max(event->begin_ns, queue->track_ends[track]);
     event->end_ns = fy_max(event->end_ns, event->begin_ns);
-    queue->lane_ends[lane] = event->end_ns;
+    queue->track_ends[track] = event->end_ns;
 }
 
 static bool take_command(struct process *process, const struct tr_command *command)
@@ -153,9 +154,9 @@ static bool take_command(struct process *process, const struct tr_command *comma
     event.end_ns = command->end + (uint64_t)queue->clock_offset;
     event.kernel = command->kernel ? process->kernels[command->kernel - 1] : NULL;
     event.device = queue->identity;
-    event.turn_ns = fy_max(command->call.begin_ns, queue->lane_ends[0]);
+    event.turn_ns = fy_max(command->call.begin_ns, queue->track_ends[0]);
     totals_add_command(process->totals, &event);
-    place_on_lane(process, command->queue, &event);
+    place_on_track(process, command->queue, &event);
     chrome_command(process->out, &event);
     return true;
 }

@@ -20,7 +20,7 @@ struct node {
 
 struct program {
     struct random random;
-    struct ck_lane lanes[QUEUES];
+    struct ck_queue_order orders[QUEUES];
     struct node nodes[NODES];
     int count;
 };
@@ -59,22 +59,22 @@ static void enqueue(struct program *program, enum kind kind)
     struct node *node = &program->nodes[program->count];
     *node =
         (struct node){kind, (int)random_below(&program->random, QUEUES), .reminder.run = remind};
-    struct ck_lane *lane = &program->lanes[node->queue];
+    struct ck_queue_order *order = &program->orders[node->queue];
     size_t waits =
         program->count && random_below(&program->random, 2) ? random_below(&program->random, 4) : 0;
     bool gathers = kind != PLAIN && waits == 0;
     for (int i = 0; i < program->count; i++) {
         const struct node *earlier = &program->nodes[i];
         node->after[i] = earlier->queue == node->queue &&
-                         (lane->in_order || gathers || earlier->kind == BARRIER);
+                         (order->in_order || gathers || earlier->kind == BARRIER);
     }
-    ck_lane_predecessors(lane, gathers, &node->clock);
+    ck_queue_order_predecessors(order, gathers, &node->clock);
     while (waits--) {
         size_t awaited = random_below(&program->random, (size_t)program->count);
         node->after[awaited] = true;
         ck_clock_join(&node->clock, &program->nodes[awaited].clock);
     }
-    node->moment = ck_lane_append(lane, kind == BARRIER, &node->clock);
+    node->moment = ck_queue_order_append(order, kind == BARRIER, &node->clock);
     ck_remind(&node->reminder, node->moment);
     node->is_waiting = ck_clock_is_gated(&node->clock);
     if (node->is_waiting)
@@ -135,7 +135,7 @@ static void finish(struct program *program, int queue)
         if (program->nodes[i].queue == queue)
             mark_waited_for(program, i);
     }
-    ck_learn(&program->lanes[queue].all, CK_WAITED);
+    ck_learn(&program->orders[queue].all, CK_WAITED);
 }
 
 static void compare(const struct program *program, int index)
@@ -170,7 +170,7 @@ static void end_program(struct program *program)
     for (int i = 0; i < program->count; i++)
         ck_clock_free(&program->nodes[i].clock);
     for (int i = 0; i < QUEUES; i++)
-        ck_lane_free(&program->lanes[i]);
+        ck_queue_order_free(&program->orders[i]);
 }
 
 static void clocks_agree_with_a_graph_search(void **state)
@@ -180,7 +180,7 @@ static void clocks_agree_with_a_graph_search(void **state)
     for (uint64_t seed = 0; seed < PROGRAMS; seed++) {
         program = (struct program){.random = random_start(seed)};
         for (int i = 0; i < QUEUES; i++)
-            program.lanes[i].in_order = random_below(&program.random, 2);
+            program.orders[i].in_order = random_below(&program.random, 2);
         enqueue(&program, PLAIN);
         while (program.count < NODES) {
             size_t choice = random_below(&program.random, 24);
@@ -203,9 +203,9 @@ static void clocks_agree_with_a_graph_search(void **state)
 static void what_only_the_checker_saw_orders_nothing(void **state)
 {
     (void)state;
-    struct ck_lane lane = {0};
+    struct ck_queue_order order = {0};
     struct ck_clock clock = {0};
-    struct ck_moment moment = ck_lane_append(&lane, false, &clock);
+    struct ck_moment moment = ck_queue_order_append(&order, false, &clock);
     ck_learn(&clock, CK_ENDED);
     assert_true(ck_seen(moment, CK_ENDED));
     assert_false(ck_precedes(moment, &(struct ck_clock){0}));
@@ -213,21 +213,21 @@ static void what_only_the_checker_saw_orders_nothing(void **state)
     assert_true(ck_precedes(moment, &(struct ck_clock){0}));
     assert_false(ck_seen(moment, CK_WAITED));
     ck_clock_free(&clock);
-    ck_lane_free(&lane);
+    ck_queue_order_free(&order);
 }
 
 static void a_program_that_never_waits_stays_within_the_limit(void **state)
 {
     (void)state;
-    struct ck_lane lane = {0};
+    struct ck_queue_order order = {0};
     for (int i = 0; i < 20 * CK_MAX_CHAINS; i++) {
         assert_int_equal(ck_history_dropped, i > CK_MAX_CHAINS);
         struct ck_clock clock = {0};
-        assert_in_range(ck_lane_append(&lane, false, &clock).chain, 1, CK_MAX_CHAINS);
+        assert_in_range(ck_queue_order_append(&order, false, &clock).chain, 1, CK_MAX_CHAINS);
         ck_clock_free(&clock);
     }
-    assert_in_range(lane.all.count, 1, CK_MAX_CHAINS);
-    ck_lane_free(&lane);
+    assert_in_range(order.all.count, 1, CK_MAX_CHAINS);
+    ck_queue_order_free(&order);
 }
 
 int main(void)

@@ -1,8 +1,8 @@
 /* A stack that is recognised must be the one that unwinding would give. */
 #include "base/numbers.h"
+#include "check/report/backtrace.h"
 #include "check/report/table.h"
 #include "check/report/text.h"
-#include "check/report/trace.h"
 
 #include <alloca.h>
 #include <pthread.h>
@@ -22,9 +22,9 @@ static _Thread_local unsigned mismatches;
 static const struct ck_stack *intercepted(void)
 {
     const struct ck_stack *recognised = CK_STACK_HERE();
-    struct ck_trace trace;
-    ck_trace_above(__builtin_frame_address(0), &trace);
-    mismatches += recognised != ck_trace_intern(&trace);
+    struct ck_backtrace backtrace;
+    ck_backtrace_above(__builtin_frame_address(0), &backtrace);
+    mismatches += recognised != ck_backtrace_intern(&backtrace);
     return recognised;
 }
 

@@ -27,12 +27,12 @@ struct ck_use *ck_command_use(struct ck_command *command, struct ck_use use)
     return &command->uses[command->use_count++];
 }
 
-void ck_command_place_in(struct ck_command *command, struct ck_lane *lane)
+void ck_command_place_in(struct ck_command *command, struct ck_queue_order *order)
 {
     /* Again, since another thread may have used the queue meanwhile. */
-    ck_lane_predecessors(lane, command->gathers, &command->clock);
+    ck_queue_order_predecessors(order, command->gathers, &command->clock);
     bool is_barrier = command->origin.action == CK_ACTION_BARRIER;
-    command->origin.moment = ck_lane_append(lane, is_barrier, &command->clock);
+    command->origin.moment = ck_queue_order_append(order, is_barrier, &command->clock);
     for (unsigned kind = CK_USM_HOST; kind < CK_USM_KINDS; kind++) {
         if (command->reaches_all[kind])
             ck_usm_reachers[kind] =
@@ -46,7 +46,7 @@ void ck_command_place(struct ck_command *command)
     if (command->blocking) {
         ck_learn(&command->clock, CK_WAITED);
     } else {
-        ck_command_place_in(command, &queue->lane);
+        ck_command_place_in(command, &queue->order);
         queue->enqueued++;
     }
     if (command->origin.action == CK_ACTION_MAP && command->use_count)

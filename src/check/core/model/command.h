@@ -71,7 +71,7 @@ CK_LOCKED void ck_command_launch(struct ck_command *command, struct ck_kernel *k
 
 /* The driver has accepted it. A blocking one has ended, and gets no moment. */
 CK_LOCKED void ck_command_place(struct ck_command *command);
-CK_LOCKED void ck_command_place_in(struct ck_command *command, struct ck_lane *lane);
+CK_LOCKED void ck_command_place_in(struct ck_command *command, struct ck_queue_order *order);
 /* Nothing holds it back, and the rules have seen it. */
 CK_LOCKED void ck_command_admit(struct ck_command *command);
 /* Moves it to ck_parked_commands, which leaves `command` empty. */

@@ -7,7 +7,7 @@
 
 struct chain {
     uint64_t tail, seen[CK_WAITED + 1];
-    const struct ck_lane *lane;
+    const struct ck_queue_order *order;
     bool in_use;
     uint32_t next_free;
     TAILQ_HEAD(reminders, ck_reminder) reminders; /* in order of tick */
@@ -168,7 +168,7 @@ bool ck_clock_seen(const struct ck_clock *clock, enum ck_evidence evidence)
     return true;
 }
 
-CK_LOCKED static struct ck_moment start_chain(const struct ck_lane *lane)
+CK_LOCKED static struct ck_moment start_chain(const struct ck_queue_order *order)
 {
     uint32_t index = first_free;
     if (index) {
@@ -179,15 +179,16 @@ CK_LOCKED static struct ck_moment start_chain(const struct ck_lane *lane)
         chains[index] = CK_NEW(struct chain);
         TAILQ_INIT(&chains[index]->reminders);
     }
-    chains[index]->lane = lane;
+    chains[index]->order = order;
     chains[index]->in_use = true;
     chains_in_use++;
     return (struct ck_moment){index, ++chains[index]->tail};
 }
 
-void ck_lane_predecessors(const struct ck_lane *lane, bool gathers, struct ck_clock *clock)
+void ck_queue_order_predecessors(const struct ck_queue_order *order, bool gathers,
+                                 struct ck_clock *clock)
 {
-    ck_clock_join(clock, gathers || lane->in_order ? &lane->all : &lane->barrier);
+    ck_clock_join(clock, gathers || order->in_order ? &order->all : &order->barrier);
 }
 
 CK_LOCKED static void stay_within_limits(void)
@@ -201,33 +202,34 @@ CK_LOCKED static void stay_within_limits(void)
     }
 }
 
-CK_LOCKED static struct ck_moment next_moment(const struct ck_lane *lane,
+CK_LOCKED static struct ck_moment next_moment(const struct ck_queue_order *order,
                                               const struct ck_clock *clock)
 {
     for (uint32_t i = 0; i < clock->count; i++) {
         struct chain *chain = chains[clock->at[i].chain];
-        if (chain->in_use && chain->lane == lane && chain->tail == clock->at[i].tick)
+        if (chain->in_use && chain->order == order && chain->tail == clock->at[i].tick)
             return (struct ck_moment){clock->at[i].chain, ++chain->tail};
     }
-    return start_chain(lane);
+    return start_chain(order);
 }
 
-struct ck_moment ck_lane_append(struct ck_lane *lane, bool is_barrier, struct ck_clock *clock)
+struct ck_moment ck_queue_order_append(struct ck_queue_order *order, bool is_barrier,
+                                       struct ck_clock *clock)
 {
     stay_within_limits();
-    lane->appended++;
-    struct ck_moment moment = next_moment(lane, clock);
+    order->appended++;
+    struct ck_moment moment = next_moment(order, clock);
     ck_clock_add(clock, moment);
-    ck_clock_join(&lane->all, clock);
+    ck_clock_join(&order->all, clock);
     if (is_barrier)
-        ck_clock_join(&lane->barrier, clock);
+        ck_clock_join(&order->barrier, clock);
     return moment;
 }
 
-void ck_lane_free(struct ck_lane *lane)
+void ck_queue_order_free(struct ck_queue_order *order)
 {
-    ck_clock_free(&lane->barrier);
-    ck_clock_free(&lane->all);
+    ck_clock_free(&order->barrier);
+    ck_clock_free(&order->all);
 }
 
 void ck_remind(struct ck_reminder *reminder, struct ck_moment moment)

@@ -61,7 +61,7 @@ static inline bool ck_clock_is_gated(const struct ck_clock *clock)
 }
 
 /* The order within one queue. */
-struct ck_lane {
+struct ck_queue_order {
     bool in_order;
     struct ck_clock barrier; /* what every later command follows */
     struct ck_clock all;
@@ -70,12 +70,12 @@ struct ck_lane {
 
 /* Adds what a new command follows because of its queue. `gathers`: it is a marker or a barrier
  * with an empty wait list. */
-CK_LOCKED void ck_lane_predecessors(const struct ck_lane *lane, bool gathers,
-                                    struct ck_clock *clock);
+CK_LOCKED void ck_queue_order_predecessors(const struct ck_queue_order *order, bool gathers,
+                                           struct ck_clock *clock);
 /* Gives a command its moment, and adds that to its clock. */
-CK_LOCKED struct ck_moment ck_lane_append(struct ck_lane *lane, bool is_barrier,
-                                          struct ck_clock *clock);
-CK_LOCKED void ck_lane_free(struct ck_lane *lane);
+CK_LOCKED struct ck_moment ck_queue_order_append(struct ck_queue_order *order, bool is_barrier,
+                                                 struct ck_clock *clock);
+CK_LOCKED void ck_queue_order_free(struct ck_queue_order *order);
 
 /* Runs once the program has polled or waited for a moment. */
 struct ck_reminder {

@@ -8,7 +8,7 @@ static void queue_died(struct ck_object *object)
 
 CK_LOCKED static void finalise_queue(struct ck_object *object)
 {
-    ck_lane_free(&((struct ck_queue *)object)->lane);
+    ck_queue_order_free(&((struct ck_queue *)object)->order);
 }
 
 CK_LOCKED static void forget_event_clock(struct ck_object *object)

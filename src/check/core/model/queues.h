@@ -36,8 +36,9 @@ struct ck_context {
 
 struct ck_queue {
     struct ck_object object;
-    struct ck_lane lane;
-    struct ck_lane replay_lane; /* for the commands of a command buffer, while it is submitted */
+    struct ck_queue_order order;
+    struct ck_queue_order
+        replay_order; /* for the commands of a command buffer, while it is submitted */
     const void *device;
     struct fy_quirks quirks;
     bool system_svm;

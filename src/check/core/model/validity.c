@@ -38,7 +38,7 @@ CK_LOCKED static void check_object(const struct ck_object *object)
     if (object->class->kind == CK_KIND_MEMORY)
         check_memory((const struct ck_memory *)object);
     else if (object->class->kind == CK_KIND_QUEUE)
-        ck_clock_check(&((const struct ck_queue *)object)->lane.all);
+        ck_clock_check(&((const struct ck_queue *)object)->order.all);
     else if (object->class->kind == CK_KIND_EVENT)
         ck_clock_check(&((const struct ck_event *)object)->clock);
 }

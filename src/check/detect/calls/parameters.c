@@ -4,10 +4,11 @@
 #include "check/core/support/bytes.h"
 #include "check/core/support/peek.h"
 #include "check/report/text.h"
+#include "check/source/tokens.h"
 
 #include <inttypes.h>
 
-#define BLAMES(code, names) [-(code)] = " " names " "
+#define BLAMES(code, names) [-(code)] = (names)
 #define OBJECTS "buffer image memobj src_buffer dst_buffer src_image dst_image"
 
 /* By their names in layer/calls.def. */
@@ -60,17 +61,6 @@ struct parameter {
     uintptr_t value;
 };
 
-/* `list` has a space on either side of each name. */
-static bool is_among(const char *name, const char *list)
-{
-    size_t size = strlen(name);
-    for (const char *at = list; (at = strstr(at, name)); at += size) {
-        if (at[-1] == ' ' && at[size] == ' ')
-            return true;
-    }
-    return false;
-}
-
 static const char *name_in_specification(const char *name, bool is_query)
 {
     static const char *const names[][2] = {{"queue", "command_queue"},
@@ -105,12 +95,12 @@ static void add_value(struct ck_text *text, const struct parameter *parameter, s
     if (add_sizes(text, parameter->value, count))
         return;
     if (!count && (strstr(name, "size") || strstr(name, "offset") || strstr(name, "num_") ||
-                   is_among(name, " count wait_count work_dim arg_index arg_indx execution_status "
-                                  "image_width image_height image_depth ")))
+                   kf_listed(name, "count wait_count work_dim arg_index arg_indx execution_status "
+                                   "image_width image_height image_depth")))
         ck_text_print(text, "%" PRIdPTR, (intptr_t)parameter->value);
     else if (!parameter->value)
         ck_text_print(text, strstr(name, "flags") ? "0" : "NULL");
-    else if (is_among(name, " kernel_name options "))
+    else if (kf_listed(name, "kernel_name options"))
         ck_text_print(text, "\"%.80s\"", (const char *)ck_pointer(parameter->value));
     else
         ck_text_print(text, "0x%" PRIxPTR, parameter->value);
@@ -133,7 +123,7 @@ struct ck_phrase ck_blamed_parameters(cl_int status, const struct ck_parameters 
         next += size;
         is_query |= strcmp(parameter.name, "name") == 0;
         dimensions = strcmp(parameter.name, "work_dim") == 0 ? parameter.value : dimensions;
-        if (!is_among(parameter.name, list))
+        if (!kf_listed(parameter.name, list))
             continue;
         ck_text_print(&text, "%s%s = ", text.size ? ", " : " for ",
                       name_in_specification(parameter.name, is_query));

@@ -167,11 +167,11 @@ CK_LOCKED static void before_enqueue_unlocking(struct ck_enqueue *enqueue)
 
 /* The driver may have the two threads' commands in the other order, so the end of this one does not
  * show that the other has left the host's memory alone. Only that of one after both does. */
-CK_LOCKED static void pause_until_after_both(struct ck_lane *lane)
+CK_LOCKED static void pause_until_after_both(struct ck_queue_order *order)
 {
     struct ck_clock after_both = {0};
-    ck_lane_predecessors(lane, true, &after_both);
-    ck_pause_watching(ck_lane_append(lane, false, &after_both));
+    ck_queue_order_predecessors(order, true, &after_both);
+    ck_pause_watching(ck_queue_order_append(order, false, &after_both));
     ck_clock_free(&after_both);
 }
 
@@ -184,7 +184,7 @@ CK_LOCKED static void command_placed(struct ck_command *command)
     if (command->touches_unknown)
         ck_pause_watching(command->origin.moment);
     if (command->may_be_overtaken && ck_is_watching())
-        pause_until_after_both(&command->queue->lane);
+        pause_until_after_both(&command->queue->order);
 }
 
 CK_LOCKED static void command_ungated(struct ck_command *command)

@@ -1,6 +1,6 @@
 /* The inside of a stack, and the unwinding that finds it. */
-#ifndef CK_TRACE_H
-#define CK_TRACE_H
+#ifndef CK_BACKTRACE_H
+#define CK_BACKTRACE_H
 
 #include "check/report/modules.h"
 #include "check/report/stack.h"
@@ -18,7 +18,7 @@ struct ck_stack {
 };
 
 /* Frames as the unwinder found them, innermost first. */
-struct ck_trace {
+struct ck_backtrace {
     unsigned depth;
     bool has_slots; /* no signal frame intervenes, and each return address was found in memory */
     uintptr_t addresses[CK_MAX_DEPTH];
@@ -26,8 +26,8 @@ struct ck_trace {
 };
 
 /* Begins with the caller of the function that `frame` belongs to. */
-void ck_trace_above(const void *frame, struct ck_trace *trace);
-const struct ck_stack *ck_trace_intern(const struct ck_trace *trace);
+void ck_backtrace_above(const void *frame, struct ck_backtrace *backtrace);
+const struct ck_stack *ck_backtrace_intern(const struct ck_backtrace *backtrace);
 
 /* Puts the thread's Python frames in place of the interpreter's, which are the same for any line.
  */
@@ -41,7 +41,7 @@ static inline const struct ck_stack *ck_stack_completed(const struct ck_stack *n
     return native->before_python ? ck_stack_in_python(native) : native;
 }
 
-/* ck_frame_containing, for stacks that a trace does not cover. */
+/* ck_frame_containing, for stacks that a backtrace does not cover. */
 bool ck_frame_search(uintptr_t address, struct ck_frame *frame);
 
 #endif

@@ -1,4 +1,4 @@
-#include "check/report/trace.h"
+#include "check/report/backtrace.h"
 
 #include "base/numbers.h"
 #include "check/report/java.h"
@@ -17,8 +17,8 @@ enum { MOST_BEFORE_PYTHON = 32, MOST_IN_PYTHON = 16, MOST_IN_JAVA = 16 };
 enum { LONGEST_LINE = 4200 };
 
 struct walk {
-    struct ck_trace *trace;
-    uintptr_t above; /* the trace begins above this address, or if it is 0, at a signal */
+    struct ck_backtrace *backtrace;
+    uintptr_t above; /* the backtrace begins above this address, or if it is 0, at a signal */
 };
 
 struct frame_search {
@@ -27,7 +27,7 @@ struct frame_search {
     bool found;
 };
 
-static struct ck_table by_trace, by_calls, kernel_lines;
+static struct ck_table by_backtrace, by_calls, kernel_lines;
 static atomic_uint next_number = 1;
 static struct ck_stack empty;
 
@@ -45,24 +45,24 @@ return_slot(struct _Unwind_Context *context)
 static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
 {
     const struct walk *walk = data;
-    struct ck_trace *trace = walk->trace;
+    struct ck_backtrace *backtrace = walk->backtrace;
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
     bool begun =
-        trace->depth > 0 || (walk->above ? _Unwind_GetCFA(context) > walk->above : interrupted);
+        backtrace->depth > 0 || (walk->above ? _Unwind_GetCFA(context) > walk->above : interrupted);
     if (!address || !begun)
         return _URC_NO_REASON;
-    trace->addresses[trace->depth] = interrupted ? address : address - 1;
-    trace->slots[trace->depth] = return_slot(context);
-    trace->has_slots &= trace->slots[trace->depth] != NULL;
-    return ++trace->depth < CK_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
+    backtrace->addresses[backtrace->depth] = interrupted ? address : address - 1;
+    backtrace->slots[backtrace->depth] = return_slot(context);
+    backtrace->has_slots &= backtrace->slots[backtrace->depth] != NULL;
+    return ++backtrace->depth < CK_MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-void ck_trace_above(const void *frame, struct ck_trace *trace)
+void ck_backtrace_above(const void *frame, struct ck_backtrace *backtrace)
 {
-    trace->depth = 0;
-    trace->has_slots = true;
-    _Unwind_Backtrace(add_frame, &(struct walk){trace, (uintptr_t)frame});
+    backtrace->depth = 0;
+    backtrace->has_slots = true;
+    _Unwind_Backtrace(add_frame, &(struct walk){backtrace, (uintptr_t)frame});
 }
 
 /* A stack that begins in the interpreter keeps a few calls, which may be an embedding program's. */
@@ -95,16 +95,16 @@ static struct ck_stack *intern_calls(const struct ck_call *calls, unsigned depth
     return ck_table_add(&by_calls, hash, stack);
 }
 
-static struct ck_stack *intern_new(const struct ck_trace *trace)
+static struct ck_stack *intern_new(const struct ck_backtrace *backtrace)
 {
     struct ck_call calls[CK_MAX_DEPTH] = {0};
     unsigned depth = 0;
     int program_errno = errno;
-    for (unsigned i = 0; i < trace->depth; i++) {
-        const struct ck_module *module = ck_module_at(trace->addresses[i]);
+    for (unsigned i = 0; i < backtrace->depth; i++) {
+        const struct ck_module *module = ck_module_at(backtrace->addresses[i]);
         if (!module || !module->hidden)
             calls[depth++] =
-                (struct ck_call){module, trace->addresses[i] - (module ? module->bias : 0)};
+                (struct ck_call){module, backtrace->addresses[i] - (module ? module->bias : 0)};
     }
     errno = program_errno;
     struct ck_stack *stack = intern_calls(calls, depth);
@@ -113,14 +113,15 @@ static struct ck_stack *intern_new(const struct ck_trace *trace)
     return stack ? stack : &empty;
 }
 
-const struct ck_stack *ck_trace_intern(const struct ck_trace *trace)
+const struct ck_stack *ck_backtrace_intern(const struct ck_backtrace *backtrace)
 {
-    uint64_t hash = ck_hash(0, trace->addresses, trace->depth * sizeof *trace->addresses);
-    struct ck_stack *stack = ck_table_find(&by_trace, hash);
+    uint64_t hash =
+        ck_hash(0, backtrace->addresses, backtrace->depth * sizeof *backtrace->addresses);
+    struct ck_stack *stack = ck_table_find(&by_backtrace, hash);
     if (stack)
         return stack;
-    stack = intern_new(trace);
-    return ck_pool_is_half_spent() ? stack : ck_table_add(&by_trace, hash, stack);
+    stack = intern_new(backtrace);
+    return ck_pool_is_half_spent() ? stack : ck_table_add(&by_backtrace, hash, stack);
 }
 
 const struct ck_stack *ck_stack_in_python(const struct ck_stack *native)
@@ -182,20 +183,20 @@ const struct ck_stack *ck_stack_in_kernel(const struct ck_kernel_frame *frames, 
 
 __attribute__((noinline)) const struct ck_stack *ck_stack_unwound(void)
 {
-    struct ck_trace trace;
-    ck_trace_above(__builtin_frame_address(0), &trace);
-    return ck_stack_completed(ck_trace_intern(&trace));
+    struct ck_backtrace backtrace;
+    ck_backtrace_above(__builtin_frame_address(0), &backtrace);
+    return ck_stack_completed(ck_backtrace_intern(&backtrace));
 }
 
 /* The unwinder reads the same context from the innermost signal frame. */
 const struct ck_stack *ck_stack_interrupted(const void *context, bool after)
 {
     (void)context;
-    struct ck_trace trace;
-    ck_trace_above(NULL, &trace);
-    if (after && trace.depth > 0)
-        trace.addresses[0]--;
-    return ck_stack_completed(ck_trace_intern(&trace));
+    struct ck_backtrace backtrace;
+    ck_backtrace_above(NULL, &backtrace);
+    if (after && backtrace.depth > 0)
+        backtrace.addresses[0]--;
+    return ck_stack_completed(ck_backtrace_intern(&backtrace));
 }
 
 const char *ck_stack_module(const struct ck_stack *stack, unsigned frame)
