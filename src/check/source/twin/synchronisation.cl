@@ -89,7 +89,7 @@ _CK_INLINE void _ck_pass_wait(_ck_state *state)
 
 /* Votes take turns with two pairs of words, since a slow work-item may still be reading the last.
  * The fifth takes the stores that do not count. */
-_CK_INLINE uint _ck_vote(_ck_state *state, bool choice, uint site)
+_CK_INLINE uint _ck_vote(_ck_state *state, uint choice, uint site)
 {
     volatile __local uint *words = state->ballots;
     uint id = _ck_id_of(state->in_local.x, state->in_local.z), pair = state->ballot ^= 2;

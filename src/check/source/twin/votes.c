@@ -6,6 +6,8 @@
  * Where it cannot be told at which point they join, the twin has no votes at all. */
 #include "check/source/twin/rewriter.h"
 
+#include <inttypes.h>
+
 enum { CONTINUES = 1, BREAKS = 2, RETURNS = 4 };
 
 /* A loop or a switch, with the variables that hold the splits which end with it. */
@@ -141,6 +143,43 @@ static void vote_on_loop(struct kf_rewriter *r, const struct kf_node *node, stru
         KF_TEXT(r, "%s _ck_c &= _CK_MAY_GO_ON(%s); %s *= _ck_c;", text, r->split, loop->split));
 }
 
+/* An expression that numbers the way on which _ck_v enters a switch. Labels with no barrier and no
+ * break between them are one way. NULL if it is only in some runs that two are. */
+static const char *way_into(struct kf_rewriter *r, const struct kf_node *body)
+{
+    const char *cases = "";
+    unsigned way = 1;
+    unsigned default_way = 0;
+    bool parts = false;
+    bool may_part = false;
+    for (const struct kf_node *inner = body->a; inner; inner = inner->next) {
+        if (inner->form != KF_S_CASE) {
+            parts |= final_jump(inner) || kf_sure_wait(r, inner);
+            may_part |= jumps_out_of(inner) || kf_waits(r, inner);
+            continue;
+        }
+        if ((may_part && !parts) || (inner->a && inner->a->form != KF_E_NUMBER))
+            return NULL;
+        way += parts;
+        parts = may_part = false;
+        if (inner->a)
+            cases = KF_TEXT(r, "%s_ck_v == (__typeof__(+_ck_v))%" PRIu64 "ul ? %uu : ", cases,
+                            (uint64_t)inner->a->number.value, way);
+        else
+            default_way = way;
+    }
+    return KF_TEXT(r, "%s%uu", cases, default_way);
+}
+
+static void vote_on_switch(struct kf_rewriter *r, const struct kf_node *node, const char *split)
+{
+    const char *way = node->b->form == KF_S_BLOCK ? way_into(r, node->b) : NULL;
+    r->cannot_vote |= !way;
+    if (way)
+        kf_after_value(r, node->a,
+                       KF_TEXT(r, "uint _ck_c = %s; %s = %s;", way, split, vote(r, node->a)));
+}
+
 static const char *rejoining(struct kf_rewriter *r, const struct kf_loop *loop)
 {
     return KF_TEXT(r, "%s = %s = 0;", loop->split, loop->round_split);
@@ -170,11 +209,14 @@ void kf_walk_loop_body(struct kf_rewriter *r, const struct kf_node *node)
     bool waited_later = r->waits_later;
     struct kf_loop loop = {node->form == KF_S_SWITCH, may_vote(r) && kf_waits(r, node),
                            .outer = r->loop};
-    if (may_vote(r) && (loop.is_switch ? varies(r, node->a) : !loop.waits))
-        r->cannot_vote |= loop.waits || skipping_jumps(r, node);
+    bool is_varying_switch = may_vote(r) && loop.is_switch && varies(r, node->a);
+    if (is_varying_switch || (may_vote(r) && !loop.is_switch && !loop.waits))
+        r->cannot_vote |= skipping_jumps(r, node) != 0;
     if (loop.waits) {
         loop.split = kf_word(r);
         loop.round_split = kf_word(r);
+        if (is_varying_switch)
+            vote_on_switch(r, node, loop.split);
         r->split = KF_TEXT(r, "%s | %s", outer, loop.split);
         r->waits_later = true;
     }
