@@ -39,7 +39,7 @@ static void access_element(const struct call *call, struct kf_value pointer, uns
 
 static void access_range(const struct call *call, struct kf_value pointer, unsigned access)
 {
-    pointer.traits &= KF_DEPENDENCES;
+    pointer.traits &= KF_OF_PARTS;
     access_element(call, pointer, access);
 }
 

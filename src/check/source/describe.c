@@ -50,6 +50,7 @@ static void run_kernel(void *context)
             arguments[i].roots = root < KF_MOST_ROOTS ? (kf_roots)1 << root++ : KF_STATICS;
         } else {
             kf_fill_from_outside(flow, type);
+            arguments[i].traits |= KF_SHIFTED;
             arguments[i].term = kf_term_argument(flow->terms, i, type);
         }
     }
@@ -92,6 +93,7 @@ static void describe_accesses(struct ck_param_facts *param, const struct kf_flow
     param->writes = certainty(param->when[CK_WRITING], param->writes_unseen);
     param->by_global_id =
         (param->reads || param->writes) && param->type_bytes && !(root & found->not_by_id);
+    param->is_shifted = !(root & found->not_shifted);
     param->by_parts = root & found->by_parts;
     param->plain_access = root & found->plain;
     param->atomics = found->atomics[bit];

@@ -49,7 +49,7 @@ static struct kf_place part_of(struct kf_flow *flow, struct kf_place whole,
     if (whole.kind == KF_WHOLE)
         whole.kind = KF_PART;
     if (whole.kind == KF_TEMPORARY)
-        whole.address = (struct kf_value){whole.type, whole.address.traits & KF_DEPENDENCES};
+        whole.address = (struct kf_value){whole.type, whole.address.traits & KF_OF_PARTS};
     if (whole.kind == KF_MEMORY && type->kind == KF_UNKNOWN_TYPE)
         kf_escape(flow, whole.address);
     return whole;
@@ -297,7 +297,7 @@ static struct kf_value from_place(struct kf_flow *flow, const struct kf_node *no
     /* From a part of an element, a whole element's worth would reach into the next. */
     if (place.kind == KF_MEMORY && place.address.type->kind == KF_POINTER &&
         place.address.type->target != place.type)
-        place.address.traits &= KF_DEPENDENCES;
+        place.address.traits &= KF_OF_PARTS;
     return kf_address(flow, &place);
 }
 

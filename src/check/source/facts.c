@@ -112,6 +112,7 @@ static void merge_param(struct kf_terms *terms, struct ck_param_facts *a,
         a->when[kind] = kf_either(terms, KF_UNDECIDED, a->when[kind], b->when[kind]);
         merge_place(&a->where[kind], &b->where[kind]);
     }
+    a->is_shifted &= b->is_shifted;
     a->by_parts |= b->by_parts;
     a->by_global_id &= b->by_global_id && a->type_bytes;
     a->unportable_member = b->unportable_member ? a->unportable_member : NULL;

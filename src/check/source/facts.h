@@ -71,6 +71,7 @@ struct ck_param_facts {
     enum ck_atomics atomics;
     bool plain_access;     /* some access is not an atomic operation */
     bool by_global_id;     /* every access is to element get_global_id(0) */
+    bool is_shifted;       /* every access is at an index to which a value argument is added */
     bool by_parts;         /* some access is to a member or a lane of an element */
     size_t type_bytes;     /* in the device's layout, with 8-byte pointers; 0 if not known */
     size_t type_alignment; /* that its accesses need, so a scalar's for vload4; 0 if not known */

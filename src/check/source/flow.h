@@ -31,6 +31,9 @@ enum kf_trait {
     KF_AT_START = 1 << 4,  /* a pointer argument as it was given */
     KF_AT_ID = 1 << 5,     /* that plus get_global_id(0) */
     KF_UNSET = 1 << 6,
+    KF_SHIFTED = 1 << 7, /* a value argument, or a sum with one */
+
+    KF_OF_PARTS = KF_DEPENDENCES | KF_SHIFTED, /* what a part has of the whole */
 };
 
 /* Has no padding, since it is hashed. */
@@ -108,7 +111,7 @@ enum kf_access { KF_READ = 1, KF_WRITE = 2, KF_PERHAPS = 4, KF_UPDATES = 8, KF_A
 struct kf_findings {
     kf_roots unknown_reads, unknown_writes;
     kf_roots stores; /* writes that may replace contents unread */
-    kf_roots not_by_id, by_parts, escaped, plain;
+    kf_roots not_by_id, not_shifted, by_parts, escaped, plain;
     size_t alignments[64];
     enum ck_atomics atomics[64];
     enum ck_atomics fence;

@@ -38,6 +38,8 @@ void kf_access(struct kf_flow *flow, struct kf_value pointer, unsigned access)
         found->plain |= roots;
     if (!(pointer.traits & KF_AT_ID))
         found->not_by_id |= roots;
+    if (!(pointer.traits & KF_SHIFTED))
+        found->not_shifted |= roots;
 }
 
 void kf_need_alignment(struct kf_flow *flow, kf_roots roots, size_t alignment)
@@ -181,7 +183,7 @@ struct kf_value kf_load(struct kf_flow *flow, const struct kf_place *place)
     if (type->kind == KF_ARRAY) {
         struct kf_place element = *place;
         element.type = kf_qualified(flow->pool, type->target, type->qualifiers);
-        element.address.traits &= KF_DEPENDENCES;
+        element.address.traits &= KF_OF_PARTS;
         return kf_address(flow, &element);
     }
     if (place->kind == KF_TEMPORARY && !place->member)
@@ -192,7 +194,7 @@ struct kf_value kf_load(struct kf_flow *flow, const struct kf_place *place)
     else if (value.traits & KF_UNSET)
         value = kf_data(type);
     else if (place->kind != KF_WHOLE)
-        value = (struct kf_value){type, value.traits & KF_DEPENDENCES, place->address.term};
+        value = (struct kf_value){type, value.traits & KF_OF_PARTS, place->address.term};
     if (type->kind == KF_POINTER && place->kind != KF_WHOLE)
         return load_pointer(flow, place, value);
     value.type = type;

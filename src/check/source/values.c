@@ -72,7 +72,7 @@ struct kf_value kf_convert(struct kf_flow *flow, struct kf_value value, const st
         return (struct kf_value){type, KF_KNOWN,
                                  .number = kf_narrow(number, type->bytes, type->is_unsigned).value};
     }
-    uint32_t kept = KF_DEPENDENCES | (is_integer && type->bytes >= 4 ? KF_GLOBAL_ID : 0);
+    uint32_t kept = KF_OF_PARTS | (is_integer && type->bytes >= 4 ? KF_GLOBAL_ID : 0);
     kf_term term = type->record && !same_record ? KF_UNDECIDED : kf_term_of(flow, value);
     return (struct kf_value){type, value.traits & kept, kf_term_convert(flow->terms, term, type)};
 }
@@ -103,8 +103,9 @@ static struct kf_value moved(struct kf_value pointer, int code, struct kf_value 
     if (offset.traits & KF_KNOWN && !offset.number)
         return pointer;
     bool at_id = code == '+' && pointer.traits & KF_AT_START && offset.traits & KF_GLOBAL_ID;
+    uint32_t inherited = KF_POLLED | (code == '+' ? KF_SHIFTED : 0);
     pointer.traits =
-        (pointer.traits & KF_DEPENDENCES) | (offset.traits & KF_POLLED) | (at_id ? KF_AT_ID : 0);
+        (pointer.traits & KF_OF_PARTS) | (offset.traits & inherited) | (at_id ? KF_AT_ID : 0);
     return pointer;
 }
 
@@ -128,5 +129,7 @@ struct kf_value kf_binary(struct kf_flow *flow, int code, struct kf_value a, str
         return a_points ? moved(a, code, b) : moved(b, code, a);
     kf_escape(flow, a);
     kf_escape(flow, b);
+    if (code == '+')
+        traits |= (a.traits | b.traits) & KF_SHIFTED;
     return (struct kf_value){b.type->kind == KF_VECTOR ? b.type : a.type, traits, term};
 }

@@ -264,3 +264,26 @@ SCENARIO(blocking_calls_among_another_threads_fills, "legal")
     FINISH(q);
     VERIFY(host, N, host[0]);
 }
+
+/* Only the arguments say which bytes the kernel uses: there are too many to compare. */
+SCENARIO(storage_used_beside_an_aimed_kernel, "legal")
+{
+    static _Alignas(4096) int storage[2 << 20];
+    FILL(storage, N, i);
+    cl_mem mem = BUFFER(CL_MEM_USE_HOST_PTR, sizeof storage, storage);
+    cl_mem other = counting();
+    cl_kernel k = build("typedef struct { int first, count; } part;"
+                        "kernel void k(global int *a, part p) {"
+                        "  for (int i = get_global_id(0); i < p.count; i += get_global_size(0))"
+                        "    a[p.first + i]++;"
+                        "}");
+    ARG(k, 0, mem);
+    OK(clSetKernelArg(k, 1, 2 * sizeof(int), (int[]){N / 2, N / 2}));
+    RUN(k);
+    cl_command_queue beside = new_queue(0);
+    OK(clEnqueueWriteBuffer(beside, other, CL_TRUE, 0, BYTES / 2, storage, 0, NULL, NULL));
+    FINISH(q);
+    VERIFY_BUFFER(other, N, i);
+    VERIFY_BUFFER(mem, N, i + (i >= N / 2));
+    OK(clReleaseCommandQueue(beside));
+}

@@ -57,6 +57,7 @@ CK_LOCKED static void add_argument(struct ck_command *command, unsigned index,
         ck_use_of(memory, ck_region_of(memory->view.extent), access->reads, access->writes);
     use.pointed_at = pointed_at;
     use.precision = CK_SOMEWHERE;
+    use.is_aimed = param->is_shifted;
     use.atomics = param->atomics;
     use.plain_access = param->plain_access;
     use.reads_first = access->reads_first;

@@ -52,6 +52,7 @@ struct ck_use {
     struct fy_span counted;
     enum ck_certainty reads, writes;
     enum ck_atomics atomics;
+    bool is_aimed; /* the launch tells its kernel where in the object to work */
     bool reads_first;
     bool may_wait;
     bool plain_access;      /* beside its atomic operations */

@@ -106,7 +106,8 @@ struct ck_host_buffer {
      * a kernel may have written. */
     struct ck_spans stale, perhaps_stale;
     struct ck_writer writer, perhaps_writer;
-    /* The program maps or transfers parts of it, so it keeps track of what its kernels touch. */
+    /* The program maps, transfers or aims kernels at parts of it, so it keeps track of what its
+     * kernels touch. */
     bool by_ranges;
     /* What the host stored outside a write mapping. */
     struct ck_spans dirty;

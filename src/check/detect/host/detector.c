@@ -160,6 +160,11 @@ CK_LOCKED static void before_enqueue_unlocking(struct ck_enqueue *enqueue)
     ck_return_borrowed();
     if (!concerns_host(command))
         return;
+    for (const struct ck_use *use = command->uses; use < command->uses + command->use_count;
+         use++) {
+        if (use->is_aimed && use->memory->wrapper)
+            ck_host_buffer_of(use->memory)->by_ranges = true;
+    }
     if (ck_is_watching())
         ck_watch_before(enqueue);
     ck_judge_host_pointers(command);
