@@ -7,9 +7,11 @@ add_executable(clferry_bench
     messages.c
     overheads.c
     pool.c
+    product.c
     sizes.c
     starpu.c
     stream.c
+    tiles.c
     tree.c
     words.c)
 target_link_libraries(clferry_bench PRIVATE clferry_harness)

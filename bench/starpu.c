@@ -1,5 +1,5 @@
-/* Against StarPU: the host changes an array, a kernel rewrites it, and the host gets it back. */
-#include "bench.h"
+/* Against StarPU: an array that the host and a kernel change in turn, and a product by tiles. */
+#include "product.h"
 
 #include <stdio.h>
 
@@ -104,6 +104,100 @@ static void compare(struct side theirs, struct side ours, size_t bytes, double t
     OK(ferry_buffer_destroy(ours.buffer));
 }
 
+struct with_handles {
+    struct product product;
+    starpu_data_handle_t handles[PRODUCT_MATRICES];
+};
+
+static void run_product_codelet(void *buffers[], void *product)
+{
+    cl_command_queue queue;
+    cl_mem mems[PRODUCT_MATRICES];
+    cl_uint offsets[PRODUCT_MATRICES];
+    cl_uint pitches[PRODUCT_MATRICES];
+    starpu_opencl_get_current_queue(&queue);
+    for (size_t i = 0; i < PRODUCT_MATRICES; i++) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps handles as integers.
+        mems[i] = (cl_mem)STARPU_MATRIX_GET_DEV_HANDLE(buffers[i]);
+        offsets[i] = STARPU_MATRIX_GET_OFFSET(buffers[i]) / sizeof(float);
+        pitches[i] = STARPU_MATRIX_GET_LD(buffers[i]);
+    }
+    product_enqueue(product, queue, mems, offsets, pitches);
+}
+
+static void step_with_starpu(struct product *product, size_t row, size_t column, size_t k)
+{
+    static struct starpu_codelet codelet = {.opencl_funcs = {run_product_codelet},
+                                            .opencl_flags = {STARPU_OPENCL_ASYNC},
+                                            .nbuffers = PRODUCT_MATRICES,
+                                            .modes = {STARPU_R, STARPU_R, STARPU_RW}};
+    const starpu_data_handle_t *handles = ((struct with_handles *)product)->handles;
+    struct starpu_task *task = starpu_task_create();
+    task->cl = &codelet;
+    task->cl_arg = product;
+    task->handles[0] = starpu_data_get_sub_data(handles[0], 2, (unsigned)row, (unsigned)k);
+    task->handles[1] = starpu_data_get_sub_data(handles[1], 2, (unsigned)k, (unsigned)column);
+    task->handles[2] = starpu_data_get_sub_data(handles[2], 2, (unsigned)row, (unsigned)column);
+    VERIFY(starpu_task_submit(task) == 0);
+}
+
+static void product_with_starpu(void *state)
+{
+    struct starpu_data_filter rows = {.filter_func = starpu_matrix_filter_vertical_block,
+                                      .nchildren = PRODUCT_TILES};
+    struct starpu_data_filter columns = {.filter_func = starpu_matrix_filter_block,
+                                         .nchildren = PRODUCT_TILES};
+    struct product *product = state;
+    struct with_handles job = {*product};
+    uint32_t side = (uint32_t)product->side;
+    for (size_t i = 0; i < PRODUCT_MATRICES; i++) {
+        starpu_matrix_data_register(&job.handles[i], STARPU_MAIN_RAM,
+                                    (uintptr_t)product->matrices[i], side, side, side,
+                                    sizeof(float));
+        starpu_data_map_filters(job.handles[i], 2, &rows, &columns);
+    }
+    product_each_step(&job.product, step_with_starpu);
+    starpu_task_wait_for_all();
+    for (size_t i = 0; i < PRODUCT_MATRICES; i++) {
+        starpu_data_unpartition(job.handles[i], STARPU_MAIN_RAM);
+        starpu_data_unregister(job.handles[i]);
+    }
+    *product = job.product;
+}
+
+static void rest_and_verify(void *product)
+{
+    starpu_pause();
+    product_verify(product);
+}
+
+static void compare_products(struct product theirs, struct product ours)
+{
+    size_t bytes = product_matrix_bytes(&ours);
+    for (size_t i = 0; i < PRODUCT_MATRICES; i++) {
+        VERIFY(starpu_malloc((void **)&theirs.matrices[i], bytes) == 0);
+        ours.matrices[i] = bench_allocate(bytes);
+    }
+    product_fill(&theirs);
+    product_fill(&ours);
+    struct variant variants[] = {
+        {"StarPU, with partitions", &theirs, wake_starpu, product_with_starpu, rest_and_verify},
+        {"coherent buffers, by tiles", &ours, NULL, product_with_library, product_verify}};
+    starpu_pause();
+    compare_variants(variants, FY_COUNT(variants), REPEATS / 2 + 1);
+    starpu_resume();
+    printf("\nA product of matrices of %s each\n", size_text(bytes).text);
+    for (size_t i = 0; i < FY_COUNT(variants); i++)
+        print_per_operation(&variants[i], PRODUCT_TILES * PRODUCT_TILES * PRODUCT_TILES);
+    print_ratio(&variants[1], &variants[0], 1.5);
+    for (size_t i = 0; i < PRODUCT_MATRICES; i++) {
+        starpu_free_flags(theirs.matrices[i], bytes, STARPU_MALLOC_PINNED);
+        free(ours.matrices[i]);
+    }
+    OK(clReleaseKernel(theirs.kernel));
+    OK(clReleaseKernel(ours.kernel));
+}
+
 void bench_starpu(struct bench *bench)
 {
     bool on_cpu = bench->device->type & CL_DEVICE_TYPE_CPU;
@@ -128,6 +222,7 @@ void bench_starpu(struct bench *bench)
                                 .link = bench->connection.link}};
         compare(sides[0], sides[1], 16 * FY_MIB, 0);
         compare(sides[0], sides[1], HEADLINE_BYTES, 3);
+        compare_products(product_for(bench, &theirs), product_for(bench, &bench->connection));
         OK(clReleaseKernel(sides[0].kernel));
         OK(clReleaseKernel(sides[1].kernel));
     } else {

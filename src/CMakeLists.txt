@@ -9,11 +9,11 @@ clferry_embed(${PROJECT_SOURCE_DIR}/include/clferry/offset.h)
 clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/lib/channel/kernels.cl)
 
 add_library(clferry_objects OBJECT
+    base/box_map.c
     base/claims.c
     base/error.c
     base/options.c
     base/quirks.c
-    base/range_map.c
     base/region.c
     base/settings.c
     base/sized_struct.c
@@ -31,7 +31,8 @@ add_library(clferry_objects OBJECT
     lib/buffer/order.c
     lib/buffer/outcomes.c
     lib/buffer/residency.c
-    lib/buffer/stream.c
+    lib/buffer/shape.c
+    lib/buffer/sheets.c
     lib/buffer/traffic.c
     lib/buffer/uses.c
     lib/channel/batched.c
@@ -42,6 +43,9 @@ add_library(clferry_objects OBJECT
     lib/channel/self_test.c
     lib/channel/shared_memory.c
     lib/launch/launch.c
+    lib/stream/params.c
+    lib/stream/ports.c
+    lib/stream/stream.c
     lib/svm/access.c
     lib/svm/arena.c
     lib/svm/binding.c

@@ -9,7 +9,8 @@ endif()
 add_compile_definitions(CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 
 add_library(test_support STATIC
-    support/buffers.c support/faulty_driver.c support/lists.c support/messages.c support/support.c)
+    support/boxes.c support/buffers.c support/faulty_driver.c support/lists.c support/messages.c
+    support/support.c)
 target_include_directories(test_support PUBLIC support)
 target_include_directories(test_support SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})
 target_link_libraries(test_support PUBLIC clferry_harness ${CMOCKA_LIBRARY})
@@ -66,7 +67,7 @@ endforeach()
 # One behaviour suite runs on every driver. Where a test needs two contexts, the second is on the
 # second device named.
 set(suites arena arena_binding arguments buffer buffer_faults buffer_random channel channel_choice
-    copy faults launch memory ordering sharing stream threads transfers tuner)
+    copy faults launch memory ordering sharing stream stream_ports threads tiles transfers tuner)
 foreach(suite ${suites})
     clferry_test_program(${suite})
     clferry_test(${suite}.pocl pocl test_${suite} pocl pocl)
@@ -76,7 +77,7 @@ endforeach()
 clferry_test(channel.brief.pocl pocl test_channel pocl pocl legal/*/random_traffic)
 clferry_test(ordering.pocl-two-devices pocl
     env "POCL_DEVICES=pthread pthread" $<TARGET_FILE:test_ordering> pocl pocl)
-foreach(suite buffer_random copy stream)
+foreach(suite buffer_random copy stream stream_ports tiles)
     clferry_test(${suite}.gpu-and-pocl gpu test_${suite} gpu pocl)
 endforeach()
 
@@ -103,8 +104,6 @@ foreach(suite buffer_random copy sharing)
         ${on_intel_gpu} INTEL_GPU=nameless $<TARGET_FILE:test_${suite}> pocl pocl)
 endforeach()
 
-find_path(CLBLAST_INCLUDE_DIR clblast_c.h)
-find_library(CLBLAST_LIBRARY clblast)
 if(CLBLAST_INCLUDE_DIR AND CLBLAST_LIBRARY)
     clferry_test_program(clblast)
     target_link_libraries(test_clblast PRIVATE ${CLBLAST_LIBRARY})
@@ -114,7 +113,7 @@ endif()
 # platform lists the local device as 0 and the remote one as 1.
 set(CLFERRY_POCL_REMOTE ${PROJECT_SOURCE_DIR}/build-pocl-remote CACHE PATH "Prefix of PoCL remote")
 foreach(suite arena arena_binding buffer buffer_random channel copy launch ordering sharing stream
-        transfers)
+        stream_ports tiles transfers)
     clferry_test(${suite}.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)
 endforeach()
@@ -126,7 +125,8 @@ if(NOT CLFERRY_SANITIZE)
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:crasher>)
 endif()
 
-set(examples host_data persistent_kernel pinned_loop pointer_graph stencil two_contexts)
+set(examples host_data persistent_kernel pinned_loop pointer_graph stencil tiled_cholesky
+    two_contexts)
 foreach(example ${examples})
     clferry_test(example.${example} programs ${example})
 endforeach()
@@ -140,6 +140,15 @@ clferry_test(example.two_contexts.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with
     ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:two_contexts>)
 clferry_test(example.file_histogram programs
     ${CMAKE_CURRENT_SOURCE_DIR}/file_histogram.sh $<TARGET_FILE:file_histogram>)
+clferry_test(example.stream_filter programs
+    ${CMAKE_CURRENT_SOURCE_DIR}/stream_filter.sh $<TARGET_FILE:stream_filter>)
+# As it is built without CLBlast, with room for a sixth of the matrix.
+add_executable(plain_cholesky ${PROJECT_SOURCE_DIR}/examples/tiled_cholesky.c)
+target_link_libraries(plain_cholesky PRIVATE clferry::clferry m)
+set(cramped_cholesky env CLFERRY_DEVICE_BUDGET=384K $<TARGET_FILE:plain_cholesky> 768)
+clferry_test(example.tiled_cholesky.cramped programs ${cramped_cholesky})
+clferry_test(example.tiled_cholesky.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
+    ${CLFERRY_POCL_REMOTE} ${cramped_cholesky})
 clferry_test(cli programs
     ${CMAKE_CURRENT_SOURCE_DIR}/cli.sh $<TARGET_FILE:clferry_tool> ${PROJECT_SOURCE_DIR})
 add_subdirectory(abi)

@@ -2,12 +2,12 @@
 # the product keeps a test outside this list.
 set(long_tests
     # Further drivers
-    "(arena.*|buffer|buffer_random|channel|copy|launch|ordering|sharing|stream|transfers)\\.remote"
-    "(boost\\..*|probe|example\\.two_contexts)\\.remote"
-    "(buffer.*|channel.*|copy|faults|sharing|transfers|tuner|probe)\\.rusticl"
+    "(arena.*|buffer|buffer_random|channel|copy|launch|ordering|sharing|stream.*|t.*)\\.remote"
+    "(boost\\..*|probe|example\\..*)\\.remote"
+    "(buffer.*|channel.*|copy|faults|sharing|tiles|transfers|tuner|probe)\\.rusticl"
     "probe\\.(pocl-basic|two-platforms)"
     "(arena.*|arguments|buffer.*|channel.*|copy|faults|launch|memory)\\.intel-.*"
-    "(sharing|stream|threads|transfers|tuner)\\.intel-.*"
+    "(sharing|stream.*|threads|tiles|transfers|tuner)\\.intel-.*"
     "check\\.(intel|new-pocl)\\..*"
     "check\\.(generated|regressions)\\.(intel|rusticl)"
     "check\\.(generated\\.rocm|rocm\\.cases|rusticl\\..*|cases\\.all-drivers)"
@@ -15,7 +15,8 @@ set(long_tests
     # One part under another, or beside another tool
     "check\\.library\\..*\\.rusticl"
     "check\\.library\\.(arena|buffer.*|channel|copy|faults|sharing|threads|transfers|tuner)\\.pocl"
-    "check\\.example\\.stencil"
+    "check\\.library\\.(stream_ports|tiles)\\.pocl"
+    "check\\.example\\.(stencil|stream_filter|tiled_cholesky)"
     "check\\.(gdb|unprivileged|asan)\\..*"
     "real\\..*"
     # Many rounds, much memory, or a build of their own
@@ -24,7 +25,7 @@ set(long_tests
     "check\\.(cases|cases\\.no-watchpoints|sources\\.(binaries|builds))"
     "check\\.kernels\\.(generated|harmless|report|unset)\\.pocl"
     "buffer_faults\\.pocl"
-    "example\\.stencil"
+    "example\\.(stencil|tiled_cholesky)"
     "channel(_choice)?\\.pocl"
     "walks\\.(query|refusal|shortage)"
     "(large|soak)\\.pocl"

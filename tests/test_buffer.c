@@ -232,7 +232,7 @@ static void misuse_names_the_buffer_and_the_holder(void **state)
     OK(ferry_buffer_acquire(s.buffer, s.a.link, FERRY_ACCESS_READ, 10, 20, &reader, NULL));
     FAILS(ferry_buffer_acquire_host(s.buffer, FERRY_ACCESS_WRITE, 29, 2, &other),
           CL_INVALID_OPERATION,
-          "buffer \"data\": cannot acquire bytes 29-30 for writing: link \"left\"");
+          "buffer \"data\": the host cannot acquire bytes 29-30 for writing: link \"left\"");
     FAILS(ferry_buffer_invalidate(s.buffer, 0, 11), CL_INVALID_OPERATION,
           "holds bytes 10-29 for reading, acquired on this thread");
     FAILS(ferry_buffer_destroy(s.buffer), CL_INVALID_OPERATION,

@@ -1,14 +1,51 @@
-/* The range map and the coherence state machine, against plain byte arrays. */
+/* The box map and the coherence state machine, against plain byte arrays. */
 #include "lib/buffer/coherence.h"
 #include "support.h"
 
-enum { SIZE = 97, COPIES = 4, ROUNDS = 20000, MOST_QUEUED = 6 };
+enum { SIZE = 120, COPIES = 4, ROUNDS = 7000, MOST_QUEUED = 6 };
 
-static struct fy_span random_span(struct random *random)
+static const struct fy_box wholes[] = {
+    {{{0, SIZE}, {0, 1}, {0, 1}}}, {{{0, 12}, {0, 10}, {0, 1}}}, {{{0, 6}, {0, 5}, {0, 4}}}};
+static struct fy_box whole;
+
+static struct fy_box random_box(struct random *random)
 {
-    size_t size = random_size(random, SIZE);
-    size_t begin = random_below(random, SIZE - size + 1);
-    return (struct fy_span){begin, begin + size};
+    struct fy_box box;
+    for (unsigned axis = 0; axis < FY_AXES; axis++) {
+        size_t size = random_size(random, whole.along[axis].end);
+        size_t begin = random_below(random, whole.along[axis].end - size + 1);
+        box.along[axis] = (struct fy_span){begin, begin + size};
+    }
+    return box;
+}
+
+static bool has_byte(struct fy_box box, size_t index)
+{
+    for (unsigned axis = 0; axis < FY_AXES; index /= whole.along[axis++].end) {
+        size_t at = index % whole.along[axis].end;
+        if (at < box.along[axis].begin || at >= box.along[axis].end)
+            return false;
+    }
+    return true;
+}
+
+/* Sets the values of the box's bytes. Each must be in one run. */
+static void spread(const struct fy_box_map *map, struct fy_box box, uint64_t values[SIZE])
+{
+    size_t bytes = 0;
+    struct fy_box_walk walk = fy_box_walk_start(box);
+    for (struct fy_run run; fy_box_map_next(map, &walk, &run);) {
+        const struct fy_span *along = run.box.along;
+        assert_true(fy_box_holds(box, run.box) && fy_box_map_at(map, &run.box) == run.value);
+        for (size_t z = along[FY_Z].begin; z < along[FY_Z].end; z++) {
+            for (size_t y = along[FY_Y].begin; y < along[FY_Y].end; y++) {
+                size_t row = (z * whole.along[FY_Y].end + y) * whole.along[FY_X].end;
+                for (size_t x = along[FY_X].begin; x < along[FY_X].end; x++, bytes++)
+                    values[row + x] = run.value;
+            }
+        }
+    }
+    assert_int_equal(bytes, fy_box_bytes(box));
 }
 
 static uint64_t toggle(uint64_t value, const void *bit)
@@ -16,32 +53,29 @@ static uint64_t toggle(uint64_t value, const void *bit)
     return value ^ *(const uint64_t *)bit;
 }
 
-static void a_range_map_equals_an_array_and_has_no_needless_runs(void **state)
+static void a_box_map_equals_an_array_and_has_no_needless_bands(void **state)
 {
-    (void)state;
+    whole = *(const struct fy_box *)*state;
     struct random random = random_start(1);
-    struct fy_range_map map;
+    struct fy_box_map map;
     uint64_t model[SIZE] = {0};
-    OK(fy_range_map_init(&map, (struct fy_span){0, SIZE}, 0));
+    OK(fy_box_map_init(&map, whole, 0));
     for (size_t round = 0; round < ROUNDS; round++) {
-        struct fy_span span = random_span(&random);
+        struct fy_box box = random_box(&random);
         uint64_t value = random_below(&random, 3);
-        OK(round % 2 ? fy_range_map_set(&map, span, value)
-                     : fy_range_map_update(&map, span, toggle, &value));
-        for (size_t i = span.begin; i < span.end; i++)
-            model[i] = round % 2 ? value : model[i] ^ value;
-
-        size_t runs = 1;
-        for (size_t i = 1; i < SIZE; i++)
-            runs += model[i] != model[i - 1];
-        assert_int_equal(map.runs, runs);
-        struct fy_span rest = random_span(&random);
-        for (struct fy_run run; fy_range_map_next(&map, &rest, &run);) {
-            for (size_t i = run.span.begin; i < run.span.end; i++)
-                assert_int_equal(run.value, model[i]);
+        OK(round % 2 ? fy_box_map_set(&map, box, value)
+                     : fy_box_map_update(&map, box, toggle, &value));
+        assert_true(fy_box_map_is_valid(&map, whole));
+        uint64_t got[SIZE] = {0};
+        struct fy_box seen = random_box(&random);
+        spread(&map, seen, got);
+        for (size_t i = 0; i < SIZE; i++) {
+            if (has_byte(box, i))
+                model[i] = round % 2 ? value : model[i] ^ value;
+            assert_int_equal(got[i], has_byte(seen, i) ? model[i] : 0);
         }
     }
-    fy_range_map_finish(&map);
+    fy_box_map_finish(&map);
 }
 
 /* Steps are scheduled at once and run later, in order. Once one fails, so do those that use a
@@ -50,7 +84,7 @@ struct step {
     struct fy_change change;
     unsigned from;
     bool is_write;
-    bool bytes[SIZE];
+    uint64_t bytes[SIZE];
 };
 
 struct machine {
@@ -63,37 +97,36 @@ struct machine {
     size_t step_count;
 };
 
-static void schedule_moves(struct machine *machine, unsigned copy, struct fy_span span)
+static void schedule_moves(struct machine *machine, unsigned copy, struct fy_box box)
 {
-    for (fy_copy_set suppliers;
-         (suppliers = fy_coherence_suppliers(&machine->coherence, copy, span));) {
+    struct fy_box rest = box;
+    for (struct fy_run stale; fy_coherence_first_stale(&machine->coherence, copy, &rest, &stale);) {
         struct step *step = &machine->steps[machine->step_count++];
-        struct fy_need need = {span, (unsigned)__builtin_ctzll(suppliers), copy};
+        struct fy_need need = {box, (unsigned)__builtin_ctzll(stale.value), copy};
         *step = (struct step){.from = need.from};
-        struct fy_span rest = span;
-        for (struct fy_span found;
-             fy_coherence_next_needed(&machine->coherence, &need, &rest, &found);) {
-            for (size_t i = found.begin; i < found.end; i++)
-                step->bytes[i] = true;
-        }
+        struct fy_box_map needed;
+        OK(fy_coherence_map_need(&machine->coherence, &need, &needed));
+        spread(&needed, box, step->bytes);
+        fy_box_map_finish(&needed);
         OK(fy_coherence_move(&machine->coherence, &need, &step->change));
     }
+    assert_int_equal(fy_coherence_suppliers(&machine->coherence, copy, box), 0);
 }
 
 static void schedule_use(struct machine *machine)
 {
     unsigned copy = random_below(&machine->random, COPIES);
-    struct fy_span span = random_span(&machine->random);
+    struct fy_box box = random_box(&machine->random);
     size_t access = FERRY_ACCESS_READ + random_below(&machine->random, 3);
     if (access != FERRY_ACCESS_OVERWRITE)
-        schedule_moves(machine, copy, span);
+        schedule_moves(machine, copy, box);
     if (access == FERRY_ACCESS_READ)
         return;
     struct step *step = &machine->steps[machine->step_count];
     *step = (struct step){.from = copy, .is_write = true};
-    for (size_t i = span.begin; i < span.end; i++)
-        step->bytes[i] = true;
-    OK(fy_coherence_write(&machine->coherence, copy, span, &step->change));
+    for (size_t i = 0; i < SIZE; i++)
+        step->bytes[i] = has_byte(box, i);
+    OK(fy_coherence_write(&machine->coherence, copy, box, &step->change));
     if (random_below(&machine->random, 8) == 0)
         OK(fy_coherence_cancel(&machine->coherence, &step->change));
     else
@@ -102,10 +135,10 @@ static void schedule_use(struct machine *machine)
 
 static void run_steps(struct machine *machine)
 {
-    fy_copy_set spoiled = 0;
+    fy_sheet_set spoiled = 0;
     for (struct step *step = machine->steps; machine->step_count > 0;
          step++, machine->step_count--) {
-        unsigned to = step->change.copy;
+        unsigned to = step->change.sheet;
         bool skipped = spoiled & (fy_only(to) | fy_only(step->from));
         bool breaks = !skipped && !step->is_write && random_below(&machine->random, 6) == 0;
         machine->version++;
@@ -122,35 +155,36 @@ static void run_steps(struct machine *machine)
             OK(fy_coherence_undo(&machine->coherence, &step->change, &lost));
         else
             fy_coherence_confirm(&machine->coherence, &step->change);
-        assert_true(fy_coherence_is_valid(&machine->coherence, ~(fy_copy_set)0));
+        assert_true(fy_coherence_is_valid(&machine->coherence, ~(fy_sheet_set)0));
         spoiled |= skipped || breaks ? fy_only(to) : 0;
     }
 }
 
 static void valid_copies_have_the_latest_write_that_succeeded(void **state)
 {
-    (void)state;
+    whole = *(const struct fy_box *)*state;
     static struct machine machine;
-    machine.random = random_start(2);
-    OK(fy_coherence_init(&machine.coherence, SIZE));
+    machine = (struct machine){random_start(2)};
+    OK(fy_coherence_init(&machine.coherence, whole));
     for (size_t round = 0; round < ROUNDS; round++) {
         for (size_t uses = 1 + random_below(&machine.random, MOST_QUEUED); uses > 0; uses--)
             schedule_use(&machine);
         run_steps(&machine);
         unsigned dropped = 1 + random_below(&machine.random, COPIES - 1);
-        if (!fy_coherence_is_dirty(&machine.coherence, dropped)) {
-            fy_coherence_drop(&machine.coherence, dropped);
-            memset(machine.stored[dropped], 0xff, sizeof machine.stored[dropped]);
+        struct fy_box box = random_box(&machine.random);
+        if (!fy_coherence_is_dirty(&machine.coherence, dropped, box)) {
+            OK(fy_coherence_drop(&machine.coherence, dropped, box));
+            for (size_t i = 0; i < SIZE; i++)
+                machine.stored[dropped][i] |= has_byte(box, i) ? ~0U : 0;
         }
 
-        struct fy_span rest = machine.coherence.whole;
-        for (struct fy_run run; fy_range_map_next(&machine.coherence.valid, &rest, &run);) {
-            assert_int_not_equal(run.value, 0);
+        uint64_t valid[SIZE] = {0};
+        spread(&machine.coherence.valid, whole, valid);
+        for (size_t i = 0; i < SIZE; i++) {
+            assert_int_not_equal(valid[i], 0);
             for (unsigned copy = 0; copy < COPIES; copy++) {
-                if (run.value & fy_only(copy))
-                    assert_same_bytes(&machine.stored[copy][run.span.begin],
-                                      &machine.truth[run.span.begin],
-                                      fy_span_bytes(run.span) * sizeof(unsigned));
+                if (valid[i] & fy_only(copy))
+                    assert_int_equal(machine.stored[copy][i], machine.truth[i]);
             }
         }
     }
@@ -160,8 +194,18 @@ static void valid_copies_have_the_latest_write_that_succeeded(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_range_map_equals_an_array_and_has_no_needless_runs),
-        cmocka_unit_test(valid_copies_have_the_latest_write_that_succeeded),
+        cmocka_unit_test_prestate(a_box_map_equals_an_array_and_has_no_needless_bands,
+                                  (void *)&wholes[0]),
+        cmocka_unit_test_prestate(a_box_map_equals_an_array_and_has_no_needless_bands,
+                                  (void *)&wholes[1]),
+        cmocka_unit_test_prestate(a_box_map_equals_an_array_and_has_no_needless_bands,
+                                  (void *)&wholes[2]),
+        cmocka_unit_test_prestate(valid_copies_have_the_latest_write_that_succeeded,
+                                  (void *)&wholes[0]),
+        cmocka_unit_test_prestate(valid_copies_have_the_latest_write_that_succeeded,
+                                  (void *)&wholes[1]),
+        cmocka_unit_test_prestate(valid_copies_have_the_latest_write_that_succeeded,
+                                  (void *)&wholes[2]),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -72,6 +72,31 @@ static void a_launch_over_part_of_an_array_in_two_dimensions(void **state)
     close_scene(&s, 0);
 }
 
+static void one_buffer_may_be_both_input_and_output(void **state)
+{
+    static const char reversed[] =
+        "kernel void k(global uint *out, global const uint *in, uint shift) {"
+        "    out[get_global_id(0)] = in[get_global_id(0) + shift] * 3;"
+        "}";
+    struct scene s;
+    open_scene(&s, *(cl_command_queue_properties *)*state);
+    cl_kernel kernel;
+    OK(connection_build_kernel(&s.connection, reversed, &kernel));
+    ferry_buffer *buffer = s.buffers[0];
+    cl_uint shift = 0;
+    OK(FERRY_LAUNCH(s.connection.link, kernel, VALUES, ferry_out(buffer), ferry_in(buffer),
+                    FERRY_VALUE(shift)));
+    /* The input is a tile of its own, so each work-item gets its neighbour's old value. */
+    shift = 2;
+    OK(FERRY_LAUNCH(s.connection.link, kernel, VALUES, ferry_out(buffer),
+                    ferry_tiled(ferry_in(buffer), &(ferry_box){{0}, {SIZE}, {sizeof(cl_uint)}}),
+                    FERRY_VALUE(shift)));
+    for (size_t i = 0; i < VALUES; i++)
+        s.model[i] = i + 1 < VALUES ? s.model[i + 1] * 9 : 0;
+    OK(clReleaseKernel(kernel));
+    close_scene(&s, 0);
+}
+
 static void a_launch_that_fails_changes_nothing(void **state)
 {
     (void)state;
@@ -85,8 +110,19 @@ static void a_launch_that_fails_changes_nothing(void **state)
           "takes 4 arguments, but 2 were given");
     FAILS(FERRY_LAUNCH(link, s.kernel, VALUES, args[0], args[1], args[2], (ferry_arg){9}),
           CL_INVALID_VALUE, "argument 3: 9 is not");
-    FAILS(FERRY_LAUNCH(link, s.kernel, VALUES, args[1], args[1], args[2], args[3]),
-          CL_INVALID_OPERATION, "argument 1: buffer \"data\": cannot acquire");
+    FAILS(FERRY_LAUNCH(link, s.kernel, VALUES, ferry_tiled(args[1], &(ferry_box){{0}, {8}}),
+                       args[1], args[2], args[3]),
+          CL_INVALID_OPERATION, "cannot acquire bytes 0-2047 for overwriting");
+    FAILS(
+        FERRY_LAUNCH(link, s.kernel, VALUES, args[0], args[1], args[2], ferry_boxed(args[3], NULL)),
+        CL_INVALID_VALUE, "argument 3: only a coherent buffer");
+    FAILS(FERRY_LAUNCH(link, s.kernel, VALUES, ferry_boxed(ferry_part(args[0], 0, 8), NULL),
+                       args[1], args[2], args[3]),
+          CL_INVALID_VALUE, "both to a range and to a box");
+    assert_int_not_equal(
+        ferry_launch(link, s.kernel, &(ferry_ndrange){{1 << 20}, {1 << 20}}, 4,
+                     (ferry_arg[]){args[1], ferry_part(args[1], 8, 8), args[2], args[3]}, NULL),
+        CL_SUCCESS);
     FAILS(FERRY_LAUNCH(link, s.kernel, VALUES, ferry_in(NULL), args[1], args[2], args[3]),
           CL_INVALID_MEM_OBJECT, "argument 0: the buffer is NULL");
     FAILS(ferry_launch(link, s.kernel, &(ferry_ndrange){0}, 4, args, NULL),
@@ -104,6 +140,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         {"launches_chain_in_order", launches_chain_with_no_events, NULL, NULL, &orders[0]},
         {"launches_chain_out_of_order", launches_chain_with_no_events, NULL, NULL, &orders[1]},
+        cmocka_unit_test_prestate(one_buffer_may_be_both_input_and_output, &orders[0]),
+        cmocka_unit_test_prestate(one_buffer_may_be_both_input_and_output, &orders[1]),
         cmocka_unit_test(a_launch_over_part_of_an_array_in_two_dimensions),
         cmocka_unit_test(a_launch_that_fails_changes_nothing),
     };

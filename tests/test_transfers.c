@@ -193,18 +193,6 @@ static bool driver_takes_sources_early(const struct connection *connection, cl_b
     return early;
 }
 
-/* PoCL remote 7.1 takes the host side of every rectangle to be packed. */
-static bool driver_ignores_host_pitch(const struct connection *connection)
-{
-    const size_t origin[3] = {0};
-    unsigned char rows[4] = {0};
-    cl_mem buffer = new_buffer(connection, sizeof rows, 1);
-    OK(clEnqueueReadBufferRect(connection->queue, buffer, CL_TRUE, origin, origin,
-                               (size_t[]){1, 2, 1}, 0, 0, 2, 0, rows, 0, NULL, NULL));
-    OK(clReleaseMemObject(buffer));
-    return rows[1] != 0 || rows[2] == 0;
-}
-
 /* Transfers that go to the driver's own call inherit its faults, which are not ours to test. */
 static void avoid_driver_faults(struct world *world, bool host_is_pinned)
 {
@@ -213,10 +201,6 @@ static void avoid_driver_faults(struct world *world, bool host_is_pinned)
         (!host_is_pinned && driver_takes_sources_early(&world->connection, CL_FALSE));
     if (world->writes_must_wait)
         print_message("skipping writes from memory that a read has yet to fill: a driver fault\n");
-    if (driver_ignores_host_pitch(&world->connection)) {
-        world->with_rectangles = false;
-        print_message("skipping rectangles: the driver ignores the host's pitch\n");
-    }
 }
 
 static void run_program(ferry_link_params params, cl_command_queue_properties properties)

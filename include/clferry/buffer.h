@@ -1,8 +1,8 @@
 /* Coherent buffers: one array, usable from the host and from any number of links.
  *
  * The library keeps a copy wherever the array is used, and knows which bytes of each are current.
- * Every use is bracketed: acquire a range, work on it, release it. A range has many readers or
- * one writer. An acquire that conflicts with an open hold does not wait, but fails with
+ * Every use is bracketed: acquire a range or a box, work on it, release it. A byte has many readers
+ * or one writer. An acquire that conflicts with an open hold does not wait, but fails with
  * CL_INVALID_OPERATION and names the holder.
  */
 #ifndef CLFERRY_BUFFER_H
@@ -37,10 +37,30 @@ typedef struct ferry_buffer_params {
     size_t kernel_alignment_bytes;
 } ferry_buffer_params;
 
-/* An open use of a range. This struct will not change. */
+/* An array of up to three dimensions. x comes first and varies fastest, and the dimensions end at
+ * the first zero in `extent`. Padding between rows or slices is no part of the array, and never
+ * moves. This struct will not change. */
+typedef struct ferry_shape {
+    size_t element_bytes;
+    size_t extent[3];   /* in elements */
+    size_t row_pitch;   /* zero: no padding */
+    size_t slice_pitch; /* zero: no padding; else whole rows */
+} ferry_shape;
+
+/* Part of an array, in elements; of one that has only a size, in bytes. Leave the dimensions that
+ * the array lacks zero. This struct will not change. */
+typedef struct ferry_box {
+    size_t origin[3];
+    size_t extent[3];
+    /* A margin on both sides, which is held for reading as far as the array goes. With
+     * FERRY_ACCESS_OVERWRITE it is not held, and only shapes a tile. */
+    size_t halo[3];
+} ferry_box;
+
+/* An open use of a range, a box or a tile. This struct will not change. */
 typedef struct ferry_hold {
-    void *host; /* of a host hold: the first byte of the range */
-    cl_mem mem; /* of a link's hold: the whole array, with every byte at its own offset */
+    void *host; /* of a host hold: the first byte of the range or box */
+    cl_mem mem; /* of a link's hold: a tile, or the whole array with each byte at its own offset */
     ferry_buffer *buffer;
     uint64_t id;
 } ferry_hold;
@@ -51,9 +71,12 @@ typedef struct ferry_buffer_stats {
     uint64_t host_to_device_bytes;
     uint64_t device_to_host_bytes;
     uint64_t device_to_device_bytes;
-    uint64_t device_copies; /* that exist now, not counting one that shares the host's memory */
+    uint64_t device_copies; /* that exist now, tiles too, but not one in the host's memory */
     uint64_t evictions;
-    uint64_t failures; /* moves and writes that failed and were undone */
+    uint64_t failures;     /* moves and writes that failed and were undone */
+    uint64_t device_bytes; /* that those copies take */
+    /* Why a device that can work in the host's memory was last given a copy instead, or "". */
+    char why_copied[256];
 } ferry_buffer_stats;
 
 /* An array of zeros. It takes memory only where it is used. `params` may be NULL. */
@@ -66,6 +89,19 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_create(size_t size,
 FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_adopt(void *memory, size_t size,
                                                      const ferry_buffer_params *params,
                                                      ferry_buffer **out);
+
+/* The same two for an array with a shape. A range of its bytes stands for the least box around
+ * them. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_create_shaped(const ferry_shape *shape,
+                                                             const ferry_buffer_params *params,
+                                                             ferry_buffer **out);
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_adopt_shaped(void *memory, const ferry_shape *shape,
+                                                            const ferry_buffer_params *params,
+                                                            ferry_buffer **out);
+
+/* With its pitches filled in. An array that has only a size is one row of bytes. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_get_shape(const ferry_buffer *buffer,
+                                                         ferry_shape *shape);
 
 /* Waits for the buffer's commands, and brings adopted memory up to date. On failure, as with an
  * open hold, the buffer remains. NULL does nothing. */
@@ -87,6 +123,20 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_acquire(ferry_buffer *buffer, fer
                                                        size_t size, ferry_hold *hold,
                                                        cl_event *ready);
 
+/* ferry_buffer_acquire for a box, or with a NULL link ferry_buffer_acquire_host. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_acquire_box(ferry_buffer *buffer, ferry_link *link,
+                                                           ferry_access access,
+                                                           const ferry_box *box, ferry_hold *hold,
+                                                           cl_event *ready);
+
+/* The same, but the device needs memory only for the box and its halo. hold->mem has just those,
+ * with no padding: each side is extent + 2 * halo elements. Where the halo lies outside the array
+ * it has zeros. The halo is never to be written. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_acquire_tile(ferry_buffer *buffer, ferry_link *link,
+                                                            ferry_access access,
+                                                            const ferry_box *box, ferry_hold *hold,
+                                                            cl_event *ready);
+
 /* Ends a hold. Blocks only to finish a ferry_link_destroy that waits for it. `done` is the event
  * that ends the use; the caller keeps its reference. NULL stands for all that is on the link's
  * queue, and is what a host hold takes. */
@@ -101,6 +151,12 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_cancel(const ferry_hold *hold);
  * open hold that uses the same memory object, or on a device that runs commands on its callers. */
 FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_prefetch(ferry_buffer *buffer, ferry_link *link,
                                                         size_t offset, size_t size);
+
+/* The same for a box, and for a tile, which needs a link. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_prefetch_box(ferry_buffer *buffer, ferry_link *link,
+                                                            const ferry_box *box);
+FERRY_API FERRY_MUST_CHECK cl_int ferry_buffer_prefetch_tile(ferry_buffer *buffer, ferry_link *link,
+                                                             const ferry_box *box);
 
 /* Forgets the devices' copies of the range, so that nothing is written back. Whatever the host's
  * copy has becomes its contents. Waits for commands that use the host's copy. */

@@ -17,7 +17,10 @@ typedef enum ferry_arg_kind {
     FERRY_ARG_ARENA_IN = 5,
     FERRY_ARG_ARENA_INOUT = 6,
     FERRY_ARG_POINTER = 7,
-    FERRY_ARG_DECLARE = 8
+    FERRY_ARG_DECLARE = 8,
+    /* Added to one of the first three. */
+    FERRY_ARG_BOX = 16,
+    FERRY_ARG_TILE = 32
 } ferry_arg_kind;
 
 /* Made by the functions below and in arena.h. This struct will not change. */
@@ -69,6 +72,22 @@ static inline ferry_arg ferry_part(ferry_arg arg, size_t offset, size_t size)
     return arg;
 }
 
+/* The same for a box, which is read at the launch. */
+static inline ferry_arg ferry_boxed(ferry_arg arg, const ferry_box *box)
+{
+    arg.kind = (ferry_arg_kind)(arg.kind | FERRY_ARG_BOX);
+    arg.offset = (uintptr_t)box;
+    return arg;
+}
+
+/* Gives the kernel a pointer to just that tile, as ferry_buffer_acquire_tile lays it out. */
+static inline ferry_arg ferry_tiled(ferry_arg arg, const ferry_box *box)
+{
+    arg.kind = (ferry_arg_kind)(arg.kind | FERRY_ARG_TILE);
+    arg.offset = (uintptr_t)box;
+    return arg;
+}
+
 /* What clSetKernelArg takes: a value, a plain cl_mem, or with NULL local memory. */
 static inline ferry_arg ferry_value(const void *value, size_t size)
 {
@@ -82,6 +101,8 @@ static inline ferry_arg ferry_value(const void *value, size_t size)
 /* Acquires the buffers, sets all of the kernel's arguments, enqueues it and releases them. `event`
  * may be NULL. On failure the buffers keep their contents. Blocks only as ferry_buffer_acquire
  * does. As in OpenCL, only one thread at a time may use a kernel object.
+ *
+ * Arguments may name the same bytes, unless both are written and are different tiles.
  *
  * It also declares the SVM arenas of the link's context to the kernel, in place of any list that
  * the kernel had; ferry_declare adds to them. It fails with CL_INVALID_OPERATION while the host

@@ -1,121 +1,214 @@
-#include "base/range_map.h"
+#include "base/box_map.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
 
 #include <bsd/sys/tree.h>
 #include <stdlib.h>
 
-/* The nodes tile the map's span, and neighbours differ in value. */
-struct fy_range_node {
-    struct fy_run run;
-    RB_ENTRY(fy_range_node) entry;
+struct fy_band {
+    struct fy_span span;
+    uint64_t value;        /* along the bytes of a row */
+    struct fy_bands inner; /* along the other axes */
+    RB_ENTRY(fy_band) entry;
 };
 
-static int compare(const struct fy_range_node *a, const struct fy_range_node *b)
+static int compare(const struct fy_band *a, const struct fy_band *b)
 {
-    return (a->run.span.begin > b->run.span.begin) - (a->run.span.begin < b->run.span.begin);
+    return (a->span.begin > b->span.begin) - (a->span.begin < b->span.begin);
 }
 
-// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyser loses track of removed nodes.
-RB_GENERATE_INTERNAL(fy_range_tree, fy_range_node, entry, compare, __attribute__((unused)) static)
+/* NOLINTBEGIN(misc-no-recursion,clang-analyzer-unix.Malloc): there are three axes, and the
+ * analyser loses track of nodes in the tree. */
+RB_GENERATE_INTERNAL(fy_bands, fy_band, entry, compare, __attribute__((unused)) static)
 
-static struct fy_range_node *containing(const struct fy_range_map *map, size_t position)
+static struct fy_band *containing(const struct fy_bands *bands, size_t position)
 {
-    struct fy_range_node *node = RB_ROOT(&map->tree);
-    while (position < node->run.span.begin || position >= node->run.span.end)
-        node = position < node->run.span.begin ? RB_LEFT(node, entry) : RB_RIGHT(node, entry);
-    return node;
+    struct fy_band *band = RB_ROOT(bands);
+    while (position < band->span.begin || position >= band->span.end)
+        band = position < band->span.begin ? RB_LEFT(band, entry) : RB_RIGHT(band, entry);
+    return band;
 }
 
-static cl_int insert(struct fy_range_map *map, struct fy_run run)
+static struct fy_band *first_of(const struct fy_bands *bands)
 {
-    struct fy_range_node *node = malloc(sizeof *node);
-    if (!node)
+    return RB_MIN(fy_bands, (struct fy_bands *)bands);
+}
+
+static struct fy_band *after(const struct fy_band *band)
+{
+    return RB_NEXT(fy_bands, NULL, (struct fy_band *)band);
+}
+
+static void free_bands(struct fy_bands *bands)
+{
+    for (struct fy_band *band = RB_ROOT(bands), *next; band; band = next) {
+        /* Rotates left children up until the tree is a list. */
+        next = RB_LEFT(band, entry);
+        if (next) {
+            RB_LEFT(band, entry) = RB_RIGHT(next, entry);
+            RB_RIGHT(next, entry) = band;
+        } else {
+            next = RB_RIGHT(band, entry);
+            free_bands(&band->inner);
+            free(band);
+        }
+    }
+    RB_INIT(bands);
+}
+
+/* Adds a band with the contents of `model`. */
+static cl_int insert_like(struct fy_bands *bands, struct fy_span span, const struct fy_band *model)
+{
+    struct fy_band *band = malloc(sizeof *band);
+    if (!band)
         return FY_OUT_OF_MEMORY();
-    node->run = run;
-    RB_INSERT(fy_range_tree, &map->tree, node);
-    map->runs++; // NOLINT(clang-analyzer-unix.Malloc): no run begins here yet, so the tree keeps
-                 // it.
+    *band = (struct fy_band){span, model->value};
+    for (const struct fy_band *inner = first_of(&model->inner); inner; inner = after(inner)) {
+        if (insert_like(&band->inner, inner->span, inner) != CL_SUCCESS) {
+            free_bands(&band->inner);
+            free(band);
+            return CL_OUT_OF_HOST_MEMORY;
+        }
+    }
+    RB_INSERT(fy_bands, bands, band);
     return CL_SUCCESS;
 }
 
-cl_int fy_range_map_init(struct fy_range_map *map, struct fy_span span, uint64_t value)
+static bool are_alike(const struct fy_band *a, const struct fy_band *b)
 {
-    *map = (struct fy_range_map){0};
-    return insert(map, (struct fy_run){span, value});
-}
-
-void fy_range_map_finish(struct fy_range_map *map)
-{
-    for (struct fy_range_node *node = RB_ROOT(&map->tree), *next; node; node = next) {
-        /* Rotates left children up until the tree is a list. */
-        next = RB_LEFT(node, entry);
-        if (next) {
-            RB_LEFT(node, entry) = RB_RIGHT(next, entry);
-            RB_RIGHT(next, entry) = node;
-        } else {
-            next = RB_RIGHT(node, entry);
-            free(node);
-        }
-    }
-    *map = (struct fy_range_map){0};
-}
-
-bool fy_range_map_next(const struct fy_range_map *map, struct fy_span *rest, struct fy_run *run)
-{
-    if (rest->begin >= rest->end)
+    if (a->value != b->value)
         return false;
-    const struct fy_run *found = &containing(map, rest->begin)->run;
-    *run = (struct fy_run){{rest->begin, fy_min(found->span.end, rest->end)}, found->value};
-    rest->begin = run->span.end;
+    /* Both cover the same span, so they end together. */
+    for (a = first_of(&a->inner), b = first_of(&b->inner); a && b; a = after(a), b = after(b)) {
+        if (a->span.end != b->span.end || !are_alike(a, b))
+            return false;
+    }
     return true;
 }
 
-static cl_int split(struct fy_range_map *map, struct fy_range_node *node, size_t position)
+static cl_int split(struct fy_bands *bands, struct fy_band *band, size_t position)
 {
-    struct fy_run *run = &node->run;
-    if (position <= run->span.begin || position >= run->span.end)
+    if (position <= band->span.begin || position >= band->span.end)
         return CL_SUCCESS;
-    FY_TRY(insert(map, (struct fy_run){{position, run->span.end}, run->value}));
-    run->span.end = position;
+    FY_TRY(insert_like(bands, (struct fy_span){position, band->span.end}, band));
+    band->span.end = position;
     return CL_SUCCESS;
 }
 
-/* Joins equal neighbours from `node` on, up to the first that ends past `end`. */
-static void merge(struct fy_range_map *map, struct fy_range_node *node, size_t end)
+/* Makes the faces of the box ends of bands, which changes no value. */
+static cl_int cut(struct fy_bands *bands, unsigned axis, const struct fy_box *box)
 {
-    struct fy_range_node *next;
-    while (node->run.span.end <= end && (next = RB_NEXT(fy_range_tree, &map->tree, node))) {
-        if (next->run.value != node->run.value) {
-            node = next;
+    struct fy_span span = box->along[axis];
+    FY_TRY(split(bands, containing(bands, span.end - 1), span.end));
+    FY_TRY(split(bands, containing(bands, span.begin), span.begin));
+    for (struct fy_band *band = containing(bands, span.begin);
+         axis > FY_X && band && band->span.begin < span.end; band = after(band))
+        FY_TRY(cut(&band->inner, axis - 1, box));
+    return CL_SUCCESS;
+}
+
+/* Joins neighbours that are alike from `band` on, up to the first that ends past `end`. */
+static void merge(struct fy_bands *bands, struct fy_band *band, size_t end)
+{
+    for (struct fy_band *next; band->span.end <= end && (next = after(band));) {
+        if (!are_alike(band, next)) {
+            band = next;
             continue;
         }
-        node->run.span.end = next->run.span.end;
-        RB_REMOVE(fy_range_tree, &map->tree, next);
+        band->span.end = next->span.end;
+        RB_REMOVE(fy_bands, bands, next);
+        free_bands(&next->inner);
         free(next);
-        map->runs--;
     }
 }
 
-cl_int fy_range_map_update(struct fy_range_map *map, struct fy_span span, fy_range_change change,
-                           const void *argument)
+/* Without a `change` it only takes back the cuts. */
+static void change_and_merge(struct fy_bands *bands, unsigned axis, const struct fy_box *box,
+                             fy_box_change change, const void *argument)
 {
-    struct fy_range_node *first = containing(map, span.begin);
-    struct fy_range_node *last =
-        span.end <= first->run.span.end ? first : containing(map, span.end - 1);
-    cl_int status = split(map, last, span.end);
-    if (status == CL_SUCCESS)
-        status = split(map, first, span.begin);
-
-    for (struct fy_range_node *node = first;
-         status == CL_SUCCESS && node && node->run.span.begin < span.end;
-         node = RB_NEXT(fy_range_tree, &map->tree, node)) {
-        if (node->run.span.begin >= span.begin)
-            node->run.value = change(node->run.value, argument);
+    struct fy_span span = box->along[axis];
+    struct fy_band *first = containing(bands, span.begin);
+    for (struct fy_band *band = first; band && band->span.begin < span.end; band = after(band)) {
+        if (axis > FY_X)
+            change_and_merge(&band->inner, axis - 1, box, change, argument);
+        else if (change)
+            band->value = change(band->value, argument);
     }
-    struct fy_range_node *before = RB_PREV(fy_range_tree, &map->tree, first);
-    merge(map, before ? before : first, span.end);
+    struct fy_band *before = RB_PREV(fy_bands, bands, first);
+    merge(bands, before ? before : first, span.end);
+}
+
+static bool are_valid(const struct fy_bands *bands, unsigned axis, const struct fy_box *whole)
+{
+    size_t position = whole->along[axis].begin;
+    const struct fy_band *previous = NULL;
+    for (const struct fy_band *band = first_of(bands); band; previous = band, band = after(band)) {
+        if (band->span.begin != position || fy_span_is_empty(band->span) ||
+            (axis > FY_X && !are_valid(&band->inner, axis - 1, whole)) ||
+            (previous && are_alike(previous, band)))
+            return false;
+        position = band->span.end;
+    }
+    return position == whole->along[axis].end;
+}
+/* NOLINTEND(misc-no-recursion,clang-analyzer-unix.Malloc) */
+
+cl_int fy_box_map_init(struct fy_box_map *map, struct fy_box whole, uint64_t value)
+{
+    *map = (struct fy_box_map){.top_axis = FY_Z};
+    while (map->top_axis > FY_X && fy_box_extent(whole, map->top_axis) == 1)
+        map->top_axis--;
+    struct fy_band models[FY_AXES] = {{whole.along[FY_X], value}};
+    for (unsigned axis = FY_Y; axis < FY_AXES; axis++)
+        models[axis] = (struct fy_band){whole.along[axis], .inner = {&models[axis - 1]}};
+    return insert_like(&map->bands, whole.along[map->top_axis], &models[map->top_axis]);
+}
+
+void fy_box_map_finish(struct fy_box_map *map)
+{
+    free_bands(&map->bands);
+}
+
+bool fy_box_map_is_valid(const struct fy_box_map *map, struct fy_box whole)
+{
+    return are_valid(&map->bands, map->top_axis, &whole);
+}
+
+uint64_t fy_box_map_at(const struct fy_box_map *map, const struct fy_box *box)
+{
+    const struct fy_bands *bands = &map->bands;
+    for (unsigned axis = map->top_axis; axis > FY_X; axis--)
+        bands = &containing(bands, box->along[axis].begin)->inner;
+    return containing(bands, box->along[FY_X].begin)->value;
+}
+
+bool fy_box_map_next(const struct fy_box_map *map, struct fy_box_walk *walk, struct fy_run *run)
+{
+    const struct fy_span *along = walk->box.along;
+    if (walk->at[FY_Z] >= along[FY_Z].end)
+        return false;
+    *run = (struct fy_run){walk->box};
+    const struct fy_bands *bands = &map->bands;
+    for (unsigned axis = map->top_axis + 1; axis-- > 0;) {
+        const struct fy_band *band = containing(bands, walk->at[axis]);
+        run->box.along[axis] =
+            (struct fy_span){walk->at[axis], fy_min(band->span.end, along[axis].end)};
+        run->value = band->value;
+        bands = &band->inner;
+    }
+    unsigned axis = FY_X;
+    for (; axis < FY_Z && run->box.along[axis].end == along[axis].end; axis++)
+        walk->at[axis] = along[axis].begin;
+    walk->at[axis] = run->box.along[axis].end;
+    return true;
+}
+
+cl_int fy_box_map_update(struct fy_box_map *map, struct fy_box box, fy_box_change change,
+                         const void *argument)
+{
+    cl_int status = cut(&map->bands, map->top_axis, &box);
+    change_and_merge(&map->bands, map->top_axis, &box, status == CL_SUCCESS ? change : NULL,
+                     argument);
     return status;
 }
 
@@ -125,24 +218,7 @@ static uint64_t replace(uint64_t value, const void *replacement)
     return *(const uint64_t *)replacement;
 }
 
-cl_int fy_range_map_set(struct fy_range_map *map, struct fy_span span, uint64_t value)
+cl_int fy_box_map_set(struct fy_box_map *map, struct fy_box box, uint64_t value)
 {
-    return fy_range_map_update(map, span, replace, &value);
-}
-
-bool fy_range_map_is_valid(const struct fy_range_map *map, struct fy_span span)
-{
-    size_t runs = 0;
-    const struct fy_run *previous = NULL;
-    struct fy_range_node *node;
-    RB_FOREACH(node, fy_range_tree, (struct fy_range_tree *)&map->tree)
-    {
-        if (node->run.span.begin != span.begin || fy_span_is_empty(node->run.span) ||
-            (previous && previous->value == node->run.value))
-            return false;
-        previous = &node->run;
-        span.begin = previous->span.end;
-        runs++;
-    }
-    return span.begin == span.end && runs == map->runs;
+    return fy_box_map_update(map, box, replace, &value);
 }

@@ -42,7 +42,9 @@ static const struct row rows[] = {
     {POCL, .type = CL_DEVICE_TYPE_CPU,
      .quirks = {.guards_are_safe = true, .builds_deep_twins = true}},
     {POCL, .in_version = "pocl-remote",
-     .quirks = {.guards_are_safe = true, .misreports_unified_memory = true}},
+     .quirks = {.guards_are_safe = true,
+                .misreports_unified_memory = true,
+                .ignores_host_pitches = true}},
     {POCL, .name = "basic-", .quirks = {.runs_commands_on_callers = true}},
     {POCL, .name = "cpu-minimal-", .quirks = {.runs_commands_on_callers = true}},
     /* Seen in 3.1, and not shown to be gone from any later version. */

@@ -35,6 +35,8 @@ struct fy_quirks {
 
     /* clEnqueueCopyBufferRect has been shown to work on a sub-buffer. PoCL 3.1 crashes. */
     bool copies_rects_of_sub_buffers;
+    /* A rectangular read or write takes the host's side to be packed. */
+    bool ignores_host_pitches;
 
     /* A launch fails for want of registers although CL_KERNEL_WORK_GROUP_SIZE allows it, unless the
      * kernel was built with -cl-nv-maxrregcount. */

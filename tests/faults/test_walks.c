@@ -36,7 +36,9 @@ static const struct workload {
     {"buffers-shared", run_buffers},
     {"buffers-copied", run_buffers, FERRY_BUFFER_NO_ZERO_COPY},
     {"buffers-gated", run_buffers, FERRY_BUFFER_NO_ZERO_COPY, 0, FERRY_LINK_ALLOW_GATING},
+    {"tiles", run_tiles},
     {"stream", run_stream},
+    {"stream-piped", run_piped_stream, 3},
     {"arena-coarse", run_arena, FERRY_ARENA_COARSE, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER},
     {"arena-fine", run_arena, FERRY_ARENA_FINE, CL_DEVICE_SVM_FINE_GRAIN_BUFFER},
     {"arena-offsets", run_arena, FERRY_ARENA_OFFSETS},
@@ -61,6 +63,8 @@ static void run_once(const struct walk *walk, struct rig *rig)
                                 .staging_budget_bytes = FY_MIB};
     if (walk->workload->run == run_buffers)
         params.device_budget_bytes = SIZE + SIZE / 2;
+    if (walk->workload->run == run_tiles)
+        params.device_budget_bytes = SIZE / 2;
     *walk->fault->countdown = walk->nth;
     for (size_t i = 0; i < FY_COUNT(sites); i++) {
         struct connection *connection = &rig->sites[i].connection;

@@ -1,6 +1,7 @@
 #include "workloads.h"
 
 #include "base/error.h"
+#include "boxes.h"
 #include "lib/buffer/buffer.h"
 #include "lib/svm/arena.h"
 #include "lists.h"
@@ -9,13 +10,14 @@
 struct site open_site(const struct device *device, struct connection connection)
 {
     return (struct site){connection, device, new_increment_kernel(&connection),
-                         new_list_kernel(&connection)};
+                         new_list_kernel(&connection), new_change_kernel(&connection)};
 }
 
 void close_site(struct site *site)
 {
     OK(clReleaseKernel(site->increment));
     OK(clReleaseKernel(site->sum_list));
+    OK(clReleaseKernel(site->change));
 }
 
 void forget_error(void)
@@ -204,13 +206,54 @@ void run_buffers(struct rig *rig)
     free(model);
 }
 
+/* As change_on_device. */
+static void change_tile(struct rig *rig, size_t site, struct grid *grid, ferry_box box)
+{
+    ferry_link *link = link_at(rig, site);
+    struct fy_region region = box_region(&grid->shape, &box, false);
+    bool failed = FAILED(rig, change_on(link, rig->sites[site].change, grid, box, true, INCREMENT));
+    if (rig->countdown)
+        failed |= FAILED(rig, ferry_link_finish(link));
+    if (!failed)
+        return;
+    ferry_hold hold;
+    STEP(rig,
+         ferry_buffer_acquire_box(grid->buffer, NULL, FERRY_ACCESS_OVERWRITE, &box, &hold, NULL));
+    change_region((unsigned char *)hold.host - region.offset, region, 7);
+    change_region(grid->model, region, 7);
+    OK(ferry_buffer_release(&hold, NULL));
+}
+
+/* Halos come from the host, from the same device and from the other. The tiles are each an
+ * eighth of the size, and a little more. */
+void run_tiles(struct rig *rig)
+{
+    enum { WIDTH = 64 };
+    size_t height = rig->size / (8 * WIDTH) + 1;
+    struct grid grid =
+        grid_prepare((ferry_shape){1, {2 * WIDTH, 2 * height}, 4 * WIDTH}, new_seed(rig));
+    STEP(rig, ferry_buffer_adopt_shaped(grid.memory, &grid.shape, NULL, &grid.buffer));
+    const size_t corners[][3] = {{0, 0, 0}, {1, 0, 0}, {1, 1, 1}, {0, 1, 0}, {1, 1, 0}};
+    for (size_t i = 0; i < FY_COUNT(corners); i++)
+        change_tile(
+            rig, corners[i][2], &grid,
+            (ferry_box){{corners[i][0] * WIDTH, corners[i][1] * height}, {WIDTH, height}, {1, 1}});
+    STEP(rig, ferry_buffer_prefetch_tile(grid.buffer, link_at(rig, 1),
+                                         &(ferry_box){{1, 1}, {WIDTH, height}}));
+    FAILED(rig, ferry_link_finish(link_at(rig, 1)));
+    assert_true(fy_buffer_is_valid(grid.buffer));
+    STEP(rig, ferry_buffer_destroy(grid.buffer));
+    grid.buffer = NULL;
+    grid_close(&grid);
+}
+
 static cl_int increment_chunk(void *user_data, const ferry_chunk *chunk)
 {
     const struct rig *rig = user_data;
     size_t size = chunk->item_count;
     cl_event copied;
-    FY_TRY(clEnqueueCopyBuffer(chunk->queue, chunk->input, chunk->output, 0, 0, size, 0, NULL,
-                               &copied));
+    FY_TRY(clEnqueueCopyBuffer(chunk->queue, chunk->input, chunk->output, (size_t)rig->variant, 0,
+                               size, 0, NULL, &copied));
     cl_int status = enqueue_increment(chunk->queue, rig->sites[chunk->link_index].increment,
                                       chunk->output, 0, size, 1, &copied, NULL);
     clReleaseEvent(copied);
@@ -239,6 +282,56 @@ void run_stream(struct rig *rig)
     assert_same_bytes(output, input, rig->size);
     free(input);
     free(output);
+}
+
+static cl_int give_bytes(void *cursor, void *bytes, size_t capacity, size_t *size)
+{
+    struct fy_cursor *from = cursor;
+    *size = fy_min(capacity, from->region.width - from->position);
+    memcpy(bytes, from->base + from->position, *size);
+    from->position += *size;
+    return CL_SUCCESS;
+}
+
+static cl_int take_bytes(void *cursor, const void *bytes, size_t size)
+{
+    struct fy_cursor *to = cursor;
+    memcpy(to->base + to->position, bytes, size);
+    to->position += size;
+    return CL_SUCCESS;
+}
+
+/* The variant is the halo. After a failure it starts again where the sink has got to. */
+void run_piped_stream(struct rig *rig)
+{
+    unsigned char *input = new_pattern(rig->size, new_seed(rig));
+    struct fy_cursor from = {(char *)input, fy_region_linear(0, rig->size)};
+    struct fy_cursor to = {(char *)allocate(rig->size)};
+    ferry_ports_params params = {
+        .links = (ferry_link *[]){link_at(rig, 0), link_at(rig, 1)},
+        .link_count = 2,
+        .item_count = FERRY_UNTIL_END,
+        .inputs = &(ferry_input_port){1, NULL, give_bytes, &from},
+        .input_count = 1,
+        .outputs = &(ferry_output_port){1, NULL, take_bytes, &to},
+        .output_count = 1,
+        .halo_items = (size_t)rig->variant,
+        .chunk_items = rig->size / 3 + 1,
+        .process = increment_chunk,
+        .user_data = rig,
+    };
+    size_t done;
+    if (FAILED(rig, ferry_stream_run_ports(&params, &done))) {
+        assert_int_equal(done, to.position);
+        from.position = done;
+        OK(ferry_stream_run_ports(&params, NULL));
+    }
+    assert_int_equal(to.position, rig->size);
+    for (size_t i = 0; i < rig->size; i++)
+        input[i]++;
+    assert_same_bytes(to.base, input, rig->size);
+    free(input);
+    free(to.base);
 }
 
 /* Wide nodes, so that a few of them need several slabs. */

@@ -13,7 +13,7 @@ enum { MOST_STATIONS = 3 };
 struct site {
     struct connection connection;
     const struct device *device;
-    cl_kernel increment, sum_list;
+    cl_kernel increment, sum_list, change;
 };
 
 /* A workload starts at sites[0], and uses sites[1] where it needs two contexts. */
@@ -47,7 +47,9 @@ void run_transfers(struct rig *rig);
 void run_tuning(struct rig *rig);
 void run_pools(struct rig *rig);
 void run_buffers(struct rig *rig);
+void run_tiles(struct rig *rig);
 void run_stream(struct rig *rig);
+void run_piped_stream(struct rig *rig);
 void run_arena(struct rig *rig);
 void run_channel(struct rig *rig);
 

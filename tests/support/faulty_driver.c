@@ -165,6 +165,8 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
                           size_t row, size_t slice, size_t host_row, size_t host_slice,            \
                           host_type host, cl_uint count, const cl_event *waits, cl_event *event)   \
     {                                                                                              \
+        if (command_fails(queue, region[0] * region[1] * region[2], event))                        \
+            return CL_SUCCESS;                                                                     \
         return ENQUEUE(call(queue, buffer, blocking, origin, host_origin, region, row, slice,      \
                             host_row, host_slice, host, count, waits, event));                     \
     }
@@ -188,6 +190,14 @@ static cl_int copy_rect(cl_command_queue queue, cl_mem from, cl_mem to, const si
     return ENQUEUE(clEnqueueCopyBufferRect(queue, from, to, from_origin, to_origin, region,
                                            from_row, from_slice, to_row, to_slice, count, waits,
                                            event));
+}
+
+static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size,
+                   size_t offset, size_t size, cl_uint count, const cl_event *waits,
+                   cl_event *event)
+{
+    return ENQUEUE(clEnqueueFillBuffer(queue, buffer, pattern, pattern_size, offset, size, count,
+                                       waits, event));
 }
 
 static cl_int marker(cl_command_queue queue, cl_uint count, const cl_event *waits, cl_event *event)
@@ -283,6 +293,7 @@ const struct fy_driver *faulty_driver(void)
     driver.clEnqueueReadBufferRect = read_rect;
     driver.clEnqueueCopyBuffer = copy_buffer;
     driver.clEnqueueCopyBufferRect = copy_rect;
+    driver.clEnqueueFillBuffer = fill;
     driver.clEnqueueMarkerWithWaitList = marker;
     driver.clEnqueueBarrierWithWaitList = barrier;
     driver.clEnqueueNDRangeKernel = launch;

@@ -1,4 +1,4 @@
-/* Acquiring and releasing. A hold is opened first, so that its range and its copy are safe through
+/* Acquiring and releasing. A hold is opened first, so that its box and its copy are safe through
  * the steps that unlock the buffer. */
 #include "lib/buffer/acquire.h"
 
@@ -9,26 +9,17 @@
 #include "lib/buffer/residency.h"
 #include "lib/transfer/job.h"
 
-static cl_int check_request(const ferry_buffer *buffer, ferry_access access, size_t offset,
-                            size_t size, struct fy_span *span)
+static cl_int find_part(const ferry_buffer *buffer, const ferry_link *link,
+                        const struct fy_wish *wish, struct fy_part *part)
 {
     FY_TRY(fy_check_buffer(buffer));
-    if (access < FERRY_ACCESS_READ || access > FERRY_ACCESS_OVERWRITE)
-        return FY_FAIL(CL_INVALID_VALUE, "%s: %d is not a ferry_access", buffer->label,
-                       (int)access);
-    if (offset >= buffer->size)
-        return FY_FAIL(CL_INVALID_VALUE, "%s: offset %zu is past the end; it has %zu bytes",
-                       buffer->label, offset, buffer->size);
-    if (size == FERRY_TO_END)
-        size = buffer->size - offset;
-    if (size == 0)
-        return FY_FAIL(CL_INVALID_VALUE, "%s: the range at offset %zu is empty", buffer->label,
-                       offset);
-    if (size > buffer->size - offset)
-        return FY_FAIL(CL_INVALID_VALUE, "%s: %zu bytes at offset %zu pass the end; it has %zu",
-                       buffer->label, size, offset, buffer->size);
-    *span = (struct fy_span){offset, offset + size};
-    return CL_SUCCESS;
+    if (wish->kind == FY_RANGE)
+        return fy_part_of_range(&buffer->shape, buffer->label, wish->access, wish->offset,
+                                wish->size, part);
+    if (wish->kind == FY_TILE)
+        FY_TRY(fy_check_link(link));
+    return fy_part_of_box(&buffer->shape, buffer->label, wish->access, wish->box,
+                          wish->kind == FY_TILE, part);
 }
 
 /* FY_AGAIN if anything was waited for on this thread, since that may have failed, and other threads
@@ -37,9 +28,9 @@ static cl_int fetch_for(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fe
 {
     if (hold->link)
         FY_TRY(fy_copy_assign(buffer, hold));
-    FY_TRY(fy_outcomes_settle(buffer, !hold->link));
+    FY_TRY(fy_outcomes_settle(buffer, hold->part.reach, !hold->link));
     FY_TRY(fy_outcomes_report_loss(buffer));
-    if (hold->access == FERRY_ACCESS_OVERWRITE)
+    if (hold->part.access == FERRY_ACCESS_OVERWRITE)
         return CL_SUCCESS;
     fetch->copy = hold->copy;
     fetch->has_unlocked = false;
@@ -47,7 +38,7 @@ static cl_int fetch_for(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fe
     return fetch->has_unlocked ? FY_AGAIN : CL_SUCCESS;
 }
 
-/* Fetches the range and orders the hold after earlier uses. */
+/* Fetches the box and orders the hold after earlier uses. */
 static cl_int prepare(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fetch *fetch)
 {
     ferry_link *link = hold->link;
@@ -58,12 +49,12 @@ static cl_int prepare(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fetc
         if (status != CL_SUCCESS)
             continue;
         struct fy_events first = {0};
-        /* The hold keeps new uses of the shared copy off its bytes, but their merged spans could
+        /* The hold keeps new uses of the shared copy off its bytes, but their merged boxes could
          * keep it waiting for ever. */
-        struct fy_intent intent = {hold->span, fy_hold_writes(hold)};
-        status = host_has_waited ? fy_uses_collect(buffer->cl, &hold->copy->uses, &intent, &first)
-                                 : fy_collect_uses(buffer, hold->copy, intent.span, intent.writes,
-                                                   link, &first);
+        struct fy_intent intent = {hold->part.reach, fy_hold_writes(hold)};
+        status = host_has_waited
+                     ? fy_uses_collect(buffer->cl, &hold->copy->uses, &intent, &first)
+                     : fy_collect_uses(buffer, hold->copy, intent.box, intent.writes, link, &first);
         if (status == CL_SUCCESS && link) {
             status = fy_order_after(buffer, &fetch->ordering, link, &first);
         } else if (status == CL_SUCCESS && first.count > 0) {
@@ -84,11 +75,14 @@ static bool is_ready(const ferry_buffer *buffer, const struct fy_hold *hold)
     const struct fy_coherence *coherence = &buffer->coherence;
     const struct fy_copy *copy = hold->copy;
     if (!fy_uses_sole_on(&copy->uses, hold->link) || !TAILQ_EMPTY(&coherence->changes) ||
-        fy_span_bytes(buffer->lost) > 0 ||
+        !fy_box_is_empty(buffer->lost) ||
         (copy == buffer->shared && buffer->host_copy.uses.count > 0))
         return false;
-    return fy_hold_writes(hold) ? fy_coherence_is_exclusive(coherence, copy->index, hold->span)
-                                : !fy_coherence_suppliers(coherence, copy->index, hold->span);
+    const struct fy_part *part = &hold->part;
+    if (fy_hold_writes(hold) && !fy_coherence_is_exclusive(coherence, copy->sheet, part->box))
+        return false;
+    return (fy_hold_writes(hold) && fy_box_holds(part->box, part->reach)) ||
+           !fy_coherence_suppliers(coherence, copy->sheet, part->reach);
 }
 
 static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *ready)
@@ -101,7 +95,8 @@ static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *re
         hold->ordered_at = buffer->serial + 1;
         return CL_SUCCESS;
     }
-    struct fy_fetch fetch = {hold->copy, hold->span, hold, {hold->link}, .blocking = !hold->link};
+    struct fy_fetch fetch = {
+        hold->copy, hold->part.reach, hold, {hold->link}, .blocking = !hold->link};
     cl_int status = prepare(buffer, hold, &fetch);
     if (status == CL_SUCCESS && ready && !fetch.ordering.last)
         status = fy_enqueue_ready_marker(hold->link, FY_NO_WAITS, &fetch.ordering.last);
@@ -112,28 +107,30 @@ static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *re
     return status;
 }
 
-cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access access, size_t offset,
-                  size_t size, ferry_hold *out, cl_event *ready, bool *wants_event)
+cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, const struct fy_wish *wish,
+                  ferry_hold *out, cl_event *ready, struct fy_launch_holds *launch)
 {
-    struct fy_span span;
-    FY_TRY(check_request(buffer, access, offset, size, &span));
+    struct fy_part part;
+    FY_TRY(find_part(buffer, link, wish, &part));
     if (!out)
         return FY_FAIL(CL_INVALID_VALUE, "%s: the place for the hold is NULL", buffer->label);
+    if (ready && !link)
+        return FY_FAIL(CL_INVALID_VALUE, "%s: a host hold is ready at once, and has no event",
+                       buffer->label);
     if (link)
         FY_TRY(fy_residency_join(link));
 
     struct fy_hold *hold = NULL;
     pthread_mutex_lock(&buffer->lock);
-    cl_int status = fy_hold_open(buffer, link, access, span, &hold);
-    if (status == CL_SUCCESS) {
-        hold->is_launch = wants_event != NULL;
+    cl_int status = fy_hold_open(buffer, link, &part, launch, &hold);
+    if (status == CL_SUCCESS)
         status = take_hold(buffer, hold, ready);
-    }
     if (status == CL_SUCCESS) {
-        *out = (ferry_hold){link ? NULL : buffer->host + offset, hold->copy->mem, buffer, hold->id};
+        *out = (ferry_hold){link ? NULL : buffer->host + part.host_offset, hold->copy->mem, buffer,
+                            hold->id};
         hold->is_granted = true;
-        if (wants_event && hold->outcome)
-            *wants_event = true;
+        if (launch && hold->outcome)
+            launch->want_event = true;
     } else if (hold) {
         fy_hold_close(buffer, hold);
     }
@@ -145,13 +142,29 @@ cl_int ferry_buffer_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access
                             size_t offset, size_t size, ferry_hold *hold, cl_event *ready)
 {
     FY_TRY(fy_check_link(link));
-    return fy_acquire(buffer, link, access, offset, size, hold, ready, NULL);
+    return fy_acquire(buffer, link, &(struct fy_wish){FY_RANGE, access, offset, size}, hold, ready,
+                      NULL);
 }
 
 cl_int ferry_buffer_acquire_host(ferry_buffer *buffer, ferry_access access, size_t offset,
                                  size_t size, ferry_hold *hold)
 {
-    return fy_acquire(buffer, NULL, access, offset, size, hold, NULL, NULL);
+    return fy_acquire(buffer, NULL, &(struct fy_wish){FY_RANGE, access, offset, size}, hold, NULL,
+                      NULL);
+}
+
+cl_int ferry_buffer_acquire_box(ferry_buffer *buffer, ferry_link *link, ferry_access access,
+                                const ferry_box *box, ferry_hold *hold, cl_event *ready)
+{
+    return fy_acquire(buffer, link, &(struct fy_wish){FY_BOX, access, .box = box}, hold, ready,
+                      NULL);
+}
+
+cl_int ferry_buffer_acquire_tile(ferry_buffer *buffer, ferry_link *link, ferry_access access,
+                                 const ferry_box *box, ferry_hold *hold, cl_event *ready)
+{
+    return fy_acquire(buffer, link, &(struct fy_wish){FY_TILE, access, .box = box}, hold, ready,
+                      NULL);
 }
 
 /* `queue` is that of `done`, or NULL for a user event. */
@@ -161,15 +174,16 @@ static void record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_even
     ferry_link *link = hold->link;
     struct fy_use *running = done ? NULL : fy_uses_sole_on(&hold->copy->uses, link);
     if (running) {
-        running->span = fy_spans_hull(running->span, hold->span);
+        running->box = fy_boxes_hull(running->box, hold->part.reach);
         running->writes |= fy_hold_writes(hold);
         running->serial = ++buffer->serial;
         return;
     }
+    buffer->has_met_user_event |= !queue;
     if (queue != link->queue && queue)
         fy_queue_flush(link->cl, &link->quirks, queue);
     struct fy_use use = {
-        .span = hold->span,
+        .box = hold->part.reach,
         .writes = fy_hold_writes(hold),
         .is_callers = true,
         .event = done,
@@ -257,27 +271,42 @@ static cl_int start_prefetch(ferry_buffer *buffer, struct fy_hold *hold)
     do {
         if (hold->link)
             FY_TRY(fy_copy_assign(buffer, hold));
-        FY_TRY(fy_outcomes_settle(buffer, false));
-        status = fy_fetch(buffer, &(struct fy_fetch){hold->copy, hold->span, hold});
+        FY_TRY(fy_outcomes_settle(buffer, hold->part.reach, false));
+        status = fy_fetch(buffer, &(struct fy_fetch){hold->copy, hold->part.reach, hold});
     } while (status == FY_AGAIN);
     return status;
 }
 
-cl_int ferry_buffer_prefetch(ferry_buffer *buffer, ferry_link *link, size_t offset, size_t size)
+static cl_int prefetch(ferry_buffer *buffer, ferry_link *link, const struct fy_wish *wish)
 {
-    struct fy_span span;
-    FY_TRY(check_request(buffer, FERRY_ACCESS_READ, offset, size, &span));
+    struct fy_part part;
+    FY_TRY(find_part(buffer, link, wish, &part));
     if (link)
         FY_TRY(fy_residency_join(link));
     struct fy_hold *hold;
     pthread_mutex_lock(&buffer->lock);
-    cl_int status = fy_hold_open(buffer, link, FERRY_ACCESS_READ, span, &hold);
+    cl_int status = fy_hold_open(buffer, link, &part, NULL, &hold);
     if (status == CL_SUCCESS) {
         status = start_prefetch(buffer, hold);
         fy_hold_close(buffer, hold);
     }
     pthread_mutex_unlock(&buffer->lock);
     return status;
+}
+
+cl_int ferry_buffer_prefetch(ferry_buffer *buffer, ferry_link *link, size_t offset, size_t size)
+{
+    return prefetch(buffer, link, &(struct fy_wish){FY_RANGE, FERRY_ACCESS_READ, offset, size});
+}
+
+cl_int ferry_buffer_prefetch_box(ferry_buffer *buffer, ferry_link *link, const ferry_box *box)
+{
+    return prefetch(buffer, link, &(struct fy_wish){FY_BOX, FERRY_ACCESS_READ, .box = box});
+}
+
+cl_int ferry_buffer_prefetch_tile(ferry_buffer *buffer, ferry_link *link, const ferry_box *box)
+{
+    return prefetch(buffer, link, &(struct fy_wish){FY_TILE, FERRY_ACCESS_READ, .box = box});
 }
 
 cl_int ferry_buffer_invalidate(ferry_buffer *buffer, size_t offset, size_t size)

@@ -4,10 +4,24 @@
 #include <clferry/buffer.h>
 #include <stdbool.h>
 
-/* ferry_buffer_acquire. Only ferry_launch gives `wants_event`, which is set if the hold made other
- * copies stale, so that releasing it with an event would let a failure be undone. */
-cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, ferry_access access, size_t offset,
-                  size_t size, ferry_hold *out, cl_event *ready, bool *wants_event);
+/* Part of a buffer, as the caller names it. */
+struct fy_wish {
+    enum { FY_RANGE, FY_BOX, FY_TILE } kind;
+    ferry_access access;
+    size_t offset, size;
+    const ferry_box *box;
+};
+
+/* What the holds of one ferry_launch share. They may overlap, if those that only read come first
+ * and those that overwrite last. */
+struct fy_launch_holds {
+    /* Set if one made other copies stale, so that an event would let a failure be undone. */
+    bool want_event;
+};
+
+/* Any acquire. `link`, `ready` and `launch` may be NULL. */
+cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, const struct fy_wish *wish,
+                  ferry_hold *out, cl_event *ready, struct fy_launch_holds *launch);
 
 /* Releases or cancels a link's open hold, and cannot fail. `done` is NULL or of the link's queue.
  */

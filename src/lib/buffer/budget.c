@@ -36,3 +36,13 @@ void fy_budget_free(ferry_link *link, cl_mem mem, size_t bytes)
     link->cl->clReleaseMemObject(mem);
     link->device->resident_bytes -= bytes;
 }
+
+cl_int fy_clear_memory(ferry_link *link, cl_mem mem, struct fy_span span)
+{
+    if (fy_span_is_empty(span))
+        return CL_SUCCESS;
+    cl_event done;
+    FY_TRY(FY_CALL(link->cl, clEnqueueFillBuffer, link->side_queues[FY_WRITE], mem, &(char){0}, 1,
+                   span.begin, fy_span_bytes(span), 0, NULL, &done));
+    return fy_event_finish(link->cl, done);
+}

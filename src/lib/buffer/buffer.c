@@ -6,6 +6,7 @@
 #include "lib/buffer/move.h"
 #include "lib/buffer/outcomes.h"
 #include "lib/buffer/residency.h"
+#include "lib/buffer/sheets.h"
 #include "lib/buffer/traffic.h"
 
 #include <inttypes.h>
@@ -39,86 +40,127 @@ static cl_int configure(ferry_buffer *buffer, const ferry_buffer_params *params)
     return CL_SUCCESS;
 }
 
+static void free_records(ferry_buffer *buffer)
+{
+    if (buffer->present)
+        fy_sheets_remove(buffer, &buffer->host_copy);
+    fy_coherence_finish(&buffer->coherence);
+    free(buffer);
+}
+
 static cl_int take_memory(ferry_buffer *buffer, void *memory)
 {
+    size_t size = buffer->shape.layout.bytes;
     if (memory) {
         buffer->host = memory;
-        buffer->adopted = (struct fy_claim){memory, buffer->size, .purpose = buffer->label};
+        buffer->adopted = (struct fy_claim){memory, size, .purpose = buffer->label};
         return fy_claims_add(&adopted_memory, &buffer->adopted);
     }
-    buffer->host =
-        mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    buffer->host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (buffer->host == MAP_FAILED)
         return FY_FAIL(CL_OUT_OF_HOST_MEMORY, "%s: the host cannot supply %zu bytes", buffer->label,
-                       buffer->size);
+                       size);
     /* Large pages make the first download several times faster. */
-    madvise(buffer->host, buffer->size, MADV_HUGEPAGE);
+    madvise(buffer->host, size, MADV_HUGEPAGE);
     return CL_SUCCESS;
 }
 
-static cl_int make_buffer(void *memory, size_t size, const ferry_buffer_params *params,
-                          ferry_buffer **out)
+static cl_int make_buffer(void *memory, const struct fy_shape *shape,
+                          const ferry_buffer_params *params, ferry_buffer **out)
 {
     if (!out)
         return FY_FAIL(CL_INVALID_VALUE, "the place for the new buffer is NULL");
-    if (size == 0 || size > PTRDIFF_MAX)
-        return FY_FAIL(CL_INVALID_BUFFER_SIZE, "a buffer cannot have %zu bytes", size);
     ferry_buffer *buffer = calloc(1, sizeof *buffer);
     if (!buffer)
         return FY_OUT_OF_MEMORY();
-    buffer->size = size;
+    buffer->shape = *shape;
+    buffer->host_copy.layout = shape->layout;
     cl_int status = configure(buffer, params);
     if (status == CL_SUCCESS)
-        status = fy_coherence_init(&buffer->coherence, size);
+        status = fy_coherence_init(&buffer->coherence, shape->layout.box);
+    if (status == CL_SUCCESS)
+        status = fy_sheets_add(buffer, &buffer->host_copy);
     if (status == CL_SUCCESS)
         status = take_memory(buffer, memory);
     if (status != CL_SUCCESS) {
-        fy_coherence_finish(&buffer->coherence);
-        free(buffer);
+        free_records(buffer);
         return status;
     }
     pthread_mutex_init(&buffer->lock, NULL);
     pthread_cond_init(&buffer->hold_closed, NULL);
-    buffer->copies[FY_HOST] = &buffer->host_copy;
-    buffer->present = fy_only(FY_HOST);
     fy_residency_enlist(buffer);
     *out = buffer;
     return CL_SUCCESS;
 }
 
+static cl_int check_adopted(const void *memory)
+{
+    return memory ? CL_SUCCESS : FY_FAIL(CL_INVALID_HOST_PTR, "the memory to adopt is NULL");
+}
+
 cl_int ferry_buffer_create(size_t size, const ferry_buffer_params *params, ferry_buffer **out)
 {
-    return make_buffer(NULL, size, params, out);
+    struct fy_shape shape;
+    FY_TRY(fy_shape_of_size(size, &shape));
+    return make_buffer(NULL, &shape, params, out);
 }
 
 cl_int ferry_buffer_adopt(void *memory, size_t size, const ferry_buffer_params *params,
                           ferry_buffer **out)
 {
-    if (!memory)
-        return FY_FAIL(CL_INVALID_HOST_PTR, "the memory to adopt is NULL");
-    return make_buffer(memory, size, params, out);
+    struct fy_shape shape;
+    FY_TRY(check_adopted(memory));
+    FY_TRY(fy_shape_of_size(size, &shape));
+    return make_buffer(memory, &shape, params, out);
+}
+
+cl_int ferry_buffer_create_shaped(const ferry_shape *shape, const ferry_buffer_params *params,
+                                  ferry_buffer **out)
+{
+    struct fy_shape own;
+    FY_TRY(fy_shape_import(shape, &own));
+    return make_buffer(NULL, &own, params, out);
+}
+
+cl_int ferry_buffer_adopt_shaped(void *memory, const ferry_shape *shape,
+                                 const ferry_buffer_params *params, ferry_buffer **out)
+{
+    struct fy_shape own;
+    FY_TRY(check_adopted(memory));
+    FY_TRY(fy_shape_import(shape, &own));
+    return make_buffer(memory, &own, params, out);
+}
+
+cl_int ferry_buffer_get_shape(const ferry_buffer *buffer, ferry_shape *shape)
+{
+    FY_TRY(fy_check_buffer(buffer));
+    if (!shape)
+        return FY_FAIL(CL_INVALID_VALUE, "the place for the shape is NULL");
+    *shape = fy_shape_export(&buffer->shape);
+    return CL_SUCCESS;
 }
 
 static bool copy_is_valid(const ferry_buffer *buffer, const struct fy_copy *copy)
 {
     size_t holds = 0;
-    bool valid = buffer->copies[copy->index] == copy && (copy->index == FY_HOST) == !copy->link &&
-                 !copy->link == !copy->mem && fy_uses_are_valid(&copy->uses, buffer->serial);
+    bool valid = (copy->sheet == FY_HOST) == !copy->link && !copy->link == !copy->mem &&
+                 fy_uses_are_valid(&copy->uses, buffer->serial);
     const struct fy_hold *hold;
     LIST_FOREACH (hold, &buffer->holds, entry)
         holds += hold->link && hold->copy == copy;
     return valid && holds == copy->uses.promised;
 }
 
-static bool hold_is_valid(const ferry_buffer *buffer, const struct fy_hold *hold)
+static bool hold_is_valid(const struct fy_hold *hold)
 {
     bool valid =
-        fy_span_holds(buffer->coherence.whole, hold->span) && (hold->copy || !hold->is_granted);
+        fy_box_holds(hold->part.reach, hold->part.box) &&
+        (hold->copy ? fy_box_holds(hold->copy->layout.box, hold->part.reach) : !hold->is_granted);
     for (const struct fy_hold *other = hold; (other = LIST_NEXT(other, entry));) {
         bool on_two_queues = hold->link && hold->copy && hold->copy == other->copy &&
                              hold->link->queue != other->link->queue;
-        if (fy_hold_writes(hold) || fy_hold_writes(other))
-            valid &= !fy_spans_meet(hold->span, other->span) && !on_two_queues;
+        valid &= !fy_hold_conflicts(other, &hold->part, hold->launch) &&
+                 !(on_two_queues && (fy_hold_writes(hold) || fy_hold_writes(other)));
     }
     return valid;
 }
@@ -127,13 +169,18 @@ bool fy_buffer_is_valid(ferry_buffer *buffer)
 {
     pthread_mutex_lock(&buffer->lock);
     bool valid = fy_coherence_is_valid(&buffer->coherence, buffer->present) &&
-                 (!buffer->shared || buffer->present & fy_only(buffer->shared->index));
-    fy_copy_set rest = buffer->present;
-    for (const struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));)
+                 fy_sheets_are_valid(buffer) &&
+                 (!buffer->shared || buffer->present & fy_only(buffer->shared->sheet));
+    uint64_t device_bytes = 0;
+    for (const struct fy_copy *copy = &buffer->host_copy; copy;
+         copy = fy_copy_after(buffer, copy)) {
         valid &= copy_is_valid(buffer, copy);
+        device_bytes += copy->link && copy != buffer->shared ? copy->layout.bytes : 0;
+    }
+    valid &= device_bytes == buffer->stats.device_bytes;
     const struct fy_hold *hold;
     LIST_FOREACH (hold, &buffer->holds, entry)
-        valid &= hold_is_valid(buffer, hold);
+        valid &= hold_is_valid(hold);
     pthread_mutex_unlock(&buffer->lock);
     return valid;
 }
@@ -141,20 +188,22 @@ bool fy_buffer_is_valid(ferry_buffer *buffer)
 /* Leaves the buffer with no copy but the host's, and nothing under way. */
 static cl_int wind_down(ferry_buffer *buffer)
 {
+    struct fy_box whole = buffer->coherence.whole;
     for (;;) {
         if (!LIST_EMPTY(&buffer->holds))
             return fy_hold_refuse(buffer, "cannot be destroyed", LIST_FIRST(&buffer->holds));
-        FY_TRY(fy_outcomes_settle(buffer, true));
+        FY_TRY(fy_outcomes_settle(buffer, whole, true));
         if (buffer->adopted.size) {
             FY_TRY(fy_outcomes_report_loss(buffer));
-            struct fy_fetch fetch = {&buffer->host_copy, buffer->coherence.whole, .blocking = true};
+            struct fy_fetch fetch = {&buffer->host_copy, whole, .blocking = true};
             FY_TRY(fy_fetch(buffer, &fetch));
+            FY_TRY(fy_outcomes_report_loss(buffer));
         }
         struct fy_events pending = {0};
         cl_int status = CL_SUCCESS;
-        fy_copy_set rest = buffer->present;
-        for (struct fy_copy *copy; status == CL_SUCCESS && (copy = fy_next_copy(buffer, &rest));)
-            status = fy_collect_uses(buffer, copy, buffer->coherence.whole, true, NULL, &pending);
+        for (struct fy_copy *copy = &buffer->host_copy; copy && status == CL_SUCCESS;
+             copy = fy_copy_after(buffer, copy))
+            status = fy_collect_uses(buffer, copy, whole, true, NULL, &pending);
         bool idle = pending.count == 0;
         fy_wait_unlocking(buffer, &pending);
         FY_TRY(status);
@@ -162,9 +211,8 @@ static cl_int wind_down(ferry_buffer *buffer)
             break;
     }
     fy_outcomes_discard(buffer);
-    fy_copy_set rest = buffer->present & ~fy_only(FY_HOST);
-    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));)
-        fy_copy_drop(buffer, copy);
+    for (struct fy_copy *copy; (copy = fy_copy_after(buffer, &buffer->host_copy));)
+        fy_copy_free(buffer, copy);
     return CL_SUCCESS;
 }
 
@@ -186,11 +234,10 @@ cl_int ferry_buffer_destroy(ferry_buffer *buffer)
     if (buffer->adopted.size)
         fy_claims_remove(&adopted_memory, &buffer->adopted);
     else
-        munmap(buffer->host, buffer->size);
+        munmap(buffer->host, buffer->shape.layout.bytes);
     fy_uses_finish(buffer->cl, &buffer->host_copy.uses);
-    fy_coherence_finish(&buffer->coherence);
     pthread_cond_destroy(&buffer->hold_closed);
     pthread_mutex_destroy(&buffer->lock);
-    free(buffer);
+    free_records(buffer);
     return CL_SUCCESS;
 }

@@ -1,19 +1,19 @@
 /* A coherent buffer.
  *
  *   place   the host, or a device in a context
- *   copy    the array's bytes at a place. A place has a second one only while links of different
- *           queues need it at once, which OpenCL forbids for one object if either writes.
- *   hold    a range that the caller has acquired and not yet released
- *   use     a released hold or a move, which may still be running (uses.h)
- *   move    a transfer of stale bytes from one copy to another (move.h)
+ *   copy    the array's bytes at a place, or only those of a box, and then it is a tile. A place
+ * has two alike only while links of different queues need it at once, which OpenCL forbids for one
+ * object if either writes. sheet   copies at one place that do not overlap (sheets.h) hold    a box
+ * that the caller has acquired and not yet released use     a released hold or a move, which may
+ * still be running (uses.h) move    a transfer of stale bytes from one copy to another (move.h)
  *
  * One device copy may be shared: a CL_MEM_USE_HOST_PTR buffer over the host's copy. It keeps its
  * own validity, and its moves are reads and writes with the buffer's own pointer. Those are what
  * OpenCL prescribes, cost nothing where memory is shared, and need no mapping, which would shut
  * kernels out of the whole object.
  *
- * Each file calls only those before it: coherence, uses, holds, outcomes, traffic, budget, order,
- * move_job, move, residency, copies, and then acquire, buffer and stream.
+ * Each file calls only those before it: shape, coherence, sheets, uses, holds, outcomes, traffic,
+ * budget, order, move_job, move, residency, copies, and then acquire and buffer.
  *
  * Lock order: the list of buffers (residency.c), a buffer, then the transfer layer's locks.
  * Nothing waits for a command while it holds one of the first two. */
@@ -22,6 +22,7 @@
 
 #include "base/system.h"
 #include "lib/buffer/coherence.h"
+#include "lib/buffer/shape.h"
 #include "lib/buffer/uses.h"
 #include "lib/transfer/link.h"
 
@@ -42,12 +43,19 @@ static inline bool fy_same_place(struct fy_place a, struct fy_place b)
     return a.context == b.context && a.device == b.device;
 }
 
+static inline bool fy_at_one_place(const ferry_link *a, const ferry_link *b)
+{
+    return fy_same_place(fy_place_of(a), fy_place_of(b));
+}
+
 struct fy_copy {
-    unsigned index;
+    unsigned sheet;
+    struct fy_layout layout;
     cl_mem mem;
     ferry_link *link; /* the latest to use it, whose side queues serve it; NULL for the host */
     struct fy_uses uses;
     uint64_t last_used;
+    TAILQ_ENTRY(fy_copy) entry;
 };
 
 /* A change (coherence.h), and what will tell whether it succeeded. */
@@ -62,11 +70,11 @@ struct fy_hold {
     uint64_t id;          /* a serial */
     struct fy_copy *copy; /* a link's has room promised among the copy's uses */
     ferry_link *link;
-    ferry_access access;
-    struct fy_span span;
+    struct fy_part part;
     pthread_t thread;
+    const void
+        *launch; /* the ferry_launch that it is of, which enqueues once it has all its holds */
     bool is_granted, is_awaited;
-    bool is_launch;   /* of ferry_launch, which enqueues only once it has all its holds */
     bool closes_link; /* ferry_link_destroy waits for it */
     uint64_t ordered_at;
     struct fy_outcome *outcome; /* if the write made other copies stale */
@@ -76,7 +84,7 @@ struct fy_hold {
 struct ferry_buffer {
     char label[FY_LABEL_BYTES]; /* such as: buffer "weights" */
     char *host;
-    size_t size;
+    struct fy_shape shape;
     bool may_share;
     size_t kernel_alignment_bytes;
     struct fy_claim adopted; /* empty if the library owns the memory */
@@ -87,13 +95,14 @@ struct ferry_buffer {
     pthread_cond_t hold_closed;
     const struct fy_driver *cl; /* NULL until a link uses it */
     struct fy_coherence coherence;
-    struct fy_copy *copies[FY_MOST_COPIES];
-    fy_copy_set present;
+    struct fy_sheet *sheets[FY_MOST_SHEETS];
+    fy_sheet_set present;
     struct fy_copy host_copy;
     struct fy_copy *shared;
     LIST_HEAD(, fy_hold) holds, spare_holds;
     uint64_t serial;
-    struct fy_span lost; /* where a write failed that the caller has yet to hear of */
+    struct fy_box lost;      /* where a write failed that the caller has yet to hear of */
+    bool has_met_user_event; /* a hold was released with one */
 
     ferry_buffer_stats stats;
     struct fy_traffic *traffic;
@@ -102,14 +111,9 @@ struct ferry_buffer {
 /* Whether the buffer's records agree with each other. Takes its lock. */
 bool fy_buffer_is_valid(ferry_buffer *buffer);
 
-/* Takes the next copy off a set. NULL once it is empty. */
-static inline struct fy_copy *fy_next_copy(const ferry_buffer *buffer, fy_copy_set *set)
+static inline bool fy_is_tile(const ferry_buffer *buffer, const struct fy_layout *layout)
 {
-    if (*set == 0)
-        return NULL;
-    struct fy_copy *copy = buffer->copies[__builtin_ctzll(*set)];
-    *set &= *set - 1;
-    return copy;
+    return !fy_same_layout(layout, &buffer->shape.layout);
 }
 
 static inline cl_int fy_check_buffer(const ferry_buffer *buffer)

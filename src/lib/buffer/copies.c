@@ -3,11 +3,11 @@
 #include "lib/buffer/budget.h"
 #include "lib/buffer/holds.h"
 #include "lib/buffer/residency.h"
+#include "lib/buffer/sheets.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
-
-/* Orders copies by their latest use. A lost increment only blurs that order. */
-static _Atomic uint64_t use_clock;
 
 /* Whether a move may come that no one queue could keep apart from the copy's holders: a move in,
  * or one from the shared copy to the host, which excludes readers too. */
@@ -16,10 +16,10 @@ static bool has_unorderable_move(const ferry_buffer *buffer, const struct fy_cop
 {
     const struct fy_coherence *coherence = &buffer->coherence;
     if (copy == buffer->shared &&
-        fy_coherence_suppliers(coherence, FY_HOST, coherence->whole) & fy_only(copy->index))
+        fy_coherence_suppliers(coherence, FY_HOST, coherence->whole) & fy_only(copy->sheet))
         return true;
     return fy_holders_of(buffer, copy, wanted, false).on_several_queues &&
-           fy_coherence_suppliers(coherence, copy->index, wanted->span);
+           fy_coherence_suppliers(coherence, copy->sheet, wanted->part.reach);
 }
 
 /* Holds that are open at once on different queues cannot be ordered, so they may share an object
@@ -27,7 +27,8 @@ static bool has_unorderable_move(const ferry_buffer *buffer, const struct fy_cop
 static bool can_serve(const ferry_buffer *buffer, const struct fy_copy *copy,
                       const struct fy_hold *wanted)
 {
-    if (!fy_same_place(fy_place_of(copy->link), fy_place_of(wanted->link)))
+    if (!fy_at_one_place(copy->link, wanted->link) ||
+        !fy_same_layout(&copy->layout, &wanted->part.layout))
         return false;
     bool is_read_elsewhere = false;
     const struct fy_hold *hold;
@@ -41,82 +42,137 @@ static bool can_serve(const ferry_buffer *buffer, const struct fy_copy *copy,
     return !is_read_elsewhere || !has_unorderable_move(buffer, copy, wanted);
 }
 
-static struct fy_copy *find_copy(const ferry_buffer *buffer, const struct fy_hold *hold)
+static struct fy_copy *find_copy(const ferry_buffer *buffer, const struct fy_hold *wanted)
 {
+    /* Two arguments of a launch may write the same bytes. */
+    const struct fy_hold *hold;
+    LIST_FOREACH (hold, &buffer->holds, entry) {
+        if (hold->link == wanted->link && hold->is_granted && fy_hold_writes(hold) &&
+            can_serve(buffer, hold->copy, wanted))
+            return hold->copy;
+    }
     struct fy_copy *best = NULL;
-    fy_copy_set rest = buffer->present & ~fy_only(FY_HOST);
-    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));) {
-        if ((!best || copy->link == hold->link) && can_serve(buffer, copy, hold))
+    for (fy_sheet_set rest = buffer->present & ~fy_only(FY_HOST); rest;) {
+        struct fy_copy *copy = fy_copy_at(buffer, fy_next_sheet(&rest), &wanted->part.box);
+        if (copy && (!best || copy->link == wanted->link) && can_serve(buffer, copy, wanted))
             best = copy;
     }
     return best;
 }
 
-/* NULL if the link cannot work in the host's copy. The claim keeps a second buffer off it. */
-static cl_mem share_host_memory(ferry_buffer *buffer, ferry_link *link)
+__attribute__((format(printf, 2, 3))) static cl_mem copy_because(ferry_buffer *buffer,
+                                                                 const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(buffer->stats.why_copied, sizeof buffer->stats.why_copied, format, arguments);
+    va_end(arguments);
+    return NULL;
+}
+
+/* NULL if the copy cannot lie in the host's. The claim keeps a second buffer off it. */
+static cl_mem share_host_memory(ferry_buffer *buffer, const struct fy_copy *copy)
+{
+    ferry_link *link = copy->link;
+    if (!link->device->shares_host_memory)
+        return NULL;
+    if (!buffer->may_share)
+        return copy_because(buffer, "it was made with FERRY_BUFFER_NO_ZERO_COPY");
+    if (fy_is_tile(buffer, &copy->layout))
+        return copy_because(buffer, "a tile has memory of its own; a box could share the host's");
+    if (buffer->shared)
+        return copy_because(buffer, "%s works in its memory, which can back only one cl_mem",
+                            buffer->shared->link->label);
+    uintptr_t address = (uintptr_t)buffer->host;
     size_t alignment = buffer->kernel_alignment_bytes ? buffer->kernel_alignment_bytes
                                                       : link->device->base_alignment_bytes;
-    if (!buffer->may_share || buffer->shared || !link->device->shares_host_memory ||
-        (uintptr_t)buffer->host % alignment != 0)
-        return NULL;
-    buffer->backing = (struct fy_claim){buffer->host, buffer->size, .purpose = buffer->label};
+    if (address % alignment != 0)
+        return copy_because(
+            buffer,
+            "its memory is aligned to %zu bytes, and kernels may need %zu; align it, "
+            "or give their widest type in kernel_alignment_bytes",
+            (size_t)(address & -address), alignment);
+    size_t bytes = copy->layout.bytes;
+    buffer->backing = (struct fy_claim){buffer->host, bytes, .purpose = buffer->label};
     if (fy_claims_add(&fy_backing_memory, &buffer->backing) != CL_SUCCESS)
-        return NULL;
+        return copy_because(buffer, "its memory is pinned, or backs another cl_mem");
+    cl_int status;
     cl_mem mem = link->cl->clCreateBuffer(link->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                                          buffer->size, buffer->host, NULL);
-    if (!mem)
+                                          bytes, buffer->host, &status);
+    if (mem)
+        return mem;
+    fy_claims_remove(&fy_backing_memory, &buffer->backing);
+    return copy_because(buffer, "the driver refused its memory with %s", fy_status_name(status));
+}
+
+static cl_int install_shared(ferry_buffer *buffer, struct fy_copy *copy)
+{
+    cl_int status = fy_sheets_add(buffer, copy);
+    if (status == CL_SUCCESS) {
+        buffer->shared = copy;
+    } else {
+        buffer->cl->clReleaseMemObject(copy->mem);
         fy_claims_remove(&fy_backing_memory, &buffer->backing);
-    return mem;
+    }
+    return status;
 }
 
-static void install(ferry_buffer *buffer, struct fy_copy *copy)
+static cl_int install_own(ferry_buffer *buffer, struct fy_copy *copy, cl_event ready)
 {
-    copy->index = (unsigned)__builtin_ctzll(~buffer->present);
-    buffer->copies[copy->index] = copy;
-    buffer->present |= fy_only(copy->index);
-}
-
-static cl_int check_room(const ferry_buffer *buffer)
-{
-    if (~buffer->present == 0)
-        return FY_FAIL(CL_OUT_OF_RESOURCES, "it has the most copies on devices that it can, %d",
-                       FY_MOST_COPIES - 1);
+    FY_TRY(fy_sheets_add(buffer, copy));
+    buffer->stats.device_copies++;
+    buffer->stats.device_bytes += copy->layout.bytes;
+    if (ready)
+        fy_uses_add(buffer->cl, &copy->uses,
+                    (struct fy_use){copy->layout.box, .writes = true, .event = ready,
+                                    .serial = ++buffer->serial});
     return CL_SUCCESS;
+}
+
+/* `ready` is as in fy_allocate_evicting. */
+static cl_int allocate(const ferry_buffer *buffer, struct fy_copy *copy, cl_event *ready)
+{
+    ferry_link *link = copy->link;
+    size_t bytes = copy->layout.bytes;
+    FY_TRY(fy_allocate_evicting(link, bytes, &copy->mem, ready));
+    if (!fy_is_tile(buffer, &copy->layout) || fy_box_bytes(copy->layout.box) == bytes)
+        return CL_SUCCESS;
+    /* The halo passes the array's edge. */
+    cl_int status = *ready ? fy_event_finish(link->cl, *ready) : CL_SUCCESS;
+    if (status == CL_SUCCESS)
+        status = fy_clear_memory(link, copy->mem, (struct fy_span){0, bytes});
+    *ready = NULL;
+    if (status != CL_SUCCESS)
+        fy_budget_free(link, copy->mem, bytes);
+    return status;
 }
 
 /* Afterwards there is a copy for the hold, though another thread may have made it. */
 static cl_int add_copy(ferry_buffer *buffer, const struct fy_hold *hold, struct fy_copy *copy,
                        bool *installed)
 {
-    ferry_link *link = hold->link;
-    FY_TRY(check_room(buffer));
+    *copy = (struct fy_copy){.layout = hold->part.layout, .link = hold->link};
     FY_TRY(fy_uses_reserve(&copy->uses));
-    copy->link = link;
-    copy->mem = share_host_memory(buffer, link);
+    FY_TRY(fy_thin_out_unlocking(buffer, copy->link, copy->layout.box));
+    copy->mem = share_host_memory(buffer, copy);
     if (copy->mem) {
-        buffer->shared = copy;
-        install(buffer, copy);
+        FY_TRY(install_shared(buffer, copy));
         *installed = true;
         return CL_SUCCESS;
     }
-    cl_event touched;
+    cl_event ready;
     pthread_mutex_unlock(&buffer->lock);
-    cl_int status = fy_allocate_evicting(link, buffer->size, &copy->mem, &touched);
+    cl_int status = allocate(buffer, copy, &ready);
     pthread_mutex_lock(&buffer->lock);
     if (status != CL_SUCCESS)
         return find_copy(buffer, hold) ? CL_SUCCESS : status;
 
-    *installed = !find_copy(buffer, hold) && (status = check_room(buffer)) == CL_SUCCESS;
-    if (*installed) {
-        install(buffer, copy);
-        fy_uses_add(
-            buffer->cl, &copy->uses,
-            (struct fy_use){{0, 1}, .writes = true, .event = touched, .serial = ++buffer->serial});
-    } else {
-        fy_budget_free(link, copy->mem, buffer->size);
-    }
-    link->cl->clReleaseEvent(touched);
+    *installed =
+        !find_copy(buffer, hold) && (status = install_own(buffer, copy, ready)) == CL_SUCCESS;
+    if (!*installed)
+        fy_budget_free(copy->link, copy->mem, copy->layout.bytes);
+    if (ready)
+        buffer->cl->clReleaseEvent(ready);
     return status;
 }
 
@@ -153,7 +209,6 @@ cl_int fy_copy_assign(ferry_buffer *buffer, struct fy_hold *hold)
     copy->uses.promised++;
     hold->copy = copy;
     copy->link = hold->link;
-    copy->last_used = atomic_load_explicit(&use_clock, memory_order_relaxed) + 1;
-    atomic_store_explicit(&use_clock, copy->last_used, memory_order_relaxed);
+    fy_sheets_note_use(buffer, copy);
     return CL_SUCCESS;
 }

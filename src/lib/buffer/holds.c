@@ -15,32 +15,64 @@ static const char *purpose_of(ferry_access access)
     return names[access];
 }
 
+static const char *holder_of(const ferry_link *link)
+{
+    return link ? link->label : "the host";
+}
+
+struct description {
+    char text[FY_BOX_TEXT_BYTES + 40];
+};
+
+static struct description describe(const ferry_buffer *buffer, const struct fy_part *part)
+{
+    struct description result;
+    snprintf(result.text, sizeof result.text, "%s%s for %s",
+             fy_box_text(&buffer->shape, part->box, (char[FY_BOX_TEXT_BYTES]){0}),
+             fy_box_holds(part->box, part->reach) ? "" : " and a halo", purpose_of(part->access));
+    return result;
+}
+
 cl_int fy_hold_refuse(const ferry_buffer *buffer, const char *action, const struct fy_hold *hold)
 {
-    return FY_FAIL(CL_INVALID_OPERATION, "%s: %s: %s holds bytes %zu-%zu for %s, acquired on %s",
-                   buffer->label, action, hold->link ? hold->link->label : "the host",
-                   hold->span.begin, hold->span.end - 1, purpose_of(hold->access),
+    return FY_FAIL(CL_INVALID_OPERATION, "%s: %s: %s holds %s, acquired on %s", buffer->label,
+                   action, holder_of(hold->link), describe(buffer, &hold->part).text,
                    pthread_equal(hold->thread, pthread_self()) ? "this thread" : "another thread");
 }
 
-static cl_int refuse_conflict(const ferry_buffer *buffer, ferry_access access, struct fy_span span,
-                              const struct fy_hold *other)
+static cl_int refuse_conflict(const ferry_buffer *buffer, const ferry_link *link,
+                              const struct fy_part *part, const struct fy_hold *other)
 {
-    char action[FY_LABEL_BYTES];
-    snprintf(action, sizeof action, "cannot acquire bytes %zu-%zu for %s", span.begin, span.end - 1,
-             purpose_of(access));
+    char action[FY_ERROR_BYTES];
+    snprintf(action, sizeof action, "%s cannot acquire %s", holder_of(link),
+             describe(buffer, part).text);
     return fy_hold_refuse(buffer, action, other);
 }
 
-cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
-                    struct fy_span span, struct fy_hold **out)
+static bool changes(const struct fy_part *part, const struct fy_part *other)
+{
+    return part->access != FERRY_ACCESS_READ && fy_boxes_meet(part->box, other->reach);
+}
+
+bool fy_hold_conflicts(const struct fy_hold *hold, const struct fy_part *part, const void *launch)
+{
+    if (!changes(part, &hold->part) && !changes(&hold->part, part))
+        return false;
+    /* A launch acquires what it only reads first. Of two tiles that it writes, each would take the
+     * other's old bytes for current. */
+    return !launch || launch != hold->launch ||
+           (part->access != FERRY_ACCESS_READ && fy_hold_writes(hold) &&
+            !fy_same_layout(&part->layout, &hold->part.layout));
+}
+
+cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, const struct fy_part *part,
+                    const void *launch, struct fy_hold **out)
 {
     FY_ASSERT_LOCKED(&buffer->lock);
     struct fy_hold *hold;
     LIST_FOREACH (hold, &buffer->holds, entry) {
-        if ((access != FERRY_ACCESS_READ || fy_hold_writes(hold)) &&
-            fy_spans_meet(span, hold->span))
-            return refuse_conflict(buffer, access, span, hold);
+        if (fy_hold_conflicts(hold, part, launch))
+            return refuse_conflict(buffer, link, part, hold);
     }
     hold = LIST_FIRST(&buffer->spare_holds);
     if (hold)
@@ -52,9 +84,9 @@ cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
     *hold = (struct fy_hold){
         .id = ++buffer->serial,
         .link = link,
-        .access = access,
-        .span = span,
+        .part = *part,
         .thread = pthread_self(),
+        .launch = launch,
     };
     LIST_INSERT_HEAD(&buffer->holds, hold, entry);
     *out = hold;
@@ -81,12 +113,11 @@ struct fy_holders fy_holders_of(const ferry_buffer *buffer, const struct fy_copy
         if (hold->copy != copy || !hold->link || !hold->is_granted ||
             (writers_only && !fy_hold_writes(hold)))
             continue;
-        bool is_ours = pthread_equal(hold->thread, pthread_self());
-        if (is_ours && hold->is_launch && wanted && wanted->is_launch)
+        if (hold->launch && wanted && wanted->launch == hold->launch)
             continue;
         holders.on_several_queues |= holders.any && holders.any->link->queue != hold->link->queue;
         holders.any = hold;
-        if (!is_ours && !hold->link->in_order)
+        if (!pthread_equal(hold->thread, pthread_self()) && !hold->link->in_order)
             holders.unordered = hold;
     }
     return holders;
@@ -118,11 +149,11 @@ struct fy_hold *fy_hold_find(const ferry_buffer *buffer, uint64_t id)
     return hold;
 }
 
-cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_span span, bool writes,
+cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_box box, bool writes,
                        const ferry_link *link, struct fy_events *events)
 {
     FY_ASSERT_LOCKED(&buffer->lock);
-    struct fy_intent intent = {span, writes, .whole_object = copy->link != NULL, .link = link};
+    struct fy_intent intent = {box, writes, .whole_object = copy->link != NULL, .link = link};
     FY_TRY(fy_uses_collect(buffer->cl, &copy->uses, &intent, events));
     struct fy_copy *twin = copy == buffer->shared ? &buffer->host_copy : NULL;
     if (copy == &buffer->host_copy)

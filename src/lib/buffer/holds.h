@@ -4,10 +4,11 @@
 
 #include "lib/buffer/buffer.h"
 
-/* Fails if the range conflicts with an open hold. The hold has no copy yet. */
-cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, ferry_access access,
-                    struct fy_span span, struct fy_hold **out);
+/* Fails if the part conflicts with an open hold. The hold has no copy yet. `launch` may be NULL. */
+cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, const struct fy_part *part,
+                    const void *launch, struct fy_hold **out);
 void fy_hold_close(ferry_buffer *buffer, struct fy_hold *hold);
+bool fy_hold_conflicts(const struct fy_hold *hold, const struct fy_part *part, const void *launch);
 
 /* The granted holds on a copy, whose commands may come at any time. */
 struct fy_holders {
@@ -32,11 +33,11 @@ cl_int fy_hold_refuse(const ferry_buffer *buffer, const char *action, const stru
 
 static inline bool fy_hold_writes(const struct fy_hold *hold)
 {
-    return hold->access != FERRY_ACCESS_READ;
+    return hold->part.access != FERRY_ACCESS_READ;
 }
 
 /* fy_uses_collect for a copy, and for the other one over the same memory if there is one. */
-cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_span span, bool writes,
+cl_int fy_collect_uses(ferry_buffer *buffer, struct fy_copy *copy, struct fy_box box, bool writes,
                        const ferry_link *link, struct fy_events *events);
 
 /* Waits for all the events, and releases them. */

@@ -2,10 +2,13 @@
 
 #include "lib/buffer/holds.h"
 #include "lib/buffer/outcomes.h"
+#include "lib/buffer/sheets.h"
 #include "lib/buffer/traffic.h"
 #include "lib/transfer/patience.h"
 #include "lib/transfer/route.h"
 #include "lib/transfer/scheduler.h"
+
+#include <limits.h>
 
 /* A driver may copy ordinary memory inside the call, as NVIDIA 580 does on an idle queue. */
 #define LARGEST_SMALL_BYTES (64 * FY_KIB)
@@ -14,44 +17,60 @@ struct move {
     ferry_buffer *buffer;
     struct fy_fetch *fetch;
     struct fy_copy *from, *to;
-    bool only_sole;
+    struct fy_box box;   /* which both have room for */
+    fy_sheet_set unless; /* as in fy_need */
+    bool is_rescue;
 
-    struct fy_move_job *job; /* has the spans, even of a direct move; NULL once it is handed on */
-    struct fy_span hull;
+    struct fy_move_job *job; /* has the boxes, even of a direct move; NULL once it is handed on */
+    struct fy_box hull;
     size_t bytes;
     struct fy_outcome *outcome;
 };
 
 static struct fy_need need_of(const struct move *move)
 {
-    return (struct fy_need){move->fetch->span, move->from->index, move->to->index, move->only_sole};
+    return (struct fy_need){move->box, move->from->sheet, move->to->sheet, move->unless};
 }
 
-static cl_int list_spans(struct move *move)
+static struct fy_move_end end_at(const struct fy_copy *copy)
 {
-    const struct fy_coherence *coherence = &move->buffer->coherence;
-    struct fy_need need = need_of(move);
-    struct fy_span span;
+    return (struct fy_move_end){copy->link, copy->mem, copy->layout};
+}
+
+static cl_int make_job(struct move *move, const struct fy_box_map *needed)
+{
     size_t count = 0;
-    for (struct fy_span rest = need.span; fy_coherence_next_needed(coherence, &need, &rest, &span);)
-        count++;
-    move->job =
-        fy_move_job_new(move->buffer->cl, (struct fy_move_end){move->from->link, move->from->mem},
-                        (struct fy_move_end){move->to->link, move->to->mem}, count);
+    struct fy_run run;
+    for (struct fy_box_walk walk = fy_box_walk_start(move->box);
+         fy_box_map_next(needed, &walk, &run);)
+        count += run.value;
+    move->job = fy_move_job_new(move->buffer->cl, end_at(move->from), end_at(move->to), count);
     if (!move->job)
         return FY_OUT_OF_MEMORY();
-
-    struct fy_span *spans = move->job->spans;
-    struct fy_span rest = need.span;
-    for (size_t i = 0; i < count; i++) {
-        fy_coherence_next_needed(coherence, &need, &rest, &spans[i]);
-        move->bytes += fy_span_bytes(spans[i]);
+    struct fy_box *next = move->job->boxes;
+    for (struct fy_box_walk walk = fy_box_walk_start(move->box);
+         fy_box_map_next(needed, &walk, &run);) {
+        if (!run.value)
+            continue;
+        move->hull = move->bytes ? fy_boxes_hull(move->hull, run.box) : run.box;
+        move->bytes += fy_box_bytes(run.box);
+        *next++ = run.box;
     }
-    move->hull = (struct fy_span){spans[0].begin, spans[count - 1].end};
     move->job->host = move->buffer->host;
     move->job->same_memory = fy_share_memory(move->buffer, move->from, move->to);
-    move->job->is_rescue = move->only_sole;
+    move->job->is_rescue = move->is_rescue;
     return CL_SUCCESS;
+}
+
+static cl_int list_boxes(struct move *move)
+{
+    struct fy_need need = need_of(move);
+    struct fy_box_map needed;
+    cl_int status = fy_coherence_map_need(&move->buffer->coherence, &need, &needed);
+    if (status == CL_SUCCESS)
+        status = make_job(move, &needed);
+    fy_box_map_finish(&needed);
+    return status;
 }
 
 /* A read or write with a buffer's own pointer may have no other use of it alongside. */
@@ -81,7 +100,7 @@ static cl_int expect(struct move *move)
 
 static void record_use(const struct move *move, struct fy_copy *copy, struct fy_use use)
 {
-    use.span = move->hull;
+    use.box = move->hull;
     use.writes = copy == move->to || excludes_source(move);
     use.serial = ++move->buffer->serial;
     if (copy->link)
@@ -102,24 +121,22 @@ static cl_int name_buffer(const struct move *move, cl_int status)
     return status < 0 ? FY_FAIL(status, "%s: %s", move->buffer->label, ferry_last_error()) : status;
 }
 
-/* Replaces `last`, the previous span's event or NULL. Each waits for that, and so fails with it. */
-static cl_int enqueue_span(const struct move *move, ferry_link *link, struct fy_span span,
-                           cl_event *last)
+/* Replaces `last`, the previous box's event or NULL. Each waits for that, and so fails with it. */
+static cl_int enqueue_box(const struct move *move, ferry_link *link, struct fy_box box,
+                          cl_event *last)
 {
     struct fy_waits waits = {*last != NULL, *last ? last : NULL};
     cl_event event;
     FY_TRY(fy_check_unfailed(link->cl, waits));
     if (move->from->link && move->to->link) {
-        FY_TRY(FY_CALL(link->cl, clEnqueueCopyBuffer, link->queue, move->from->mem, move->to->mem,
-                       span.begin, span.begin, fy_span_bytes(span), waits.count, waits.events,
-                       &event));
+        FY_TRY(fy_move_job_enqueue_copy(move->job, box, link->queue, waits, &event));
     } else {
-        struct fy_request request = fy_move_job_request(move->job, span);
+        struct fy_request request = fy_move_job_request(move->job, box);
         request.link = link;
         ferry_path path = fy_route(&request, false);
         FY_TRY(fy_request_enqueue(&request, link->queue, CL_FALSE, waits, &event));
         fy_link_count_transfer(link, fy_path_is_direct(path) ? path : FERRY_PATH_PLAIN,
-                               fy_span_bytes(span));
+                               fy_box_bytes(box));
     }
     if (*last)
         link->cl->clReleaseEvent(*last);
@@ -146,8 +163,8 @@ static cl_int enqueue_direct(struct move *move, ferry_link *link, bool fenced)
     FY_TRY(expect(move));
     cl_event last = NULL;
     cl_int status = fenced ? fy_enqueue_barrier(link, FY_NO_WAITS, NULL) : CL_SUCCESS;
-    for (size_t i = 0; i < move->job->span_count && status == CL_SUCCESS; i++)
-        status = enqueue_span(move, link, move->job->spans[i], &last);
+    for (size_t i = 0; i < move->job->box_count && status == CL_SUCCESS; i++)
+        status = enqueue_box(move, link, move->job->boxes[i], &last);
     if (fenced && status == CL_SUCCESS)
         status = fy_enqueue_barrier(link, FY_NO_WAITS, NULL);
     if (!last)
@@ -302,13 +319,16 @@ static cl_int start_job(struct move *move)
 
 static bool is_at_one_place(const struct move *move)
 {
-    return fy_same_place(fy_place_of(move->from->link), fy_place_of(move->to->link));
+    return fy_at_one_place(move->from->link, move->to->link);
 }
 
-/* The common small upload needs no thread and no user event. */
-static bool is_small_upload(const struct move *move)
+/* A copy within a place and the common small upload need no thread and no user event. Only a job
+ * refuses a source that is in doubt. */
+static bool is_best_direct(const struct move *move)
 {
-    if (move->from->link || move->job->span_count > 1)
+    if (move->from->link)
+        return !move->from->link->input_failed;
+    if (move->job->box_count > 1)
         return false;
     struct fy_request request = fy_move_job_request(move->job, move->hull);
     ferry_path path = fy_route(&request, false);
@@ -323,7 +343,7 @@ static bool link_can_do_it(const struct move *move)
     if (move->from->link)
         return is_at_one_place(move);
     struct fy_request request = fy_move_job_request(move->job, move->hull);
-    return !fy_request_host_is_foreign(&request);
+    return !fy_request_host_is_foreign(&request) && !fy_request_goes_by_rows(&request);
 }
 
 /* Whether a job could start now. If not, it waits a little once, and returns FY_AGAIN. */
@@ -347,7 +367,7 @@ static cl_int ask_if_due_unlocking(const struct move *move, bool *is_due)
 static cl_int start_unhindered(struct move *move)
 {
     bool is_direct = link_can_do_it(move);
-    if (is_direct && !is_small_upload(move)) {
+    if (is_direct && !is_best_direct(move)) {
         bool is_due = true;
         if (move->fetch->ordering.link->config.gating != FY_GATING_ALLOWED)
             FY_TRY(ask_if_due_unlocking(move, &is_due));
@@ -367,19 +387,38 @@ static cl_int conclude(struct move *move, cl_int status)
     return status;
 }
 
-/* The same memory, then the same device, then the host. */
-static struct fy_copy *cheapest_source(ferry_buffer *buffer, const struct fy_copy *to,
-                                       fy_copy_set suppliers)
+/* The lower, the cheaper. */
+static unsigned cost_of_source(const ferry_buffer *buffer, const struct fy_copy *from,
+                               const struct fy_copy *to)
 {
-    struct fy_copy *best = buffer->copies[__builtin_ctzll(suppliers)];
-    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &suppliers));) {
-        if (fy_share_memory(buffer, copy, to))
-            return copy;
-        bool is_near = fy_same_place(fy_place_of(copy->link), fy_place_of(to->link));
-        if (is_near || (best->link && copy->link && copy->link->device->shares_host_memory))
-            best = copy;
+    if (fy_share_memory(buffer, from, to))
+        return 0;
+    if (fy_at_one_place(from->link, to->link))
+        return 1;
+    if (!from->link)
+        return 2;
+    return from->link->device->shares_host_memory ? 3 : 4;
+}
+
+/* From the cheapest copy that has the stale run's first byte, all for which none is cheaper. */
+static struct move move_for(ferry_buffer *buffer, struct fy_fetch *fetch,
+                            const struct fy_run *stale)
+{
+    struct move move = {buffer, fetch, .to = fetch->copy};
+    unsigned least = UINT_MAX;
+    for (fy_sheet_set rest = stale->value; rest;) {
+        struct fy_copy *copy = fy_copy_at(buffer, fy_next_sheet(&rest), &stale->box);
+        unsigned cost = cost_of_source(buffer, copy, move.to);
+        move.from = cost < least ? copy : move.from;
+        least = cost < least ? cost : least;
     }
-    return best;
+    for (fy_sheet_set rest = buffer->present; rest;) {
+        unsigned sheet = fy_next_sheet(&rest);
+        if (cost_of_source(buffer, fy_oldest_on(buffer, sheet), move.to) < least)
+            move.unless |= fy_only(sheet);
+    }
+    move.box = fy_box_common(fetch->box, move.from->layout.box);
+    return move;
 }
 
 static struct fy_holders holders_at(const struct move *move, const struct fy_copy *copy)
@@ -400,15 +439,16 @@ static void divert_around_holders(struct move *move)
         (!at_source || !at_destination || at_source->link->queue == at_destination->link->queue))
         return;
     ferry_buffer *buffer = move->buffer;
-    fy_copy_set suppliers = fy_coherence_suppliers(&buffer->coherence, FY_HOST, move->fetch->span);
-    if (!(suppliers & fy_only(move->from->index))) {
+    fy_sheet_set suppliers = fy_coherence_suppliers(&buffer->coherence, FY_HOST, move->box);
+    move->unless = 0;
+    if (!(suppliers & fy_only(move->from->sheet))) {
         move->from = &buffer->host_copy;
         return;
     }
     /* Bytes that are valid in the shared copy must not be stored over, even with the same values.
      */
     move->to = &buffer->host_copy;
-    if (buffer->shared && suppliers & fy_only(buffer->shared->index))
+    if (buffer->shared && suppliers & fy_only(buffer->shared->sheet))
         move->from = buffer->shared;
 }
 
@@ -424,26 +464,39 @@ static cl_int start_move(struct move *move)
         FY_TRY(fy_hold_await_unlocking(move->buffer, obstacle));
         return FY_AGAIN;
     }
-    FY_TRY(list_spans(move));
+    FY_TRY(list_boxes(move));
     return conclude(move, holders.any ? start_on_holders_queue(move, holders.any->link)
                                       : start_unhindered(move));
+}
+
+/* Goes through the box once. Sets `moved` if there was anything to do. */
+static cl_int fetch_in_order(ferry_buffer *buffer, struct fy_fetch *fetch, bool *moved)
+{
+    struct fy_box rest = fetch->box;
+    for (struct fy_run stale;
+         fy_coherence_first_stale(&buffer->coherence, fetch->copy->sheet, &rest, &stale);) {
+        *moved = true;
+        if (fy_holders_of(buffer, fetch->copy, fetch->hold, false).on_several_queues)
+            return FY_AGAIN;
+        struct move move = move_for(buffer, fetch, &stale);
+        cl_int status = start_move(&move);
+        if (status == FY_AGAIN)
+            fetch->has_unlocked = true;
+        /* Or the record of changes would grow with every tile that is fetched. */
+        if (status == FY_AGAIN || (status == CL_SUCCESS && fetch->blocking))
+            status = fy_outcomes_settle(buffer, move.box, false);
+        FY_TRY(status);
+    }
+    return CL_SUCCESS;
 }
 
 cl_int fy_fetch(ferry_buffer *buffer, struct fy_fetch *fetch)
 {
     FY_ASSERT_LOCKED(&buffer->lock);
-    struct fy_copy *to = fetch->copy;
-    for (fy_copy_set suppliers;
-         (suppliers = fy_coherence_suppliers(&buffer->coherence, to->index, fetch->span));) {
-        if (fy_holders_of(buffer, to, fetch->hold, false).on_several_queues)
-            return FY_AGAIN;
-        cl_int status =
-            start_move(&(struct move){buffer, fetch, cheapest_source(buffer, to, suppliers), to});
-        if (status == FY_AGAIN) {
-            fetch->has_unlocked = true;
-            status = fy_outcomes_settle(buffer, false);
-        }
-        FY_TRY(status);
+    /* A move that fails makes bytes stale again that were passed already. */
+    for (bool moved = true; moved;) {
+        moved = false;
+        FY_TRY(fetch_in_order(buffer, fetch, &moved));
     }
     return CL_SUCCESS;
 }
@@ -451,9 +504,10 @@ cl_int fy_fetch(ferry_buffer *buffer, struct fy_fetch *fetch)
 cl_int fy_rescue(ferry_buffer *buffer, struct fy_copy *copy, struct fy_move_job **job)
 {
     FY_ASSERT_LOCKED(&buffer->lock);
-    struct fy_fetch fetch = {&buffer->host_copy, buffer->coherence.whole};
-    struct move move = {buffer, &fetch, copy, fetch.copy, .only_sole = true};
-    FY_TRY(list_spans(&move));
+    struct fy_fetch fetch = {&buffer->host_copy, copy->layout.box};
+    struct move move = {
+        buffer, &fetch, copy, fetch.copy, fetch.box, ~fy_only(copy->sheet), .is_rescue = true};
+    FY_TRY(list_boxes(&move));
     cl_int status = collect_conflicts(&move, NULL, &move.job->job.prerequisites);
     if (status == CL_SUCCESS)
         status = place_job(&move, false);

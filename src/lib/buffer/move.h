@@ -1,4 +1,4 @@
-/* Schedules the moves that make a range valid in a copy, each after the uses that it conflicts
+/* Schedules the moves that make a box valid in a copy, each after the uses that it conflicts
  * with. Called with the buffer locked.
  *
  * A move is a job on side queues, or else direct: the driver's own commands on a link's queue. It
@@ -12,7 +12,7 @@
 
 struct fy_fetch {
     struct fy_copy *copy;
-    struct fy_span span;
+    struct fy_box box;
     const struct fy_hold *hold; /* that it is for, if any: it has no commands yet */
     struct fy_ordering ordering;
     bool blocking;

@@ -9,12 +9,74 @@
 /* Small commands are waited for together. */
 enum { MOST_IN_FLIGHT = 256 };
 
-struct fy_request fy_move_job_request(const struct fy_move_job *move, struct fy_span span)
+static bool has_gaps(const struct fy_region *region)
 {
-    const struct fy_move_end *device = move->to.link ? &move->to : &move->from;
+    return fy_region_span(region) != fy_region_bytes(region);
+}
+
+/* The box at each end, as one run if it is that at both. */
+static void regions_of(const struct fy_move_job *move, struct fy_box box, struct fy_region *from,
+                       struct fy_region *to)
+{
+    *from = fy_layout_region(&move->from.layout, box);
+    *to = fy_layout_region(&move->to.layout, box);
+    if (has_gaps(from) || has_gaps(to))
+        return;
+    *from = fy_region_linear(from->offset, fy_box_bytes(box));
+    *to = fy_region_linear(to->offset, fy_box_bytes(box));
+}
+
+static struct fy_rect rect_of(const struct fy_layout *device, const struct fy_layout *host,
+                              struct fy_box box)
+{
+    struct fy_rect rect = {
+        .extent = {fy_box_extent(box, FY_X), fy_box_extent(box, FY_Y), fy_box_extent(box, FY_Z)},
+        .buffer_row_pitch = device->row_pitch,
+        .buffer_slice_pitch = device->slice_pitch,
+        .host_row_pitch = host->row_pitch,
+        .host_slice_pitch = host->slice_pitch,
+    };
+    fy_layout_origin(device, box, rect.buffer_origin);
+    fy_layout_origin(host, box, rect.host_origin);
+    return rect;
+}
+
+cl_int fy_move_job_enqueue_copy(const struct fy_move_job *move, struct fy_box box,
+                                cl_command_queue queue, struct fy_waits waits, cl_event *event)
+{
+    struct fy_region from;
+    struct fy_region to;
+    regions_of(move, box, &from, &to);
+    if (fy_region_is_linear(&from))
+        return FY_CALL(move->job.cl, clEnqueueCopyBuffer, queue, move->from.mem, move->to.mem,
+                       from.offset, to.offset, from.width, waits.count, waits.events, event);
+    size_t from_origin[FY_AXES];
+    size_t to_origin[FY_AXES];
+    const size_t extent[FY_AXES] = {from.width, from.height, from.depth};
+    fy_layout_origin(&move->from.layout, box, from_origin);
+    fy_layout_origin(&move->to.layout, box, to_origin);
+    return FY_CALL(move->job.cl, clEnqueueCopyBufferRect, queue, move->from.mem, move->to.mem,
+                   from_origin, to_origin, extent, from.row_pitch, from.slice_pitch, to.row_pitch,
+                   to.slice_pitch, waits.count, waits.events, event);
+}
+
+struct fy_request fy_move_job_request(const struct fy_move_job *move, struct fy_box box)
+{
+    bool is_upload = move->to.link;
+    const struct fy_move_end *device = is_upload ? &move->to : &move->from;
+    const struct fy_move_end *host = is_upload ? &move->from : &move->to;
+    struct fy_region on_device;
+    struct fy_region on_host;
+    regions_of(move, box, is_upload ? &on_host : &on_device, is_upload ? &on_device : &on_host);
     struct fy_request request =
-        fy_request_linear(device->link, move->to.link ? FY_WRITE : FY_READ, device->mem, span.begin,
-                          fy_span_bytes(span), move->host + span.begin);
+        fy_request_linear(device->link, is_upload ? FY_WRITE : FY_READ, device->mem,
+                          on_device.offset, on_device.width, move->host + on_host.offset);
+    if (!fy_region_is_linear(&on_device)) {
+        request.host = move->host;
+        request.rect = rect_of(&device->layout, &host->layout, box);
+        /* It cannot fail, since a layout's pitches are valid. */
+        fy_request_shape_rect(&request);
+    }
     /* Whatever a mapping would conflict with is ordered before or after the move. */
     request.may_map = true;
     request.host_is_storage = move->same_memory;
@@ -32,12 +94,13 @@ static cl_int land(const struct fy_driver *cl, struct fy_events *in_flight)
 }
 
 /* Either leaves a command in flight, which is then the only kind that is, or blocks. */
-static cl_int start_host_span(struct fy_move_job *move, struct fy_span span,
-                              struct fy_events *in_flight)
+static cl_int start_host_box(struct fy_move_job *move, struct fy_box box,
+                             struct fy_events *in_flight)
 {
-    struct fy_request request = fy_move_job_request(move, span);
+    struct fy_request request = fy_move_job_request(move, box);
     ferry_path path = fy_route(&request, true);
-    if (!fy_path_is_direct(path) || fy_request_host_is_foreign(&request)) {
+    if (!fy_path_is_direct(path) || fy_request_host_is_foreign(&request) ||
+        fy_request_goes_by_rows(&request)) {
         FY_TRY(land(move->job.cl, in_flight));
         return fy_route_run(&request, path);
     }
@@ -45,37 +108,36 @@ static cl_int start_host_span(struct fy_move_job *move, struct fy_span span,
     FY_TRY(fy_request_enqueue(&request, request.link->side_queues[request.direction], CL_FALSE,
                               FY_NO_WAITS, &event));
     fy_events_push(in_flight, event, false);
-    fy_link_count_transfer(request.link, path, fy_span_bytes(span));
+    fy_link_count_transfer(request.link, path, fy_box_bytes(box));
     return CL_SUCCESS;
 }
 
-static cl_int start_device_span(struct fy_move_job *move, struct fy_span span,
-                                struct fy_events *in_flight)
+static cl_int start_device_box(struct fy_move_job *move, struct fy_box box,
+                               struct fy_events *in_flight)
 {
-    ferry_link *from = move->from.link;
-    ferry_link *to = move->to.link;
+    struct fy_relay_end from = {move->from.link, move->from.mem, .may_map = true};
+    struct fy_relay_end to = {move->to.link, move->to.mem, .may_map = true};
+    regions_of(move, box, &from.region, &to.region);
     /* Between devices of one context a driver would migrate the whole buffer. */
-    if (from->context != to->context || from->device != to->device)
-        return fy_relay_run(&(struct fy_copy_end){from, move->from.mem, span.begin, true},
-                            &(struct fy_copy_end){to, move->to.mem, span.begin, true},
-                            fy_span_bytes(span));
+    if (from.link->context != to.link->context || from.link->device != to.link->device)
+        return fy_relay_run(&from, &to);
     cl_event event;
-    FY_TRY(FY_CALL(to->cl, clEnqueueCopyBuffer, to->side_queues[FY_WRITE], move->from.mem,
-                   move->to.mem, span.begin, span.begin, fy_span_bytes(span), 0, NULL, &event));
+    FY_TRY(
+        fy_move_job_enqueue_copy(move, box, to.link->side_queues[FY_WRITE], FY_NO_WAITS, &event));
     fy_events_push(in_flight, event, false);
     return CL_SUCCESS;
 }
 
-static cl_int start_spans(struct fy_move_job *move, struct fy_events *in_flight)
+static cl_int start_boxes(struct fy_move_job *move, struct fy_events *in_flight)
 {
-    for (size_t i = 0; i < move->span_count; i++) {
+    for (size_t i = 0; i < move->box_count; i++) {
         if (in_flight->count == MOST_IN_FLIGHT)
             FY_TRY(land(move->job.cl, in_flight));
         FY_TRY(fy_events_reserve(in_flight));
         if (move->from.link && move->to.link)
-            FY_TRY(start_device_span(move, move->spans[i], in_flight));
+            FY_TRY(start_device_box(move, move->boxes[i], in_flight));
         else
-            FY_TRY(start_host_span(move, move->spans[i], in_flight));
+            FY_TRY(start_host_box(move, move->boxes[i], in_flight));
     }
     return CL_SUCCESS;
 }
@@ -91,22 +153,22 @@ static cl_int run_move(struct fy_job *job)
                        source->label);
     struct fy_events in_flight = {0};
     struct fy_failure failure = {CL_SUCCESS};
-    fy_failure_keep(&failure, start_spans(move, &in_flight));
+    fy_failure_keep(&failure, start_boxes(move, &in_flight));
     fy_failure_keep(&failure, land(job->cl, &in_flight));
     fy_events_release(job->cl, &in_flight);
     return fy_failure_report(&failure);
 }
 
 struct fy_move_job *fy_move_job_new(const struct fy_driver *cl, struct fy_move_end from,
-                                    struct fy_move_end to, size_t span_count)
+                                    struct fy_move_end to, size_t box_count)
 {
-    struct fy_move_job *move = calloc(1, sizeof *move + span_count * sizeof move->spans[0]);
+    struct fy_move_job *move = calloc(1, sizeof *move + box_count * sizeof move->boxes[0]);
     if (!move)
         return NULL;
     move->job = (struct fy_job){
         .cl = cl, .run = run_move, .links = {to.link ? to.link : from.link, from.link}};
     move->from = from;
     move->to = to;
-    move->span_count = span_count;
+    move->box_count = box_count;
     return move;
 }

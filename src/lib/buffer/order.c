@@ -1,5 +1,6 @@
 #include "lib/buffer/order.h"
 
+#include "lib/buffer/sheets.h"
 #include "lib/transfer/patience.h"
 #include "lib/transfer/scheduler.h"
 
@@ -16,12 +17,14 @@ void fy_ordering_note(struct fy_ordering *ordering, const ferry_link *link, cl_e
 /* Whether the caller released a hold with this event, and has yet to set it. */
 static bool is_callers_user_event(const ferry_buffer *buffer, cl_event event)
 {
-    fy_copy_set rest = buffer->present;
-    for (const struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));) {
+    if (!buffer->has_met_user_event || !fy_is_unset_user_event(buffer->cl, event))
+        return false;
+    for (const struct fy_copy *copy = &buffer->host_copy; copy;
+         copy = fy_copy_after(buffer, copy)) {
         for (size_t i = 0; i < copy->uses.count; i++) {
             const struct fy_use *use = &copy->uses.items[i];
             if (use->event == event && use->is_callers && !use->link)
-                return fy_is_unset_user_event(buffer->cl, event);
+                return true;
         }
     }
     return false;

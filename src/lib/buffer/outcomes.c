@@ -1,5 +1,7 @@
 #include "lib/buffer/outcomes.h"
 
+#include "lib/buffer/sheets.h"
+
 #include <stdlib.h>
 
 static void free_outcome(ferry_buffer *buffer, struct fy_outcome *outcome)
@@ -15,21 +17,38 @@ static void confirm(ferry_buffer *buffer, struct fy_change *change)
     free_outcome(buffer, (struct fy_outcome *)change);
 }
 
-static void note_loss(ferry_buffer *buffer, struct fy_span span)
+static void note_loss(ferry_buffer *buffer, struct fy_box box)
 {
-    struct fy_span *lost = &buffer->lost;
-    if (fy_span_bytes(*lost) == 0)
-        *lost = span;
-    else if (fy_span_bytes(span) > 0)
-        *lost = fy_spans_hull(*lost, span);
+    struct fy_box *lost = &buffer->lost;
+    if (fy_box_is_empty(*lost))
+        *lost = box;
+    else if (!fy_box_is_empty(box))
+        *lost = fy_boxes_hull(*lost, box);
+}
+
+/* Returns whether one had failed. */
+static bool forget_ended_uses(ferry_buffer *buffer, struct fy_box box)
+{
+    bool any_failed = false;
+    struct fy_copy_walk walk = fy_copy_walk_start(buffer, box);
+    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &walk));) {
+        struct fy_box failed_write = {0};
+        if (copy->uses.count > 0 && fy_uses_prune(buffer->cl, &copy->uses, &failed_write)) {
+            any_failed = true;
+            note_loss(buffer, failed_write);
+        }
+    }
+    return any_failed;
 }
 
 static cl_int undo(ferry_buffer *buffer, struct fy_change *change)
 {
+    /* Or a tile that is looked at later would tell of the same loss again. */
+    forget_ended_uses(buffer, change->box);
     bool lost = false;
     cl_int status = fy_coherence_undo(&buffer->coherence, change, &lost);
     if (lost)
-        note_loss(buffer, change->span);
+        note_loss(buffer, change->box);
     FY_TRY(status);
     buffer->stats.failures++;
     free_outcome(buffer, (struct fy_outcome *)change);
@@ -46,31 +65,27 @@ static cl_int status_of(const ferry_buffer *buffer, const struct fy_outcome *out
                                 : fy_event_wait(buffer->cl, outcome->event, outcome->must_poll);
 }
 
-cl_int fy_outcomes_settle(ferry_buffer *buffer, bool thorough)
+cl_int fy_outcomes_settle(ferry_buffer *buffer, struct fy_box box, bool thorough)
 {
     FY_ASSERT_LOCKED(&buffer->lock);
     /* Uses come first, so that one is never forgotten as failed while its change still stands. */
-    fy_copy_set rest = buffer->present;
-    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));) {
-        struct fy_span failed_write = {0};
-        if (copy->uses.count > 0 && fy_uses_prune(buffer->cl, &copy->uses, &failed_write)) {
-            thorough = true;
-            note_loss(buffer, failed_write);
-        }
-    }
+    bool any_failed = forget_ended_uses(buffer, box);
+    bool any_unfinished = false;
     struct fy_change *next = TAILQ_FIRST(&buffer->coherence.changes);
     for (struct fy_change *change; (change = next);) {
         next = TAILQ_NEXT(change, entry);
         const struct fy_outcome *outcome = (struct fy_outcome *)change;
-        if (!outcome->is_scheduled)
+        if (!outcome->is_scheduled ||
+            (any_unfinished && !any_failed && !fy_boxes_meet(box, change->box)))
             continue;
         cl_int status = status_of(buffer, outcome);
-        thorough |= status < 0;
+        any_failed |= status < 0;
+        any_unfinished |= status > 0;
         if (status == CL_COMPLETE)
             confirm(buffer, change);
         else if (status < 0)
             FY_TRY(undo(buffer, change));
-        else if (!thorough)
+        else if (!thorough && !any_failed)
             break;
     }
     return CL_SUCCESS;
@@ -78,14 +93,14 @@ cl_int fy_outcomes_settle(ferry_buffer *buffer, bool thorough)
 
 cl_int fy_outcomes_report_loss(ferry_buffer *buffer)
 {
-    struct fy_span lost = buffer->lost;
-    if (fy_span_bytes(lost) == 0)
+    struct fy_box lost = buffer->lost;
+    if (fy_box_is_empty(lost))
         return CL_SUCCESS;
-    buffer->lost = (struct fy_span){0};
+    buffer->lost = (struct fy_box){0};
     return FY_FAIL(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                   "%s: a write within bytes %zu-%zu was lost, because it or something that it "
-                   "needed failed; the next call finds the last good copy",
-                   buffer->label, lost.begin, lost.end - 1);
+                   "%s: a write within %s was lost, because it or something that it needed "
+                   "failed; the next call finds the last good copy",
+                   buffer->label, fy_box_text(&buffer->shape, lost, (char[FY_BOX_TEXT_BYTES]){0}));
 }
 
 /* Frees the outcome unless it was put on record. */
@@ -110,13 +125,13 @@ cl_int fy_outcomes_expect_move(ferry_buffer *buffer, const struct fy_need *need,
 cl_int fy_outcomes_expect_write(ferry_buffer *buffer, struct fy_hold *hold)
 {
     struct fy_coherence *coherence = &buffer->coherence;
-    unsigned copy = hold->copy->index;
-    if (fy_coherence_is_exclusive(coherence, copy, hold->span))
+    unsigned sheet = hold->copy->sheet;
+    if (fy_coherence_is_exclusive(coherence, sheet, hold->part.box))
         return CL_SUCCESS;
     struct fy_outcome *outcome = calloc(1, sizeof *outcome);
     if (!outcome)
         return FY_OUT_OF_MEMORY();
-    return keep(outcome, fy_coherence_write(coherence, copy, hold->span, &outcome->change),
+    return keep(outcome, fy_coherence_write(coherence, sheet, hold->part.box, &outcome->change),
                 &hold->outcome);
 }
 
@@ -135,7 +150,7 @@ void fy_outcomes_attach(ferry_buffer *buffer, struct fy_outcome *outcome, cl_eve
 void fy_outcomes_cancel(ferry_buffer *buffer, struct fy_outcome *outcome)
 {
     if (outcome->change.lost_its_past)
-        note_loss(buffer, outcome->change.span);
+        note_loss(buffer, outcome->change.box);
     /* Without the memory to take it back now, it is left as a failure for the next call to undo. */
     if (fy_coherence_cancel(&buffer->coherence, &outcome->change) == CL_SUCCESS)
         free_outcome(buffer, outcome);

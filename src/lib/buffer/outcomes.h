@@ -5,9 +5,10 @@
 
 #include "lib/buffer/buffer.h"
 
-/* Without `thorough` it looks no further than the first unfinished change, unless it sees a
- * failure, so that a host that runs far ahead does not pay for all that is queued. */
-cl_int fy_outcomes_settle(ferry_buffer *buffer, bool thorough);
+/* Looks at the copies that meet the box, and at the changes up to the first unfinished one, so that
+ * a host that runs far ahead does not pay for all that is queued. With `thorough` it goes on to the
+ * later changes of the box, and after a failure to all. */
+cl_int fy_outcomes_settle(ferry_buffer *buffer, struct fy_box box, bool thorough);
 
 /* Fails, once, if a write was lost: the caller must not take the older contents for its result. */
 cl_int fy_outcomes_report_loss(ferry_buffer *buffer);
@@ -16,7 +17,7 @@ cl_int fy_outcomes_report_loss(ferry_buffer *buffer);
 cl_int fy_outcomes_expect_move(ferry_buffer *buffer, const struct fy_need *need,
                                struct fy_outcome **out);
 
-/* Makes the hold's copy the only valid one for its range. */
+/* Makes the hold's copy the only valid one for its box. */
 cl_int fy_outcomes_expect_write(ferry_buffer *buffer, struct fy_hold *hold);
 
 /* Retains the event. With none, nothing will ever tell, and the change is taken as done. */

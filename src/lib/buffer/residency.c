@@ -4,9 +4,13 @@
 #include "lib/buffer/holds.h"
 #include "lib/buffer/move.h"
 #include "lib/buffer/outcomes.h"
+#include "lib/buffer/sheets.h"
 #include "lib/buffer/traffic.h"
 
 #include <stdlib.h>
+
+/* Each rescue on record makes the next dearer. */
+enum { MOST_OBSTACLES = 64 };
 
 struct member {
     ferry_link *link;
@@ -32,20 +36,37 @@ void fy_residency_delist(ferry_buffer *buffer)
     pthread_mutex_unlock(&lists_lock);
 }
 
-void fy_copy_drop(ferry_buffer *buffer, struct fy_copy *copy)
+/* Memory that is wanted, which a copy of that size need not give back to the driver. */
+struct reuse {
+    cl_context context;
+    size_t bytes;
+    cl_mem mem;
+};
+
+static void free_copy(ferry_buffer *buffer, struct fy_copy *copy, struct reuse *wanted)
 {
     FY_ASSERT_LOCKED(&buffer->lock);
-    fy_coherence_drop(&buffer->coherence, copy->index);
-    buffer->present &= ~fy_only(copy->index);
+    fy_sheets_remove(buffer, copy);
+    size_t bytes = copy->layout.bytes;
     if (copy == buffer->shared) {
         copy->link->cl->clReleaseMemObject(copy->mem);
         fy_claims_remove(&fy_backing_memory, &buffer->backing);
         buffer->shared = NULL;
     } else {
-        fy_budget_free(copy->link, copy->mem, buffer->size);
+        buffer->stats.device_copies--;
+        buffer->stats.device_bytes -= bytes;
+        if (wanted && wanted->context == copy->link->context && wanted->bytes == bytes)
+            wanted->mem = copy->mem;
+        else
+            fy_budget_free(copy->link, copy->mem, bytes);
     }
     fy_uses_finish(buffer->cl, &copy->uses);
     free(copy);
+}
+
+void fy_copy_free(ferry_buffer *buffer, struct fy_copy *copy)
+{
+    free_copy(buffer, copy, NULL);
 }
 
 /* What must end before a copy can go. Waited for with no lock held, after which everything is
@@ -54,6 +75,7 @@ struct obstacles {
     const struct fy_driver *cl;
     struct fy_events uses;
     struct fy_move_job *rescues; /* newest first */
+    size_t rescue_count;
 };
 
 static bool has_obstacles(const struct obstacles *obstacles)
@@ -85,54 +107,75 @@ static cl_int clear_obstacles(struct obstacles *obstacles, cl_int status)
     return fy_failure_report(&failure);
 }
 
-/* Drops a copy that has no holds, or else starts on what keeps it. */
+/* Drops a copy that has no holds, or else starts on what keeps it. `wanted` may be NULL. */
 static cl_int try_to_drop(ferry_buffer *buffer, struct fy_copy *copy, struct obstacles *obstacles,
-                          bool *dropped)
+                          struct reuse *wanted, bool *dropped)
 {
     *dropped = false;
-    FY_TRY(fy_outcomes_settle(buffer, true));
-    if (fy_coherence_is_dirty(&buffer->coherence, copy->index)) {
+    struct fy_box box = copy->layout.box;
+    FY_TRY(fy_outcomes_settle(buffer, box, true));
+    if (fy_coherence_is_dirty(&buffer->coherence, copy->sheet, box)) {
         struct fy_move_job *job;
         FY_TRY(fy_rescue(buffer, copy, &job));
         job->next_rescue = obstacles->rescues;
         obstacles->rescues = job;
+        obstacles->rescue_count++;
         return CL_SUCCESS;
     }
     cl_uint count = obstacles->uses.count;
-    FY_TRY(fy_collect_uses(buffer, copy, buffer->coherence.whole, true, NULL, &obstacles->uses));
-    *dropped = obstacles->uses.count == count;
-    if (*dropped)
-        fy_copy_drop(buffer, copy);
+    FY_TRY(fy_collect_uses(buffer, copy, box, true, NULL, &obstacles->uses));
+    if (obstacles->uses.count > count)
+        return CL_SUCCESS;
+    FY_TRY(fy_coherence_drop(&buffer->coherence, copy->sheet, box));
+    free_copy(buffer, copy, wanted);
+    *dropped = true;
+    return CL_SUCCESS;
+}
+
+static cl_int try_to_evict(ferry_buffer *buffer, struct fy_copy *copy, struct obstacles *obstacles,
+                           struct reuse *wanted)
+{
+    bool dropped;
+    FY_TRY(try_to_drop(buffer, copy, obstacles, wanted, &dropped));
+    buffer->stats.evictions += dropped;
     return CL_SUCCESS;
 }
 
 /* An open write that is cancelled falls back on the copies that it made stale. */
-static bool is_pinned_down(const ferry_buffer *buffer, const struct fy_copy *copy)
+static bool can_evict(const ferry_buffer *buffer, const struct fy_copy *copy)
 {
     const struct fy_hold *hold;
     LIST_FOREACH (hold, &buffer->holds, entry) {
-        if (hold->copy == copy || (hold->outcome && hold->access == FERRY_ACCESS_OVERWRITE))
-            return true;
+        if (hold->copy == copy || (hold->outcome && hold->part.access == FERRY_ACCESS_OVERWRITE &&
+                                   fy_boxes_meet(hold->part.box, copy->layout.box)))
+            return false;
     }
-    return false;
+    return copy != buffer->shared;
+}
+
+/* The one that has been unused for longest, or NULL. */
+static struct fy_copy *evictable_on(const ferry_buffer *buffer, unsigned sheet,
+                                    const struct fy_device *device)
+{
+    if (sheet == FY_HOST || !(buffer->present & fy_only(sheet)))
+        return NULL;
+    struct fy_copy *copy = fy_oldest_on(buffer, sheet);
+    if (copy->link->device != device)
+        return NULL;
+    while (copy && !can_evict(buffer, copy))
+        copy = TAILQ_NEXT(copy, entry);
+    return copy;
 }
 
 struct victim {
     ferry_buffer *buffer;
-    unsigned index;
-    bool dirty;
+    unsigned sheet;
+    bool is_spared;
     uint64_t last_used;
 };
 
-static bool can_evict(const ferry_buffer *buffer, unsigned index, const struct fy_device *device)
-{
-    if (index == FY_HOST || !(buffer->present & fy_only(index)))
-        return false;
-    const struct fy_copy *copy = buffer->copies[index];
-    return copy != buffer->shared && copy->link->device == device && !is_pinned_down(buffer, copy);
-}
-
-/* Clean copies go first, and among equals the one longest unused. */
+/* The copy that has been unused for longest, but dirty ones of a whole array go last. Dirty tiles
+ * do not, or finished results would fill the device and leave no room for the inputs. */
 static struct victim choose_victim(const struct fy_device *device)
 {
     FY_ASSERT_LOCKED(&lists_lock);
@@ -140,13 +183,16 @@ static struct victim choose_victim(const struct fy_device *device)
     ferry_buffer *buffer;
     LIST_FOREACH (buffer, &buffers, entry) {
         pthread_mutex_lock(&buffer->lock);
-        fy_copy_set rest = buffer->present;
-        for (const struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));) {
-            if (!can_evict(buffer, copy->index, device))
+        for (fy_sheet_set rest = buffer->present; rest;) {
+            const struct fy_copy *copy = evictable_on(buffer, fy_next_sheet(&rest), device);
+            if (!copy)
                 continue;
-            bool dirty = fy_coherence_is_dirty(&buffer->coherence, copy->index);
-            if (dirty < best.dirty || (dirty == best.dirty && copy->last_used < best.last_used))
-                best = (struct victim){buffer, copy->index, dirty, copy->last_used};
+            bool is_spared =
+                !fy_is_tile(buffer, &copy->layout) &&
+                fy_coherence_is_dirty(&buffer->coherence, copy->sheet, copy->layout.box);
+            if (is_spared < best.is_spared ||
+                (is_spared == best.is_spared && copy->last_used < best.last_used))
+                best = (struct victim){buffer, copy->sheet, is_spared, copy->last_used};
         }
         pthread_mutex_unlock(&buffer->lock);
     }
@@ -154,20 +200,16 @@ static struct victim choose_victim(const struct fy_device *device)
 }
 
 /* One step towards evicting a copy from the link's device. FY_UNAVAILABLE if all are held. */
-static cl_int evict_step(ferry_link *link)
+static cl_int evict_step(ferry_link *link, struct reuse *wanted)
 {
     struct obstacles obstacles = {link->cl};
     cl_int status = FY_UNAVAILABLE;
     pthread_mutex_lock(&lists_lock);
     struct victim victim = choose_victim(link->device);
     if (victim.buffer) {
-        bool dropped = false;
-        status = CL_SUCCESS;
         pthread_mutex_lock(&victim.buffer->lock);
-        if (can_evict(victim.buffer, victim.index, link->device))
-            status = try_to_drop(victim.buffer, victim.buffer->copies[victim.index], &obstacles,
-                                 &dropped);
-        victim.buffer->stats.evictions += dropped;
+        struct fy_copy *copy = evictable_on(victim.buffer, victim.sheet, link->device);
+        status = copy ? try_to_evict(victim.buffer, copy, &obstacles, wanted) : CL_SUCCESS;
         pthread_mutex_unlock(&victim.buffer->lock);
     }
     pthread_mutex_unlock(&lists_lock);
@@ -181,11 +223,12 @@ cl_int fy_allocate_evicting(ferry_link *link, size_t bytes, cl_mem *mem, cl_even
         return FY_FAIL(CL_MEM_OBJECT_ALLOCATION_FAILURE,
                        "%zu bytes are more than %s and its budget allow in one buffer, %zu", bytes,
                        link->label, largest);
-    for (;;) {
+    struct reuse wanted = {link->context, bytes};
+    while (!wanted.mem) {
         cl_int status = fy_budget_allocate(link, bytes, mem, touched);
         if (status != CL_MEM_OBJECT_ALLOCATION_FAILURE && status != CL_OUT_OF_RESOURCES)
             return status;
-        status = evict_step(link);
+        status = evict_step(link, &wanted);
         if (status == FY_UNAVAILABLE) {
             /* The last chances: idle pooled buffers, and room that another thread has just made. */
             fy_scratch_pool_trim(link);
@@ -194,6 +237,37 @@ cl_int fy_allocate_evicting(ferry_link *link, size_t bytes, cl_mem *mem, cl_even
         }
         FY_TRY(status);
     }
+    *mem = wanted.mem;
+    *touched = NULL;
+    return CL_SUCCESS;
+}
+
+static struct fy_copy *oldest_in_the_way(const ferry_buffer *buffer, const ferry_link *link,
+                                         struct fy_box box)
+{
+    struct fy_copy *oldest = NULL;
+    struct fy_copy_walk walk = fy_copy_walk_start(buffer, box);
+    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &walk));) {
+        if (fy_at_one_place(copy->link, link) && can_evict(buffer, copy) &&
+            (!oldest || copy->last_used < oldest->last_used))
+            oldest = copy;
+    }
+    return oldest;
+}
+
+cl_int fy_thin_out_unlocking(ferry_buffer *buffer, ferry_link *link, struct fy_box box)
+{
+    struct fy_copy *copy;
+    while (fy_sheets_are_crowded(buffer, link, box) &&
+           (copy = oldest_in_the_way(buffer, link, box))) {
+        struct obstacles obstacles = {link->cl};
+        cl_int status = try_to_evict(buffer, copy, &obstacles, NULL);
+        pthread_mutex_unlock(&buffer->lock);
+        status = clear_obstacles(&obstacles, status);
+        pthread_mutex_lock(&buffer->lock);
+        FY_TRY(status);
+    }
+    return CL_SUCCESS;
 }
 
 /* A member at the link's place: the link itself if `same`, else another. */
@@ -201,8 +275,7 @@ static struct member *find_member(const ferry_link *link, bool same)
 {
     struct member *member;
     LIST_FOREACH (member, &members, entry) {
-        if ((member->link == link) == same &&
-            fy_same_place(fy_place_of(member->link), fy_place_of(link)))
+        if ((member->link == link) == same && fy_at_one_place(member->link, link))
             return member;
     }
     return NULL;
@@ -224,19 +297,21 @@ static cl_int leave_buffer(ferry_buffer *buffer, const ferry_link *link, ferry_l
 {
     FY_TRY(refuse_if_held(buffer, link));
     struct fy_place place = fy_place_of(link);
-    fy_copy_set rest = buffer->present;
-    for (struct fy_copy *copy; (copy = fy_next_copy(buffer, &rest));) {
+    for (struct fy_copy *copy = &buffer->host_copy, *next; copy; copy = next) {
+        next = fy_copy_after(buffer, copy);
+        if (copy->link && !fy_at_one_place(copy->link, link))
+            continue;
         FY_TRY(fy_uses_detach(buffer->cl, &copy->uses, link));
-        bool dropped;
-        if (!fy_same_place(fy_place_of(copy->link), place))
+        if (!copy->link)
             continue;
         if (!heir) {
-            FY_TRY(try_to_drop(buffer, copy, obstacles, &dropped));
+            if (obstacles->rescue_count + obstacles->uses.count >= MOST_OBSTACLES)
+                break;
+            FY_TRY(try_to_drop(buffer, copy, obstacles, NULL, &(bool){false}));
             continue;
         }
         /* Moves under way may be using the link's side queues. */
-        FY_TRY(
-            fy_collect_uses(buffer, copy, buffer->coherence.whole, true, NULL, &obstacles->uses));
+        FY_TRY(fy_collect_uses(buffer, copy, copy->layout.box, true, NULL, &obstacles->uses));
         copy->link = copy->link == link ? heir : copy->link;
     }
     if (!heir && !has_obstacles(obstacles))

@@ -73,7 +73,6 @@ cl_int ferry_buffer_get_stats(ferry_buffer *buffer, ferry_buffer_stats *stats)
     FY_TRY(fy_check_buffer(buffer));
     pthread_mutex_lock(&buffer->lock);
     ferry_buffer_stats ours = buffer->stats;
-    ours.device_copies = (uint64_t)__builtin_popcountll(buffer->present) - 1 - !!buffer->shared;
     pthread_mutex_unlock(&buffer->lock);
     return fy_struct_export(&ours, sizeof ours, FY_SIZE_THROUGH(ferry_buffer_stats, failures),
                             stats);

@@ -28,7 +28,7 @@ cl_int fy_uses_collect(const struct fy_driver *cl, struct fy_uses *uses,
     for (size_t i = 0; i < uses->count; i++) {
         struct fy_use *use = &uses->items[i];
         bool conflicts = (use->writes || intent->writes) &&
-                         (intent->whole_object || fy_spans_meet(use->span, intent->span));
+                         (intent->whole_object || fy_boxes_meet(use->box, intent->box));
         if (conflicts && !(use->orders_queue && on_queue_of(use, intent->link))) {
             FY_TRY(make_waitable(cl, use));
             FY_TRY(fy_events_retain(cl, events, use->event, use->must_poll));
@@ -76,14 +76,14 @@ void fy_uses_supersede(const struct fy_driver *cl, struct fy_uses *uses, struct 
             old->serial < ordered_at && (waited_for_all || (same_queue && old->orders_queue));
         if (!came_first && !(same_queue && !use.event))
             continue;
-        use.span = fy_spans_hull(use.span, old->span);
+        use.box = fy_boxes_hull(use.box, old->box);
         use.writes |= old->writes;
         remove_use(cl, uses, i);
     }
     fy_uses_add(cl, uses, use);
 }
 
-bool fy_uses_prune(const struct fy_driver *cl, struct fy_uses *uses, struct fy_span *failed_write)
+bool fy_uses_prune(const struct fy_driver *cl, struct fy_uses *uses, struct fy_box *failed_write)
 {
     bool any_failed = false;
     for (size_t i = uses->count; i-- > 0;) {
@@ -93,7 +93,7 @@ bool fy_uses_prune(const struct fy_driver *cl, struct fy_uses *uses, struct fy_s
         if (fy_event_wait(cl, use->event, use->must_poll) != CL_SUCCESS) {
             any_failed = true;
             if (use->is_callers && use->writes)
-                *failed_write = use->span;
+                *failed_write = use->box;
         }
         remove_use(cl, uses, i);
     }
@@ -116,8 +116,8 @@ bool fy_uses_are_valid(const struct fy_uses *uses, uint64_t latest_serial)
     bool valid = uses->count + uses->promised <= uses->capacity;
     for (size_t i = 0; i < uses->count && valid; i++) {
         const struct fy_use *use = &uses->items[i];
-        valid = (use->event || use->link) && !fy_span_is_empty(use->span) &&
-                use->serial <= latest_serial;
+        valid =
+            (use->event || use->link) && !fy_box_is_empty(use->box) && use->serial <= latest_serial;
     }
     return valid;
 }

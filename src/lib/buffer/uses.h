@@ -5,13 +5,13 @@
 #ifndef FY_USES_H
 #define FY_USES_H
 
-#include "base/span.h"
+#include "base/box.h"
 #include "lib/transfer/events.h"
 
 #include <clferry/link.h>
 
 struct fy_use {
-    struct fy_span span;
+    struct fy_box box;
     bool writes;
     bool is_callers; /* the caller's commands, not a move */
 
@@ -40,7 +40,7 @@ static inline struct fy_use *fy_uses_sole_on(const struct fy_uses *uses, const f
 
 /* A use that is about to be scheduled. */
 struct fy_intent {
-    struct fy_span span;
+    struct fy_box box;
     bool writes;
     bool whole_object;
     const ferry_link *link; /* whose queue it will be on, if any */
@@ -62,7 +62,7 @@ void fy_uses_supersede(const struct fy_driver *cl, struct fy_uses *uses, struct 
 
 /* Forgets the uses that have ended. Returns whether one failed, and if that was the caller's write
  * sets `failed_write`. */
-bool fy_uses_prune(const struct fy_driver *cl, struct fy_uses *uses, struct fy_span *failed_write);
+bool fy_uses_prune(const struct fy_driver *cl, struct fy_uses *uses, struct fy_box *failed_write);
 
 /* Makes the uses independent of a link that is about to close. */
 cl_int fy_uses_detach(const struct fy_driver *cl, struct fy_uses *uses, const ferry_link *link);

@@ -9,10 +9,22 @@ struct launch {
     ferry_link *link;
     cl_kernel kernel;
     size_t hold_count;
-    bool wants_event;
+    struct fy_launch_holds shared;
     struct fy_binding binding;
     ferry_hold holds[FERRY_LAUNCH_MAX_BUFFERS];
 };
+
+static const int box_kinds = FERRY_ARG_BOX | FERRY_ARG_TILE;
+
+/* Zero for an argument that is no buffer. */
+static ferry_access access_of(const ferry_arg *arg)
+{
+    int kind = (int)arg->kind;
+    if (kind == FERRY_ARG_ARENA_IN || kind == FERRY_ARG_ARENA_INOUT)
+        return kind == FERRY_ARG_ARENA_IN ? FERRY_ACCESS_READ : FERRY_ACCESS_WRITE;
+    kind &= ~box_kinds;
+    return (ferry_access)(kind >= FERRY_ARG_IN && kind <= FERRY_ARG_OUT ? kind : 0);
+}
 
 static cl_int set_buffer(struct launch *launch, cl_uint index, const ferry_arg *arg)
 {
@@ -20,9 +32,16 @@ static cl_int set_buffer(struct launch *launch, cl_uint index, const ferry_arg *
     if (launch->hold_count == FERRY_LAUNCH_MAX_BUFFERS)
         return FY_FAIL(CL_INVALID_VALUE, "a launch takes at most %d buffers",
                        FERRY_LAUNCH_MAX_BUFFERS);
+    struct fy_wish wish = {FY_RANGE, access_of(arg), arg->offset, arg->size};
+    if (arg->kind & box_kinds) {
+        if (arg->size != FERRY_TO_END)
+            return FY_FAIL(CL_INVALID_VALUE, "it is narrowed both to a range and to a box");
+        wish.kind = arg->kind & FERRY_ARG_TILE ? FY_TILE : FY_BOX;
+        wish.box = (const ferry_box *)arg->offset; /* NOLINT(performance-no-int-to-ptr) */
+    }
     ferry_hold *hold = &launch->holds[launch->hold_count];
-    FY_TRY(fy_acquire((ferry_buffer *)arg->object, launch->link, (ferry_access)arg->kind,
-                      arg->offset, arg->size, hold, NULL, &launch->wants_event));
+    FY_TRY(
+        fy_acquire((ferry_buffer *)arg->object, launch->link, &wish, hold, NULL, &launch->shared));
     launch->hold_count++;
     return FY_CALL(cl, clSetKernelArg, launch->kernel, index, sizeof(cl_mem), &hold->mem);
 }
@@ -44,10 +63,6 @@ static cl_int set_arg(struct launch *launch, cl_uint index, const ferry_arg *arg
     switch (arg->kind) {
     case FERRY_ARG_VALUE:
         return FY_CALL(cl, clSetKernelArg, launch->kernel, index, arg->size, arg->object);
-    case FERRY_ARG_IN:
-    case FERRY_ARG_INOUT:
-    case FERRY_ARG_OUT:
-        return set_buffer(launch, index, arg);
     case FERRY_ARG_ARENA_IN:
     case FERRY_ARG_ARENA_INOUT:
         return set_base(launch, index, arg);
@@ -58,8 +73,32 @@ static cl_int set_arg(struct launch *launch, cl_uint index, const ferry_arg *arg
                            &(cl_mem){NULL});
         return FY_CALL(cl, clSetKernelArgSVMPointer, launch->kernel, index, arg->object);
     default:
+        if (access_of(arg))
+            return set_buffer(launch, index, arg);
+        if (arg->kind & box_kinds && arg->kind <= (box_kinds | FERRY_ARG_DECLARE))
+            return FY_FAIL(CL_INVALID_VALUE, "only a coherent buffer can be narrowed to a box");
         return FY_FAIL(CL_INVALID_VALUE, "%d is not a ferry_arg_kind", (int)arg->kind);
     }
+}
+
+/* Bytes that one argument overwrites are fetched for another only if that comes first. */
+static ferry_access round_of(const ferry_arg *arg)
+{
+    return access_of(arg) ? access_of(arg) : FERRY_ACCESS_READ;
+}
+
+static cl_int set_round(struct launch *launch, cl_uint count, const ferry_arg *args,
+                        ferry_access round)
+{
+    for (cl_uint i = 0, index = 0; i < count; i++) {
+        if (args[i].kind == FERRY_ARG_DECLARE)
+            continue;
+        cl_int status = round_of(&args[i]) == round ? set_arg(launch, index, &args[i]) : CL_SUCCESS;
+        if (status != CL_SUCCESS)
+            return FY_FAIL(status, "argument %u: %s", i, ferry_last_error());
+        index++;
+    }
+    return CL_SUCCESS;
 }
 
 /* An argument left over from an earlier launch would be a buffer that nobody has acquired. */
@@ -69,18 +108,18 @@ static cl_int set_args(struct launch *launch, cl_uint count, const ferry_arg *ar
     FY_TRY(FY_CALL(launch->link->cl, clGetKernelInfo, launch->kernel, CL_KERNEL_NUM_ARGS,
                    sizeof wanted, &wanted, NULL));
     cl_uint given = 0;
-    for (cl_uint i = 0; i < count; i++)
+    unsigned rounds = 0;
+    for (cl_uint i = 0; i < count; i++) {
         given += args[i].kind != FERRY_ARG_DECLARE;
+        rounds |= 1U << round_of(&args[i]);
+    }
     if (given != wanted)
         return FY_FAIL(CL_INVALID_KERNEL_ARGS, "the kernel takes %u arguments, but %u were given",
                        wanted, given);
     FY_TRY(fy_binding_open(&launch->binding, launch->link, launch->kernel, count, args, true));
-    for (cl_uint i = 0, index = 0; i < count; i++) {
-        if (args[i].kind == FERRY_ARG_DECLARE)
-            continue;
-        cl_int status = set_arg(launch, index++, &args[i]);
-        if (status != CL_SUCCESS)
-            return FY_FAIL(status, "argument %u: %s", i, ferry_last_error());
+    for (ferry_access round = FERRY_ACCESS_READ; rounds >> round; round++) {
+        if (rounds >> round & 1)
+            FY_TRY(set_round(launch, count, args, round));
     }
     return CL_SUCCESS;
 }
@@ -111,14 +150,15 @@ cl_int ferry_launch(ferry_link *link, cl_kernel kernel, const ferry_ndrange *ran
     launch.kernel = kernel;
     launch.hold_count = 0;
     launch.binding = (struct fy_binding){0};
-    launch.wants_event = event || !link->in_order;
+    launch.shared.want_event = event || !link->in_order;
     cl_event done = NULL;
     cl_int status = set_args(&launch, args ? arg_count : 0, args);
     if (status == CL_SUCCESS)
-        status = enqueue(&launch, range, launch.wants_event ? &done : NULL);
+        status = enqueue(&launch, range, launch.shared.want_event ? &done : NULL);
 
     bool launched = status == CL_SUCCESS;
-    for (size_t i = 0; i < launch.hold_count; i++)
+    /* The last first, since a write can be cancelled only once no later one overlaps it. */
+    for (size_t i = launch.hold_count; i-- > 0;)
         fy_release(&launch.holds[i], launched ? done : NULL, launched);
     fy_binding_close(&launch.binding);
     if (launched && done)

@@ -8,9 +8,15 @@
 #include <clferry/transfer.h>
 #include <stdlib.h>
 
+struct copy_end {
+    ferry_link *link;
+    cl_mem buffer;
+    size_t offset;
+};
+
 struct copy_job {
     struct fy_job job;
-    struct fy_copy_end source, destination;
+    struct copy_end source, destination;
     size_t bytes;
     struct fy_scratch *source_scratch, *destination_scratch;
 };
@@ -24,9 +30,10 @@ static void count_copy(const struct copy_job *copy)
 static cl_int run_copy(struct fy_job *job)
 {
     struct copy_job *copy = (struct copy_job *)job;
-    struct fy_copy_end from = {copy->source.link, copy->source_scratch->buffer, 0, true};
-    struct fy_copy_end to = {copy->destination.link, copy->destination_scratch->buffer, 0, true};
-    FY_TRY(fy_relay_run(&from, &to, copy->bytes));
+    struct fy_region all = fy_region_linear(0, copy->bytes);
+    struct fy_relay_end from = {copy->source.link, copy->source_scratch->buffer, all, true};
+    struct fy_relay_end to = {copy->destination.link, copy->destination_scratch->buffer, all, true};
+    FY_TRY(fy_relay_run(&from, &to));
     count_copy(copy);
     return CL_SUCCESS;
 }
@@ -108,7 +115,7 @@ static cl_int await_foreign(const struct copy_job *copy, enum fy_gating gating,
 static cl_int enqueue_end(const struct copy_job *copy, enum fy_direction direction,
                           struct fy_waits waits)
 {
-    const struct fy_copy_end *end = direction == FY_READ ? &copy->source : &copy->destination;
+    const struct copy_end *end = direction == FY_READ ? &copy->source : &copy->destination;
     struct fy_request request =
         fy_request_linear(end->link, direction, end->buffer, end->offset, copy->bytes, NULL);
     return fy_whole_enqueue_copy(
@@ -244,7 +251,7 @@ static cl_int copy_within_context(const struct copy_job *copy, cl_bool blocking,
     return status;
 }
 
-static cl_int check_end(const struct fy_copy_end *end, enum fy_direction direction, size_t bytes,
+static cl_int check_end(const struct copy_end *end, enum fy_direction direction, size_t bytes,
                         bool through_host)
 {
     struct fy_mem_info info;

@@ -141,6 +141,8 @@ cl_int fy_path_run(const struct fy_request *request, ferry_path path)
     default:
         break;
     }
+    if (fy_request_goes_by_rows(request))
+        return run_through_ordinary_memory(request);
     cl_int status = run_plain(request);
     if (status != CL_OUT_OF_RESOURCES || !fy_request_host_is_foreign(request))
         return status;

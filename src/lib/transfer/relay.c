@@ -13,10 +13,11 @@ enum { SLOTS = 4, READ_AHEAD = SLOTS / 2 };
 #define COMMAND_COST_BYTES (256 * FY_KIB)
 
 struct relay {
-    const struct fy_copy_end *ends[FY_DIRECTIONS]; /* the one written, the one read */
+    const struct fy_relay_end *ends[FY_DIRECTIONS]; /* the one written, the one read */
     size_t bytes;
     char *memory;
     size_t chunk_bytes;
+    size_t positions[FY_DIRECTIONS];
     cl_event in_flight[SLOTS];
     bool was_refused;
 };
@@ -28,15 +29,17 @@ static cl_int settle(struct relay *relay, size_t chunk)
     return event ? fy_event_finish(relay->ends[FY_WRITE]->link->cl, event) : CL_SUCCESS;
 }
 
+/* A chunk is a box, and so may be shorter than a slot. */
 static cl_int move_chunk(struct relay *relay, enum fy_direction direction, size_t chunk)
 {
-    const struct fy_copy_end *end = relay->ends[direction];
+    const struct fy_relay_end *end = relay->ends[direction];
     cl_command_queue queue = end->link->side_queues[direction];
-    size_t position = chunk * relay->chunk_bytes;
+    struct fy_region box =
+        fy_region_box(&end->region, relay->positions[direction], relay->chunk_bytes);
+    relay->positions[direction] += fy_region_bytes(&box);
     struct fy_request request =
-        fy_request_linear(end->link, direction, end->buffer, end->offset + position,
-                          fy_min(relay->chunk_bytes, relay->bytes - position),
-                          relay->memory + chunk % SLOTS * relay->chunk_bytes);
+        fy_request_part(&(struct fy_request){end->link, direction, end->buffer}, &box,
+                        relay->memory + chunk % SLOTS * relay->chunk_bytes);
     cl_event event;
     cl_int status = fy_request_enqueue(&request, queue, CL_FALSE, FY_NO_WAITS, &event);
     relay->was_refused = status == CL_OUT_OF_RESOURCES;
@@ -57,10 +60,11 @@ static size_t chunk_bytes_for(size_t bytes, size_t slot_bytes)
 
 static cl_int pump(struct relay *relay)
 {
-    size_t chunks = (relay->bytes + relay->chunk_bytes - 1) / relay->chunk_bytes;
+    relay->positions[FY_READ] = relay->positions[FY_WRITE] = 0;
     size_t chunks_read = 0;
-    for (size_t chunk = 0; chunk < chunks; chunk++) {
-        for (; chunks_read < fy_min(chunk + READ_AHEAD, chunks); chunks_read++) {
+    for (size_t chunk = 0; relay->positions[FY_WRITE] < relay->bytes; chunk++) {
+        for (; chunks_read < chunk + READ_AHEAD && relay->positions[FY_READ] < relay->bytes;
+             chunks_read++) {
             FY_TRY(settle(relay, chunks_read));
             FY_TRY(move_chunk(relay, FY_READ, chunks_read));
         }
@@ -111,7 +115,7 @@ static cl_int relay_in_chunks(struct relay *relay)
     return status;
 }
 
-static bool is_worth_mapping(const struct fy_copy_end *end)
+static bool is_worth_mapping(const struct fy_relay_end *end)
 {
     ferry_path forced = end->link->forced_path;
     if (forced != FERRY_PATH_AUTO)
@@ -124,17 +128,18 @@ static bool is_worth_mapping(const struct fy_copy_end *end)
 static cl_int relay_by_map(const struct relay *relay, enum fy_direction mapped_for)
 {
     enum fy_direction direction = mapped_for == FY_READ ? FY_WRITE : FY_READ;
-    const struct fy_copy_end *mapped = relay->ends[mapped_for];
-    const struct fy_copy_end *other = relay->ends[direction];
+    const struct fy_relay_end *mapped = relay->ends[mapped_for];
+    const struct fy_relay_end *other = relay->ends[direction];
     cl_command_queue queue = mapped->link->side_queues[mapped_for];
     cl_map_flags flags = mapped_for == FY_READ ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION;
     char *host;
-    if (!is_worth_mapping(mapped) || fy_map(mapped->link, queue, mapped->buffer, flags,
-                                            mapped->offset, relay->bytes, &host) != CL_SUCCESS)
+    if (!is_worth_mapping(mapped) ||
+        fy_map(mapped->link, queue, mapped->buffer, flags, mapped->region.offset, relay->bytes,
+               &host) != CL_SUCCESS)
         return FY_UNAVAILABLE;
 
-    struct fy_request request =
-        fy_request_linear(other->link, direction, other->buffer, other->offset, relay->bytes, host);
+    struct fy_request request = fy_request_linear(other->link, direction, other->buffer,
+                                                  other->region.offset, relay->bytes, host);
     request.may_map = other->may_map;
     request.host_backs_buffer = request.host_is_foreign_mapping = true;
     struct fy_failure failure = {CL_SUCCESS};
@@ -143,12 +148,12 @@ static cl_int relay_by_map(const struct relay *relay, enum fy_direction mapped_f
     return fy_failure_report(&failure);
 }
 
-cl_int fy_relay_run(const struct fy_copy_end *source, const struct fy_copy_end *destination,
-                    size_t bytes)
+cl_int fy_relay_run(const struct fy_relay_end *source, const struct fy_relay_end *destination)
 {
+    size_t bytes = fy_region_bytes(&source->region);
     struct relay relay = {.ends = {[FY_READ] = source, [FY_WRITE] = destination}, .bytes = bytes};
     cl_int status = FY_UNAVAILABLE;
-    if (bytes >= FY_SMALLEST_TUNED_BYTES) {
+    if (bytes >= FY_SMALLEST_TUNED_BYTES && fy_region_is_linear(&source->region)) {
         status = relay_by_map(&relay, FY_READ);
         if (status == FY_UNAVAILABLE)
             status = relay_by_map(&relay, FY_WRITE);

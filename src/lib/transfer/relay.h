@@ -3,17 +3,18 @@
 #ifndef FY_RELAY_H
 #define FY_RELAY_H
 
-#include <clferry/link.h>
-#include <stdbool.h>
+#include "base/region.h"
 
-struct fy_copy_end {
+#include <clferry/link.h>
+
+struct fy_relay_end {
     ferry_link *link;
     cl_mem buffer;
-    size_t offset;
+    struct fy_region region;
     bool may_map; /* as in fy_request */
 };
 
-cl_int fy_relay_run(const struct fy_copy_end *source, const struct fy_copy_end *destination,
-                    size_t bytes);
+/* The two regions have the same width, height and depth. */
+cl_int fy_relay_run(const struct fy_relay_end *source, const struct fy_relay_end *destination);
 
 #endif

@@ -181,10 +181,60 @@ static cl_int enqueue_in_turn(const struct fy_request *request, cl_bool blocking
     return status;
 }
 
+/* Makes a linear request a rectangular one. */
+static void set_box(struct fy_request *request, const struct fy_region *box)
+{
+    /* Drivers differ on origins that lie past their pitch, so keep within it. */
+    size_t row_pitch = box->row_pitch;
+    size_t slice_pitch = box->depth > 1 ? box->slice_pitch : 0;
+    size_t in_slice = slice_pitch ? box->offset % slice_pitch : box->offset;
+    request->is_rect = true;
+    request->rect = (struct fy_rect){
+        .buffer_origin = {in_slice % row_pitch, in_slice / row_pitch,
+                          slice_pitch ? box->offset / slice_pitch : 0},
+        .extent = {box->width, box->height, box->depth},
+        .buffer_row_pitch = row_pitch,
+        .buffer_slice_pitch = slice_pitch,
+    };
+}
+
+bool fy_request_goes_by_rows(const struct fy_request *request)
+{
+    return request->link->quirks.ignores_host_pitches && request->is_rect &&
+           !fy_region_is_linear(&request->host_region);
+}
+
+/* Each row waits for the one before, so the last stands for all. */
+static cl_int enqueue_rows(const struct fy_request *request, cl_command_queue queue,
+                           cl_bool blocking, struct fy_waits waits, cl_event *event)
+{
+    const struct fy_driver *cl = request->link->cl;
+    size_t bytes = fy_request_bytes(request);
+    cl_event previous = NULL;
+    for (size_t position = 0; position < bytes;) {
+        struct fy_region on_host = fy_region_box(&request->host_region, position, bytes);
+        struct fy_region box = fy_region_box(&request->buffer_region, position, on_host.width);
+        struct fy_request row = fy_request_part(request, &box, request->host + on_host.offset);
+        set_box(&row, &box);
+        position += fy_region_bytes(&box);
+        cl_event done;
+        cl_int status = call_driver(&row, queue, blocking && position == bytes,
+                                    previous ? (struct fy_waits){1, &previous} : waits, &done);
+        if (previous)
+            cl->clReleaseEvent(previous);
+        FY_TRY(status);
+        previous = done;
+    }
+    fy_event_hand_over(cl, previous, event);
+    return CL_SUCCESS;
+}
+
 cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
                           cl_bool blocking, struct fy_waits waits, cl_event *event)
 {
     const ferry_link *link = request->link;
+    if (fy_request_goes_by_rows(request))
+        return enqueue_rows(request, queue, blocking, waits, event);
     if (link->quirks.ignores_gates && queue == link->queue && link->in_order && waits.count == 0)
         return enqueue_in_turn(request, blocking, event);
     if (!blocking || !link->quirks.flush_hides_commands)
@@ -201,23 +251,6 @@ bool fy_request_host_is_foreign(const struct fy_request *request)
     const char *first = request->host + request->host_region.offset;
     cl_context pinner = fy_claims_covering(&fy_backing_memory, first, 1).context;
     return request->host_is_foreign_mapping || (pinner && pinner != request->link->context);
-}
-
-/* Makes a linear request a rectangular one. */
-static void set_box(struct fy_request *request, const struct fy_region *box)
-{
-    /* Drivers differ on origins that lie past their pitch, so keep within it. */
-    size_t row_pitch = box->row_pitch;
-    size_t slice_pitch = box->depth > 1 ? box->slice_pitch : 0;
-    size_t in_slice = slice_pitch ? box->offset % slice_pitch : box->offset;
-    request->is_rect = true;
-    request->rect = (struct fy_rect){
-        .buffer_origin = {in_slice % row_pitch, in_slice / row_pitch,
-                          slice_pitch ? box->offset / slice_pitch : 0},
-        .extent = {box->width, box->height, box->depth},
-        .buffer_row_pitch = row_pitch,
-        .buffer_slice_pitch = slice_pitch,
-    };
 }
 
 static void set_pixels(struct fy_request *part, const struct fy_request *whole,

@@ -79,6 +79,10 @@ cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue que
 /* Whether another context has pinned the host memory, which some drivers refuse. */
 bool fy_request_host_is_foreign(const struct fy_request *request);
 
+/* Whether the driver's own call takes one command for each row, unless the rows are packed first.
+ */
+bool fy_request_goes_by_rows(const struct fy_request *request);
+
 /* The call that moves a box of the request's `buffer_region` to or from packed host bytes. */
 struct fy_request fy_request_part(const struct fy_request *whole, const struct fy_region *box,
                                   const void *host);

@@ -30,5 +30,7 @@ foreach(example ${examples})
     clferry_checked_test(check.example.${example} ${strict} $<TARGET_FILE:${example}>)
 endforeach()
 clferry_checked_test(check.example.file_histogram ${strict} $<TARGET_FILE:file_histogram> ${tool})
+clferry_checked_test(check.example.stream_filter sh -c "$0 $@ </dev/null" ${strict}
+    $<TARGET_FILE:stream_filter>)
 clferry_checked_test(check.example.map_once sh -c "$0 check $1 2>&1 | grep 'use-while-write-mapped.*kernel twice'"
     ${tool} $<TARGET_FILE:map_once>)
