@@ -18,6 +18,32 @@ SCENARIO(parent_and_child_race, "error subbuffer-alias-race", "parent_and_child_
     VERIFY_BUFFER(mem, N / 2, 7); // BUG
 }
 
+static void CL_CALLBACK note_deletion(cl_mem mem, void *flag)
+{
+    (void)mem;
+    *(atomic_bool *)flag = true;
+}
+
+SCENARIO(parent_used_before_child_is_deleted, "error subbuffer-alias-race",
+         "parent_used_after_deletion")
+{
+    static atomic_bool is_deleted;
+    cl_command_queue other = second_queue();
+    cl_mem mem = counting();
+    cl_mem child = NOT_NULL(clCreateSubBuffer(mem, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                              &(cl_buffer_region){0, HALF}, NULL));
+    OK(clSetMemObjectDestructorCallback(child, note_deletion, &is_deleted));
+    SEVENS(child, .size = HALF, .on = other);
+    OK(clFlush(other));
+    if (!bug) {
+        OK(clReleaseMemObject(child));
+        await(&is_deleted);
+    }
+    SEVENS(mem); // BUG
+    FINISH(other);
+    VERIFY_BUFFER(mem, N, 7);
+}
+
 SCENARIO(parent_and_child_on_disjoint_bytes, "error|warning subbuffer-alias-race")
 {
     cl_mem mem = counting();

@@ -147,6 +147,12 @@ const struct ck_origin *ck_memory_pending(const struct ck_memory *root, enum ck_
 
 void ck_memory_deleted(struct ck_memory *memory)
 {
+    /* Of a root's children no more is learnt, since PoCL 3.1 deletes those too early. */
+    for (unsigned i = 0; i < memory->root->history_count; i++) {
+        struct ck_past *past = &memory->root->history[i];
+        past->is_of_deleted |= past->use.view.label.number == memory->view.label.number &&
+                               past->use.view.label.noun == memory->view.label.noun;
+    }
     const struct ck_origin *pending;
     while (memory->root == memory && (pending = ck_memory_pending(memory, CK_POLLED))) {
         struct ck_moment moment = pending->moment;

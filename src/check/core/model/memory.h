@@ -67,6 +67,7 @@ struct ck_use {
 struct ck_past {
     struct ck_origin origin;
     struct ck_use use;
+    bool is_of_deleted; /* a sub-buffer or an image whose destructor has been called */
 };
 
 struct ck_image_layout {

@@ -137,7 +137,7 @@ CK_LOCKED static void judge_use(const struct ck_command *command, const struct c
     struct conflict worst = none;
     for (unsigned i = 0; i < root->history_count; i++) {
         struct party earlier = {&root->history[i].origin, &root->history[i].use};
-        if (ck_seen(earlier.origin->moment, CK_WAITED) ||
+        if (root->history[i].is_of_deleted || ck_seen(earlier.origin->moment, CK_WAITED) ||
             ck_clock_has(&command->clock, earlier.origin->moment))
             continue;
         struct conflict conflict = conflict_of(root, later, earlier);
