@@ -182,6 +182,19 @@ uint64_t fy_box_map_at(const struct fy_box_map *map, const struct fy_box *box)
     return containing(bands, box->along[FY_X].begin)->value;
 }
 
+uint64_t fy_box_map_throughout(const struct fy_box_map *map, const struct fy_box *box)
+{
+    const struct fy_bands *bands = &map->bands;
+    for (unsigned axis = map->top_axis;; axis--) {
+        const struct fy_band *band = containing(bands, box->along[axis].begin);
+        if (band->span.end < box->along[axis].end)
+            return 0;
+        if (axis == FY_X)
+            return band->value;
+        bands = &band->inner;
+    }
+}
+
 bool fy_box_map_next(const struct fy_box_map *map, struct fy_box_walk *walk, struct fy_run *run)
 {
     const struct fy_span *along = walk->box.along;

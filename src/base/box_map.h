@@ -28,6 +28,9 @@ bool fy_box_map_is_valid(const struct fy_box_map *map, struct fy_box whole);
 /* The value at a box's first byte. */
 uint64_t fy_box_map_at(const struct fy_box_map *map, const struct fy_box *box);
 
+/* The value of all of a box, or zero unless one band along each axis has it. A shortcut. */
+uint64_t fy_box_map_throughout(const struct fy_box_map *map, const struct fy_box *box);
+
 /* A box of equal values. */
 struct fy_run {
     struct fy_box box;

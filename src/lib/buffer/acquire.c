@@ -78,11 +78,8 @@ static bool is_ready(const ferry_buffer *buffer, const struct fy_hold *hold)
         !fy_box_is_empty(buffer->lost) ||
         (copy == buffer->shared && buffer->host_copy.uses.count > 0))
         return false;
-    const struct fy_part *part = &hold->part;
-    if (fy_hold_writes(hold) && !fy_coherence_is_exclusive(coherence, copy->sheet, part->box))
-        return false;
-    return (fy_hold_writes(hold) && fy_box_holds(part->box, part->reach)) ||
-           !fy_coherence_suppliers(coherence, copy->sheet, part->reach);
+    fy_sheet_set valid = fy_box_map_throughout(&coherence->valid, &hold->part.reach);
+    return fy_hold_writes(hold) ? valid == fy_only(copy->sheet) : valid & fy_only(copy->sheet);
 }
 
 static cl_int take_hold(ferry_buffer *buffer, struct fy_hold *hold, cl_event *ready)
@@ -174,7 +171,8 @@ static void record_use(ferry_buffer *buffer, const struct fy_hold *hold, cl_even
     ferry_link *link = hold->link;
     struct fy_use *running = done ? NULL : fy_uses_sole_on(&hold->copy->uses, link);
     if (running) {
-        running->box = fy_boxes_hull(running->box, hold->part.reach);
+        if (!fy_box_holds(running->box, hold->part.reach))
+            running->box = fy_boxes_hull(running->box, hold->part.reach);
         running->writes |= fy_hold_writes(hold);
         running->serial = ++buffer->serial;
         return;

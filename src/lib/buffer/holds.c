@@ -81,13 +81,16 @@ cl_int fy_hold_open(ferry_buffer *buffer, ferry_link *link, const struct fy_part
         hold = malloc(sizeof *hold);
     if (!hold)
         return FY_OUT_OF_MEMORY();
-    *hold = (struct fy_hold){
-        .id = ++buffer->serial,
-        .link = link,
-        .part = *part,
-        .thread = pthread_self(),
-        .launch = launch,
-    };
+    /* Field by field, since clearing it all first shows in the time of an acquire. */
+    hold->id = ++buffer->serial;
+    hold->copy = NULL;
+    hold->link = link;
+    hold->part = *part;
+    hold->thread = pthread_self();
+    hold->launch = launch;
+    hold->is_granted = hold->is_awaited = hold->closes_link = false;
+    hold->ordered_at = 0;
+    hold->outcome = NULL;
     LIST_INSERT_HEAD(&buffer->holds, hold, entry);
     *out = hold;
     return CL_SUCCESS;
