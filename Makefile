@@ -13,7 +13,7 @@ define build
 	@MAKEFLAGS= cmake --build $(BUILD) --parallel $(JOBS) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-long test-repeated bench bench-check bench-kernels bench-trace lint real-programs drivers schemas clean
+.PHONY: all demo test test-long test-repeated bench bench-check bench-bindings bench-kernels bench-trace lint real-programs drivers schemas clean
 
 all:
 	$(call build,build)
@@ -29,7 +29,7 @@ demo:
 test: SELECTION = $(if $(filter -L% -R% --label% --tests-regex%,$(CTEST_FLAGS)),,--label-exclude long)
 test-long: SELECTION = --label-regex long
 test test-long:
-	$(call build,build test)
+	$(call build,build test bindings)
 	cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel 2 $(SELECTION) $(CTEST_FLAGS)
 
 test-repeated:
@@ -44,6 +44,10 @@ bench-check:
 	$(call build,build driver +valgrind)
 	bench/check/run.sh $(BUILD) $(BENCH_FLAGS)
 
+bench-bindings:
+	$(call build,build driver bindings)
+	@MAKEFLAGS= cmake --build $(BUILD) --target bench_bindings -- --no-print-directory
+
 bench-kernels:
 	$(call build,build test +libclblast-dev +oclgrind)
 	bench/check/kernels.sh $(BUILD) $(BENCH_FLAGS)
@@ -54,7 +58,7 @@ bench-trace:
 	bench/trace/run.sh $(BUILD) $(BENCH_FLAGS)
 
 lint:
-	@scripts/install-packages.sh build test lint
+	@scripts/install-packages.sh build test bindings lint
 	scripts/lint.sh
 
 real-programs:

@@ -27,3 +27,14 @@ if(STARPU_FOUND)
     target_compile_options(clferry_bench PRIVATE ${STARPU_CFLAGS_OTHER})
     target_link_libraries(clferry_bench PRIVATE ${STARPU_LINK_LIBRARIES})
 endif()
+
+if(CLFERRY_HAS_CPP)
+    add_executable(bench_from_cpp EXCLUDE_FROM_ALL bindings/from_cpp.cpp)
+    target_link_libraries(bench_from_cpp PRIVATE clferry::clferry)
+endif()
+if(TARGET clferry_python)
+    add_custom_target(bench_bindings COMMAND bench_from_cpp
+        COMMAND env PYTHONPATH=${PROJECT_BINARY_DIR}/python ${Python_EXECUTABLE}
+            ${CMAKE_CURRENT_SOURCE_DIR}/bindings/from_python.py $<TARGET_FILE:clferry>
+        DEPENDS clferry_python USES_TERMINAL)
+endif()

@@ -16,7 +16,7 @@ declare -A topics=(
     [link]='join the library to a command queue'
     [memory]='pinned host memory and pooled device buffers'
     [offset]='references between the blocks of an arena'
-    [stream]='pass host data through kernels in chunks'
+    [stream]='pass data through kernels in chunks'
     [transfer]='read, write and copy buffers on the fastest path'
 )
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages of each named group that are missing. Where it cannot, it
 # lists them and still succeeds, since the build may find their files elsewhere.
-# usage: install-packages.sh build|driver|test|lint|packages|peers|companions|+PACKAGE...
+# usage: install-packages.sh build|driver|test|bindings|lint|packages|peers|companions|+PACKAGE...
 set -euo pipefail
 
 has_driver() {
@@ -15,8 +15,9 @@ for group in "$@"; do
     build) wanted+=(gcc g++ libc6-dev cmake ocl-icd-opencl-dev libbsd-dev libxxhash-dev libjansson-dev uthash-dev libiberty-dev) ;;
     driver) has_driver || wanted+=(pocl-opencl-icd) ;;
     test) wanted+=(libcmocka-dev pocl-opencl-icd mesa-opencl-icd pkg-config jq iproute2) ;;
-    packages) wanted+=(abigail-tools clang dpkg-dev file fish git mandoc zsh) ;;
-    lint) wanted+=(clang clang-format clang-tidy shellcheck git) ;;
+    bindings) wanted+=(opencl-clhpp-headers pybind11-dev python3-dev python3-numpy python3-pyopencl python3-pytest) ;;
+    packages) wanted+=(abigail-tools clang dpkg-dev file fish git mandoc zsh python3-pybind11 python3-setuptools python3-venv python3-wheel) ;;
+    lint) wanted+=(clang clang-format clang-tidy shellcheck git flake8 mypy) ;;
     peers) wanted+=(libstarpu-dev libclblast-dev pkg-config) ;;
     companions) wanted+=(gdb libjemalloc2 oclgrind openmpi-bin python3-numpy python3-pyopencl) ;;
     +*) wanted+=("${group#+}") ;;

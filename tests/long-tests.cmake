@@ -33,4 +33,7 @@ set(long_tests
     "check\\.rules\\.(bounds|command_buffers|late_bugs|svm_access|svm_pointers)"
     "probe\\.(odd-driver|rules)"
     "trace\\.(boost|hardships|threads\\.pocl)"
+    "python\\.(checked|example\\..*|install\\..*|rusticl)"
+    "cpp\\.(mistakes\\.clang|rusticl)"
+    "check\\.(cpp|example\\.cpp_.*)"
     "install\\.(deb|fetch)")

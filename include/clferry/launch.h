@@ -18,7 +18,7 @@ typedef enum ferry_arg_kind {
     FERRY_ARG_ARENA_INOUT = 6,
     FERRY_ARG_POINTER = 7,
     FERRY_ARG_DECLARE = 8,
-    /* Added to one of the first three. */
+    /* Added to one of the first three. A tile has both. */
     FERRY_ARG_BOX = 16,
     FERRY_ARG_TILE = 32
 } ferry_arg_kind;
@@ -72,19 +72,26 @@ static inline ferry_arg ferry_part(ferry_arg arg, size_t offset, size_t size)
     return arg;
 }
 
+// Each language warns of the other's casts.
+#ifdef __cplusplus
+#define CLFERRY_CAST(how, type, value) how<type>(value)
+#else
+#define CLFERRY_CAST(how, type, value) ((type)(value))
+#endif
+
 /* The same for a box, which is read at the launch. */
 static inline ferry_arg ferry_boxed(ferry_arg arg, const ferry_box *box)
 {
-    arg.kind = (ferry_arg_kind)(arg.kind | FERRY_ARG_BOX);
-    arg.offset = (uintptr_t)box;
+    arg.kind = CLFERRY_CAST(static_cast, ferry_arg_kind, arg.kind | FERRY_ARG_BOX);
+    arg.offset = CLFERRY_CAST(reinterpret_cast, uintptr_t, box);
     return arg;
 }
 
 /* Gives the kernel a pointer to just that tile, as ferry_buffer_acquire_tile lays it out. */
 static inline ferry_arg ferry_tiled(ferry_arg arg, const ferry_box *box)
 {
-    arg.kind = (ferry_arg_kind)(arg.kind | FERRY_ARG_TILE);
-    arg.offset = (uintptr_t)box;
+    arg = ferry_boxed(arg, box);
+    arg.kind = CLFERRY_CAST(static_cast, ferry_arg_kind, arg.kind | FERRY_ARG_TILE);
     return arg;
 }
 
@@ -95,8 +102,8 @@ static inline ferry_arg ferry_value(const void *value, size_t size)
     return arg;
 }
 
-/* The same for a variable, which is read at the launch. */
-#define FERRY_VALUE(variable) ferry_value(&(variable), sizeof(variable))
+/* The same for a variable, which is read at the launch. A coherent buffer does not compile. */
+#define FERRY_VALUE(variable) ferry_value(&(variable), CLFERRY_SIZE_OF_VALUE(variable))
 
 /* Acquires the buffers, sets all of the kernel's arguments, enqueues it and releases them. `event`
  * may be NULL. On failure the buffers keep their contents. Blocks only as ferry_buffer_acquire
@@ -112,14 +119,48 @@ FERRY_API FERRY_MUST_CHECK cl_int ferry_launch(ferry_link *link, cl_kernel kerne
                                                const ferry_ndrange *range, cl_uint arg_count,
                                                const ferry_arg *args, cl_event *event);
 
-/* For C: a launch of `items` work-items in one dimension, with the arguments written out. */
-#define FERRY_LAUNCH(link, kernel, items, ...)                                                     \
+/* A launch of `items` work-items in one dimension, with the arguments written out. */
+#define FERRY_LAUNCH(link, kernel, items, ...) CLFERRY_LAUNCH(link, kernel, items, __VA_ARGS__)
+
+// The rest serves those macros.
+#ifdef __cplusplus
+}
+
+#include <type_traits>
+
+template <class T> struct ferry_is_coherent : std::is_same<T, ferry_buffer *> {
+};
+
+template <class T> struct ferry_size_of_value {
+    static_assert(!ferry_is_coherent<T>::value, "a_coherent_buffer_needs_ferry_in_or_ferry_out");
+    static constexpr size_t size = sizeof(T); /* NOLINT(bugprone-sizeof-expression) */
+};
+
+template <cl_uint N>
+cl_int ferry_launch_list(ferry_link *link, cl_kernel kernel, size_t items,
+                         const ferry_arg (&args)[N])
+{
+    const ferry_ndrange range = {{items, 0, 0}, {0, 0, 0}, {0, 0, 0}};
+    return ferry_launch(link, kernel, &range, N, args, nullptr);
+}
+
+#define CLFERRY_SIZE_OF_VALUE(variable)                                                            \
+    ferry_size_of_value<typename std::remove_cv<__typeof__(variable)>::type>::size
+#define CLFERRY_LAUNCH(link, kernel, items, ...)                                                   \
+    ferry_launch_list((link), (kernel), (items), {__VA_ARGS__})
+#else
+#define CLFERRY_SIZE_OF_VALUE(variable)                                                            \
+    (sizeof(variable) + 0 * sizeof(struct {                                                        \
+                            int a_coherent_buffer_needs_ferry_in_or_ferry_out                      \
+                                : __builtin_types_compatible_p(__typeof__(variable),               \
+                                                               ferry_buffer *)                     \
+                                  ? -1                                                             \
+                                  : 1;                                                             \
+                        }))
+#define CLFERRY_LAUNCH(link, kernel, items, ...)                                                   \
     ferry_launch((link), (kernel), &(ferry_ndrange){.global = {(items)}},                          \
                  sizeof((ferry_arg[]){__VA_ARGS__}) / sizeof(ferry_arg),                           \
                  (ferry_arg[]){__VA_ARGS__}, NULL)
-
-#ifdef __cplusplus
-}
 #endif
 
 #endif

@@ -55,7 +55,8 @@ for library in libclferry-*.so; do
             __asan_default_options clferry_loader_starting clferry_shim"
         ;;
     *)
-        exports_only "$library" 'clDeinitLayer clGetLayerInfo clInitLayer clInitLayerWithProperties'
+        exports_only "$library" 'clDeinitLayer clGetLayerInfo clInitLayer clInitLayerWithProperties
+            clferry_take_news'
         run 0 exports "$library"
         says out clInitLayer
         ;;

@@ -15,7 +15,7 @@
 #define CK_VARIABLES_FILE "clferry-check-variables"
 
 enum {
-    CK_JOURNAL_VERSION = 4,
+    CK_JOURNAL_VERSION = 5,
     CK_JOURNAL_BYTES = 32 << 20,
     CK_MOST_LISTED = 1000,      /* of each severity */
     CK_MOST_FAILED_CALLS = 200, /* among the notes, so that others find room */
@@ -24,6 +24,7 @@ enum {
 
 struct ck_entry {
     _Atomic uint64_t count;
+    uint64_t count_taken; /* by clferry_take_news */
     uint64_t identity, time_ns;
     uint64_t kernels; /* a hash of their names, or 0 if they differ among its occurrences */
     uint32_t severity, size;

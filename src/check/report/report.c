@@ -49,6 +49,7 @@ struct new_finding {
 /* Under the lock. */
 static struct ck_notes_shown notes_shown;
 static struct ck_record unpacked;
+static uint64_t unlisted_taken;
 static bool closed;
 
 static void compose_record(struct ck_text *text, const void *record, bool colour)
@@ -251,6 +252,7 @@ static void start_afresh_in_child(void)
     holder = 0;
     is_fork = true;
     closed = false;
+    unlisted_taken = 0;
     notes_shown = (struct ck_notes_shown){0};
     memset(&counters, 0, sizeof counters);
     ck_symbols_after_fork();
@@ -297,6 +299,45 @@ void ck_report_open(void)
     int program_errno = errno;
     pthread_once(&once, open_once);
     errno = program_errno;
+}
+
+struct news {
+    struct ck_text text;
+    int errors;
+};
+
+static void gather_news(void *argument)
+{
+    struct news *news = argument;
+    locale_t program_locale = uselocale(plain_locale);
+    for (struct ck_entry *entry = NULL; (entry = ck_journal_next(journal, entry));) {
+        uint64_t count = entry->count;
+        if (entry->severity != CK_NOTE && count > entry->count_taken &&
+            ck_record_unpack(entry->packed, entry->size, &unpacked)) {
+            ck_render_record(&news->text, &unpacked, false);
+            news->errors += entry->severity == CK_ERROR;
+        }
+        entry->count_taken = count;
+    }
+    uselocale(program_locale);
+    uint64_t unlisted = journal->unlisted[CK_ERROR];
+    if (unlisted > unlisted_taken) {
+        ck_text_print(&news->text, "clferry: there were errors past the %d that are listed\n",
+                      CK_MOST_LISTED);
+        news->errors++;
+    }
+    unlisted_taken = unlisted;
+}
+
+int clferry_take_news(char *text, size_t size)
+{
+    struct news news = {ck_text_in(text, size)};
+    int cancel_state;
+    if (!journal || !enter(&cancel_state))
+        return 0;
+    ck_on_own_stack(gather_news, &news);
+    leave(cancel_state);
+    return news.errors;
 }
 
 void ck_report_close(void)

@@ -82,4 +82,8 @@ void ck_report_open(void);
 /* Prints the closing line, unless the launcher will. */
 void ck_report_close(void);
 
+/* For the pytest plug-in. Gives the text of this process's errors and warnings since the last call,
+ * repeats included, and returns how many are errors. */
+__attribute__((visibility("default"))) int clferry_take_news(char *text, size_t size);
+
 #endif

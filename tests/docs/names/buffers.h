@@ -1,6 +1,6 @@
 extern ferry_buffer *buffer, *a, *b;
 extern void *memory;
-extern float *samples, *results, factor;
+extern float factor;
 extern cl_event done;
 void fill(void *bytes);
 int CLBlastSscal(size_t n, float alpha, cl_mem x, size_t offset, size_t increment,

@@ -1,4 +1,4 @@
-"""Runs a spread of OpenCV's OpenCL kernels on an image of odd size, and prints each result's MD5."""
+"""Runs a spread of OpenCV's OpenCL kernels on an image of odd size, and prints each MD5."""
 import hashlib
 
 import cv2

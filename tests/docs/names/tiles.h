@@ -1,0 +1,3 @@
+extern ferry_buffer *grid, *next;
+extern void *memory;
+extern size_t width, height;
