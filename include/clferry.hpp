@@ -17,6 +17,7 @@
 #include <CL/opencl.hpp>
 #include <clferry.h>
 
+#include <algorithm>
 #include <array>
 #include <iterator>
 #include <memory>
@@ -215,8 +216,8 @@ template <class T> class PinnedAllocator {
     T *allocate(std::size_t count)
     {
         void *memory = nullptr;
-        check(
-            ferry_host_alloc(link_.get(), detail::bytes_of(count ? count : 1, sizeof(T)), &memory));
+        check(ferry_host_alloc(
+            link_.get(), detail::bytes_of(std::max<std::size_t>(count, 1), sizeof(T)), &memory));
         return static_cast<T *>(memory);
     }
 
@@ -344,8 +345,8 @@ template <class T> class HostHold : public Hold {
         : Hold(std::move(buffer), hold), row_pitch_(static_cast<std::ptrdiff_t>(shape.row_pitch)),
           slice_pitch_(static_cast<std::ptrdiff_t>(shape.slice_pitch))
     {
-        std::size_t rows = box.extent[1] ? box.extent[1] : 1;
-        std::size_t slices = box.extent[2] ? box.extent[2] : 1;
+        std::size_t rows = std::max<std::size_t>(box.extent[1], 1);
+        std::size_t slices = std::max<std::size_t>(box.extent[2], 1);
         size_ = box.extent[0] * rows * slices;
         is_contiguous_ = (slices - 1) * shape.slice_pitch + (rows - 1) * shape.row_pitch ==
                          (size_ - box.extent[0]) * sizeof(T);

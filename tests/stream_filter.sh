@@ -8,8 +8,8 @@ run 0 "$@" </dev/null
 says out "The CPU's result agrees."
 
 # A bright pixel spreads over its neighbours, of which the short last row has two.
-printf '\0\0\0\0\0\240\0\0\0\0' >dot
-run 0 "$@" 4 <dot
+printf '\0\0\0\0\0\240\0\0\0\0' >speck
+run 0 "$@" 4 <speck
 [ "$(od -An -tu1 out | xargs)" = '10 20 10 0 20 40 20 0 10 20' ] || fail 'the dot is not blurred'
 
 # Grey stays grey across the seams of many chunks, and darkens only at the four edges.

@@ -78,7 +78,7 @@ class Hold {
 
     ~Hold()
     {
-        py::gil_scoped_release released;
+        ReleasedGil released;
         if (hold_.buffer != nullptr) {
             [[maybe_unused]] cl_int status = ferry_buffer_release(&hold_, nullptr);
         }

@@ -23,10 +23,26 @@ inline std::uintptr_t address_of(const void *handle)
     return reinterpret_cast<std::uintptr_t>(handle);
 }
 
+/* Lets other threads run. Unlike pybind11's it cannot throw, so destructors may use it. */
+class ReleasedGil {
+  public:
+    ReleasedGil() = default;
+    ReleasedGil(const ReleasedGil &) = delete;
+    ReleasedGil &operator=(const ReleasedGil &) = delete;
+
+    ~ReleasedGil()
+    {
+        PyEval_RestoreThread(state_);
+    }
+
+  private:
+    PyThreadState *state_ = PyEval_SaveThread();
+};
+
 /* For a call of the library that may wait. */
 template <class Call> void without_gil(Call call)
 {
-    py::gil_scoped_release released;
+    ReleasedGil released;
     ferry::check(call());
 }
 
@@ -34,7 +50,7 @@ template <class Call> void without_gil(Call call)
 template <class T> std::shared_ptr<T> owning(T *handle, void (*destroy)(T *))
 {
     return {handle, [destroy](T *last) {
-                py::gil_scoped_release released;
+                ReleasedGil released;
                 destroy(last);
             }};
 }

@@ -82,7 +82,7 @@ Link::Link(std::uintptr_t queue, const ferry_link_params &params)
 
 Link::~Link()
 {
-    py::gil_scoped_release released;
+    ReleasedGil released;
     for (const Transfer &transfer : transfers_)
         transfer.event.wait();
 }
@@ -94,7 +94,7 @@ void Link::forget_ended_transfers()
            transfers_.front().event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() <= CL_COMPLETE) {
         Transfer ended = std::move(transfers_.front());
         transfers_.pop_front();
-        py::gil_scoped_release released;
+        ReleasedGil released;
         ended.event.wait();
     }
 }
@@ -152,7 +152,7 @@ void Link::take_back_leases()
 std::uintptr_t Link::allocate_pooled(std::size_t size)
 {
     using Notice = std::pair<std::shared_ptr<Returns>, Lease>;
-    py::gil_scoped_release released;
+    ReleasedGil released;
     take_back_leases();
     auto notice = std::make_unique<Notice>(returns_, Lease{});
     Lease &lease = notice->second;

@@ -7,10 +7,9 @@ PYBIND11_MODULE(_native, module)
         "clferry.Error", "A call of the library failed. `code` is OpenCL's.", PyExc_RuntimeError,
         nullptr);
     module.attr("Error") = error;
-    /* NOLINTNEXTLINE(performance-unnecessary-value-param): the type is pybind11's */
     py::register_local_exception_translator([](std::exception_ptr thrown) {
         try {
-            std::rethrow_exception(thrown);
+            std::rethrow_exception(std::move(thrown));
         } catch (const ferry::Error &failure) {
             /* A name may have been cut inside a character. */
             py::object instance =

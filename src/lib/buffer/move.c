@@ -8,8 +8,6 @@
 #include "lib/transfer/route.h"
 #include "lib/transfer/scheduler.h"
 
-#include <limits.h>
-
 /* A driver may copy ordinary memory inside the call, as NVIDIA 580 does on an idle queue. */
 #define LARGEST_SMALL_BYTES (64 * FY_KIB)
 
@@ -404,10 +402,12 @@ static unsigned cost_of_source(const ferry_buffer *buffer, const struct fy_copy 
 static struct move move_for(ferry_buffer *buffer, struct fy_fetch *fetch,
                             const struct fy_run *stale)
 {
-    struct move move = {buffer, fetch, .to = fetch->copy};
-    unsigned least = UINT_MAX;
-    for (fy_sheet_set rest = stale->value; rest;) {
-        struct fy_copy *copy = fy_copy_at(buffer, fy_next_sheet(&rest), &stale->box);
+    fy_sheet_set others = stale->value;
+    struct move move = {buffer, fetch, fy_copy_at(buffer, fy_next_sheet(&others), &stale->box),
+                        fetch->copy};
+    unsigned least = cost_of_source(buffer, move.from, move.to);
+    while (others) {
+        struct fy_copy *copy = fy_copy_at(buffer, fy_next_sheet(&others), &stale->box);
         unsigned cost = cost_of_source(buffer, copy, move.to);
         move.from = cost < least ? copy : move.from;
         least = cost < least ? cost : least;

@@ -297,13 +297,13 @@ static cl_int leave_buffer(ferry_buffer *buffer, const ferry_link *link, ferry_l
 {
     FY_TRY(refuse_if_held(buffer, link));
     struct fy_place place = fy_place_of(link);
-    for (struct fy_copy *copy = &buffer->host_copy, *next; copy; copy = next) {
+    FY_TRY(fy_uses_detach(buffer->cl, &buffer->host_copy.uses, link));
+    struct fy_copy *next = fy_copy_after(buffer, &buffer->host_copy);
+    for (struct fy_copy *copy; (copy = next);) {
         next = fy_copy_after(buffer, copy);
-        if (copy->link && !fy_at_one_place(copy->link, link))
+        if (!fy_at_one_place(copy->link, link))
             continue;
         FY_TRY(fy_uses_detach(buffer->cl, &copy->uses, link));
-        if (!copy->link)
-            continue;
         if (!heir) {
             if (obstacles->rescue_count + obstacles->uses.count >= MOST_OBSTACLES)
                 break;
