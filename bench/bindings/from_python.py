@@ -60,6 +60,7 @@ def round_trips(queue: cl.CommandQueue, library: ctypes.CDLL) -> None:
 def launches(queue: cl.CommandQueue) -> None:
     source = "kernel void k(global uint *count, uint step) { *count += step; }"
     kernel = cl.Program(queue.context, source).build().k
+    kernel.set_scalar_arg_dtypes([None, np.uint32])  # PyOpenCL's fastest way to launch
     plain = cl.array.zeros(queue, 1, np.uint32)
     buffer, coherent, step = plain.data, clferry.CoherentArray(1, np.uint32), np.uint32(1)
 
