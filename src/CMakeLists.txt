@@ -30,6 +30,7 @@ add_library(clferry_objects OBJECT
     lib/buffer/move_job.c
     lib/buffer/order.c
     lib/buffer/outcomes.c
+    lib/buffer/pages.c
     lib/buffer/residency.c
     lib/buffer/shape.c
     lib/buffer/sheets.c

@@ -178,6 +178,22 @@ static void one_context_at_most_works_in_the_hosts_memory(void **state)
     close_scene(&s);
 }
 
+static void a_retained_object_outlives_its_buffer(void **state)
+{
+    (void)state;
+    struct scene s = open_scene(0, (ferry_link_params){0});
+    ferry_buffer *buffer = new_coherent(SIZE, 2, 0);
+    ferry_hold hold;
+    OK(ferry_buffer_acquire(buffer, s.a.link, FERRY_ACCESS_READ, 0, FERRY_TO_END, &hold, NULL));
+    cl_mem kept = hold.mem;
+    OK(clRetainMemObject(kept));
+    OK(ferry_buffer_release(&hold, NULL));
+    OK(ferry_buffer_destroy(buffer));
+    assert_buffer_has_pattern(&s.a, kept, SIZE, 2);
+    OK(clReleaseMemObject(kept));
+    close_scene(&s);
+}
+
 static void adopted_memory_is_current_after_destroying(void **state)
 {
     (void)state;
@@ -346,6 +362,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(acquiring_on_a_link_does_not_wait_for_the_writer),
         cmocka_unit_test(the_host_does_not_overwrite_what_a_device_has_yet_to_read),
         cmocka_unit_test(one_context_at_most_works_in_the_hosts_memory),
+        cmocka_unit_test(a_retained_object_outlives_its_buffer),
         cmocka_unit_test(adopted_memory_is_current_after_destroying),
         cmocka_unit_test(prefetch_moves_early_and_invalidate_not_at_all),
         cmocka_unit_test(misuse_names_the_buffer_and_the_holder),

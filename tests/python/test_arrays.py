@@ -110,6 +110,17 @@ def test_objects_may_go_in_any_order(queue, build):
                 assert last[0] == 3
 
 
+def test_a_sub_buffer_outlives_its_array(queue):
+    array = clferry.CoherentArray.from_numpy(np.arange(1, 4097, dtype=np.int32))
+    with array.device(queue) as buffer:
+        part = buffer.get_sub_region(0, 16)
+    del array, buffer
+    gc.collect()
+    values = np.zeros(4, np.int32)
+    cl.enqueue_copy(queue, values, part)
+    assert values.tolist() == [1, 2, 3, 4]
+
+
 def test_mistakes_are_refused_by_name(queue, build):
     array, kernel = clferry.CoherentArray((4, 4), np.int32), build(queue, ADD)
 

@@ -134,10 +134,7 @@ class Box:
         """
         hold = self._hold(access, link_of(queue).native)
         try:
-            buffer = cl.Buffer.from_int_ptr(hold.mem())
-            # It may lie in the array's own memory.
-            buffer._clferry_array = self.native
-            yield buffer
+            yield cl.Buffer.from_int_ptr(hold.mem())
         except BaseException:
             # Bytes that were not fetched must not pass for the result.
             hold.end(access != "overwrite")

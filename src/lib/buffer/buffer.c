@@ -12,7 +12,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 /* Two buffers over the same memory would each take it for their own copy. */
 static struct fy_claims adopted_memory = {.lock = PTHREAD_RWLOCK_INITIALIZER};
@@ -56,12 +55,11 @@ static cl_int take_memory(ferry_buffer *buffer, void *memory)
         buffer->adopted = (struct fy_claim){memory, size, .purpose = buffer->label};
         return fy_claims_add(&adopted_memory, &buffer->adopted);
     }
-    buffer->host = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (buffer->host == MAP_FAILED)
+    buffer->pages = fy_pages_create(size);
+    if (!buffer->pages)
         return FY_FAIL(CL_OUT_OF_HOST_MEMORY, "%s: the host cannot supply %zu bytes", buffer->label,
                        size);
-    /* Large pages make the first download several times faster. */
-    madvise(buffer->host, size, MADV_HUGEPAGE);
+    buffer->host = buffer->pages->start;
     return CL_SUCCESS;
 }
 
@@ -234,7 +232,7 @@ cl_int ferry_buffer_destroy(ferry_buffer *buffer)
     if (buffer->adopted.size)
         fy_claims_remove(&adopted_memory, &buffer->adopted);
     else
-        munmap(buffer->host, buffer->shape.layout.bytes);
+        fy_pages_release(buffer->pages);
     fy_uses_finish(buffer->cl, &buffer->host_copy.uses);
     pthread_cond_destroy(&buffer->hold_closed);
     pthread_mutex_destroy(&buffer->lock);

@@ -12,8 +12,8 @@
  * OpenCL prescribes, cost nothing where memory is shared, and need no mapping, which would shut
  * kernels out of the whole object.
  *
- * Each file calls only those before it: shape, coherence, sheets, uses, holds, outcomes, traffic,
- * budget, order, move_job, move, residency, copies, and then acquire and buffer.
+ * Each file calls only those before it: pages, shape, coherence, sheets, uses, holds, outcomes,
+ * traffic, budget, order, move_job, move, residency, copies, and then acquire and buffer.
  *
  * Lock order: the list of buffers (residency.c), a buffer, then the transfer layer's locks.
  * Nothing waits for a command while it holds one of the first two. */
@@ -22,6 +22,7 @@
 
 #include "base/system.h"
 #include "lib/buffer/coherence.h"
+#include "lib/buffer/pages.h"
 #include "lib/buffer/shape.h"
 #include "lib/buffer/uses.h"
 #include "lib/transfer/link.h"
@@ -84,6 +85,7 @@ struct fy_hold {
 struct ferry_buffer {
     char label[FY_LABEL_BYTES]; /* such as: buffer "weights" */
     char *host;
+    struct fy_pages *pages; /* NULL if the memory is adopted */
     struct fy_shape shape;
     bool may_share;
     size_t kernel_alignment_bytes;

@@ -99,8 +99,12 @@ static cl_mem share_host_memory(ferry_buffer *buffer, const struct fy_copy *copy
     cl_int status;
     cl_mem mem = link->cl->clCreateBuffer(link->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
                                           bytes, buffer->host, &status);
-    if (mem)
+    if (mem && buffer->pages)
+        status = fy_pages_keep_for(buffer->pages, link->cl, mem);
+    if (status == CL_SUCCESS)
         return mem;
+    if (mem)
+        link->cl->clReleaseMemObject(mem);
     fy_claims_remove(&fy_backing_memory, &buffer->backing);
     return copy_because(buffer, "the driver refused its memory with %s", fy_status_name(status));
 }

@@ -54,6 +54,7 @@
     X(clSetKernelArg)                                                                              \
     X(clSetKernelArgSVMPointer)                                                                    \
     X(clSetKernelExecInfo)                                                                         \
+    X(clSetMemObjectDestructorCallback)                                                            \
     X(clSetUserEventStatus)                                                                        \
     X(clWaitForEvents)
 
