@@ -9,6 +9,7 @@ find_path(CLBLAST_INCLUDE_DIR clblast_c.h)
 find_library(CLBLAST_LIBRARY clblast)
 if(CLBLAST_INCLUDE_DIR AND CLBLAST_LIBRARY)
     target_compile_definitions(tiled_cholesky PRIVATE HAVE_CLBLAST)
+    target_include_directories(tiled_cholesky SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR})
     target_link_libraries(tiled_cholesky PRIVATE ${CLBLAST_LIBRARY})
 endif()
 

@@ -53,12 +53,15 @@ add_library(clferry_objects OBJECT
     lib/svm/heap.c
     lib/svm/slabs.c
     lib/svm/users.c
+    lib/transfer/bounce.c
     lib/transfer/config.c
     lib/transfer/copy.c
     lib/transfer/costs.c
+    lib/transfer/creation.c
     lib/transfer/device.c
     lib/transfer/events.c
     lib/transfer/host_pool.c
+    lib/transfer/images.c
     lib/transfer/job.c
     lib/transfer/link.c
     lib/transfer/loader.c
@@ -74,8 +77,10 @@ add_library(clferry_objects OBJECT
     lib/transfer/staged.c
     lib/transfer/staging.c
     lib/transfer/transfer.c
+    lib/transfer/trays.c
     lib/transfer/tuner.c
     lib/transfer/tuning_cache.c
+    lib/transfer/verdicts.c
     lib/transfer/waiting.c
     lib/transfer/whole.c
     lib/transfer/workers.c)
@@ -127,6 +132,7 @@ add_subdirectory(trace)
 clferry_require(JANSSON_INCLUDE_DIR HEADER jansson.h libjansson-dev)
 clferry_require(JANSSON_LIBRARY LIBRARY jansson libjansson-dev)
 add_executable(clferry_tool
+    cli/boost/summary.c
     cli/boost_command.c
     cli/check/environment.c
     cli/check/json.c
@@ -158,7 +164,8 @@ set_target_properties(clferry_tool PROPERTIES
 target_include_directories(clferry_tool SYSTEM PRIVATE ${JANSSON_INCLUDE_DIR})
 target_link_libraries(clferry_tool PRIVATE check_report clferry_harness ${JANSSON_LIBRARY} m)
 # What it loads into programs. These are installed with it.
-add_dependencies(clferry_tool clferry_attach clferry_boost clferry_check clferry_shim clferry_trace)
+add_dependencies(clferry_tool
+    clferry_attach clferry_boost clferry_check clferry_frees clferry_shim clferry_trace)
 
 # The installed tool finds what it loads into programs by a relative path, so a prefix can move.
 file(RELATIVE_PATH tool_to_libraries

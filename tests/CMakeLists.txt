@@ -59,7 +59,7 @@ function(clferry_test_program name)
     target_link_libraries(test_${name} PRIVATE test_support)
 endfunction()
 
-foreach(suite coherence heap quirks region settings tuning_cache)
+foreach(suite coherence heap quirks region settings tuning_cache verdicts)
     clferry_test_program(${suite})
     clferry_test(${suite} unit test_${suite})
 endforeach()
@@ -67,7 +67,7 @@ endforeach()
 # One behaviour suite runs on every driver. Where a test needs two contexts, the second is on the
 # second device named.
 set(suites arena arena_binding arguments buffer buffer_faults buffer_random channel channel_choice
-    copy faults launch memory ordering sharing stream stream_ports threads tiles transfers tuner)
+    copy faults launch memory ordering sharing stream stream_ports threads tiles transfers tuner ways)
 foreach(suite ${suites})
     clferry_test_program(${suite})
     clferry_test(${suite}.pocl pocl test_${suite} pocl pocl)
@@ -106,6 +106,7 @@ endforeach()
 
 if(CLBLAST_INCLUDE_DIR AND CLBLAST_LIBRARY)
     clferry_test_program(clblast)
+    target_include_directories(test_clblast SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR})
     target_link_libraries(test_clblast PRIVATE ${CLBLAST_LIBRARY})
 endif()
 
@@ -113,7 +114,7 @@ endif()
 # platform lists the local device as 0 and the remote one as 1.
 set(CLFERRY_POCL_REMOTE ${PROJECT_SOURCE_DIR}/build-pocl-remote CACHE PATH "Prefix of PoCL remote")
 foreach(suite arena arena_binding buffer buffer_random channel copy launch ordering sharing stream
-        stream_ports tiles transfers)
+        stream_ports tiles transfers ways)
     clferry_test(${suite}.remote remote ${CMAKE_CURRENT_SOURCE_DIR}/with_remote.sh
         ${CLFERRY_POCL_REMOTE} $<TARGET_FILE:test_${suite}> 1 0)
 endforeach()

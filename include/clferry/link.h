@@ -70,6 +70,7 @@ typedef struct ferry_link_stats {
     uint64_t pool_hits; /* ferry_mem_alloc calls served by reuse */
     uint64_t pool_misses;
     uint64_t resident_bytes; /* of coherent buffers and streams, on the link's device */
+    uint64_t tray_bytes;     /* pinned for images and medium transfers, and kept for the next */
 } ferry_link_stats;
 
 /* The queue may be in-order or out-of-order. It stays the caller's, who can go on using it; the

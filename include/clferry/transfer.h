@@ -41,6 +41,27 @@ ferry_read_rect(ferry_link *link, cl_mem buffer, cl_bool blocking, const size_t 
                 size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch,
                 void *ptr, cl_uint wait_count, const cl_event *waits, cl_event *event);
 
+/* clEnqueueWriteImage */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_write_image(ferry_link *link, cl_mem image,
+                                                    cl_bool blocking, const size_t *origin,
+                                                    const size_t *region, size_t row_pitch,
+                                                    size_t slice_pitch, const void *ptr,
+                                                    cl_uint wait_count, const cl_event *waits,
+                                                    cl_event *event);
+
+/* clEnqueueReadImage */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_read_image(ferry_link *link, cl_mem image, cl_bool blocking,
+                                                   const size_t *origin, const size_t *region,
+                                                   size_t row_pitch, size_t slice_pitch, void *ptr,
+                                                   cl_uint wait_count, const cl_event *waits,
+                                                   cl_event *event);
+
+/* clCreateBuffer with CL_MEM_COPY_HOST_PTR, in the link's context. The buffer's own flags need not
+ * include that one. Blocks until the bytes are on the link's device, but waits for no command. The
+ * buffer is the caller's to release, and ready for any queue of the context. */
+FERRY_API FERRY_MUST_CHECK cl_int ferry_upload(ferry_link *link, cl_mem_flags flags, size_t size,
+                                               const void *ptr, cl_mem *out);
+
 /* clEnqueueCopyBuffer between buffers of any two links, of any contexts and platforms.
  *
  * The copy takes its turn on both queues. `waits` may mix events of the two contexts; `event`

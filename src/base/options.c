@@ -18,7 +18,7 @@ const struct fy_setting_row fy_settings[FY_ROW_COUNT] = {
         .name = "CLFERRY_STAGING_BUDGET", .default_text = "128M",
         .description = "Pinned staging memory, per device"},
     [FY_SETTING_PINNED_BUDGET] = {FY_LIBRARY, .name = "CLFERRY_PINNED_BUDGET", .default_text = "4G",
-        .description = "Pooled plus registered host memory, per link"},
+        .description = "Pooled plus registered host memory, per link; trays and kept arrays too"},
     [FY_SETTING_POOL_BUDGET] = {FY_LIBRARY, .name = "CLFERRY_POOL_BUDGET", .default_text = "1G",
         .description = "Idle device buffers kept for reuse, per link"},
     [FY_SETTING_DEVICE_BUDGET] = {FY_LIBRARY,
@@ -34,6 +34,9 @@ const struct fy_setting_row fy_settings[FY_ROW_COUNT] = {
     [FY_BOOST_PATH] = {FY_BOOST, .flag = "path", .argument = "auto|plain|map|staged",
         .name = "CLFERRY_PATH", .default_text = "auto",
         .description = "Force a path at every size, or with auto choose one"},
+    [FY_BOOST_KEEP_PINNED] = {FY_BOOST, .flag = "keep-pinned",
+        .name = "CLFERRY_BOOST_KEEP_PINNED", .default_text = "off",
+        .description = "Pin the arrays that the program transfers again and again"},
 
     [FY_CHECK_JSON] = {FY_CHECK, .flag = "json", .argument = "FILE",
         .description = "Write the report as JSON"},

@@ -24,6 +24,7 @@ enum fy_setting {
 
     FY_BOOST_SUMMARY = FY_SETTING_COUNT,
     FY_BOOST_PATH,
+    FY_BOOST_KEEP_PINNED,
 
     FY_CHECK_JSON,
     FY_CHECK_SARIF,

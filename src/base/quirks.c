@@ -30,7 +30,10 @@ static const struct row rows[] = {
      .quirks = {.guards_are_safe = true,
                 .large_calls_wait = true,
                 .overstates_group_size = true,
-                .copies_rects_of_sub_buffers = true}},
+                .copies_rects_of_sub_buffers = true,
+                .builds_deep_twins = true,
+                .pins_afresh = true,
+                .reaches_wrapped_memory = true}},
 
     {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU,
      .quirks = {.guards_are_safe = true, .builds_deep_twins = true, .vectoriser_crashes = true}},

@@ -52,6 +52,12 @@ struct fy_quirks {
     /* Asking for a program's binary compiles every kernel once more. It caches builds itself. */
     bool compiles_again_for_binaries;
 
+    /* CL_MEM_COPY_HOST_PTR, and the first map of an object, pin new host memory: 1 ms a megabyte.
+     */
+    bool pins_afresh;
+    /* Any transfer reaches a mapped CL_MEM_USE_HOST_PTR buffer's pages directly. They stay with the
+     * parent over a fork, and are let go with the buffer, even if it is still mapped. */
+    bool reaches_wrapped_memory;
     /* A mapped CL_MEM_ALLOC_HOST_PTR buffer is ordinary memory, which the device cannot reach. */
     bool cannot_pin;
     /* Memory that is pinned through one context is refused in the others. */

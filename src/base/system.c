@@ -147,10 +147,20 @@ void fy_spare_descriptors(void)
     spares_descriptors = true;
 }
 
-static void run_with_own_descriptors(void *errand)
+static bool keep_descriptors_below(unsigned first_closed)
 {
     enum { UNSHARE = 1 << 1 }; /* CLOSE_RANGE_UNSHARE; before Linux 5.9 the table stays shared */
-    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, UNSHARE);
+    return syscall(SYS_close_range, first_closed, ~0U, UNSHARE) == 0;
+}
+
+bool fy_leave_descriptors(void)
+{
+    return keep_descriptors_below(0);
+}
+
+static void run_with_own_descriptors(void *errand)
+{
+    keep_descriptors_below(STDERR_FILENO + 1);
     run_errand(errand);
 }
 

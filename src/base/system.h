@@ -24,6 +24,9 @@ bool fy_call_on_new_thread(void (*work)(void *), void *argument);
 void fy_call_with_files(void (*work)(void *), void *argument);
 void fy_spare_descriptors(void);
 
+/* Gives the calling thread, and those that it starts, an empty table of descriptors. */
+bool fy_leave_descriptors(void);
+
 /* In debug builds: somebody has the mutex, which catches a caller that forgot it. */
 #define FY_ASSERT_LOCKED(mutex) assert(pthread_mutex_trylock((pthread_mutex_t *)(mutex)) != 0)
 

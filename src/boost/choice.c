@@ -1,8 +1,8 @@
 /* Each expense waits until the program has moved enough to repay it.
  *
- * The tuner's figures decide where there are any. Until then, and always for images, which the
- * tuner does not measure, the program's own transfers serve as trials: one is timed on the plain
- * path, and the next on the staged one. */
+ * For large transfers the tuner's figures decide where there are any. Until then, and always for
+ * images and SVM, which the tuner does not measure, the program's own transfers serve as trials:
+ * one is timed on the plain path, and the next on the staged one. */
 #include "boost/boost.h"
 
 #include "base/system.h"
@@ -16,7 +16,6 @@
 #define BYTES_WORTH_TUNING ((uint64_t)4 * FY_GIB)
 /* A device that shares the host's memory seldom gains, so tuning must stay under 3% of the run. */
 #define AGE_WORTH_TUNING_NS (10 * FY_NS_PER_S)
-#define SMALLEST_TRIAL_BYTES (4 * FY_MIB)
 
 static const double required_gain = 1.3;
 
@@ -54,6 +53,8 @@ static void close_link(void *argument)
 {
     struct bo_engine *engine = argument;
     assert(fy_link_is_valid(engine->link));
+    bo_pins_drop_of(engine->link);
+    bo_free_abandoned_mappings();
     ferry_link_destroy(engine->link);
     engine->link = NULL;
 }
@@ -65,7 +66,7 @@ void bo_engine_close_link(struct bo_engine *engine)
     if (engine->link && !bo_call_deep(close_link, engine))
         close_link(engine);
     /* The next link must be earned too, or a program that keeps asking would keep paying. */
-    engine->bytes = 0;
+    engine->bytes = engine->medium_bytes = 0;
     pthread_rwlock_unlock(&engine->in_use);
 }
 
@@ -73,6 +74,36 @@ void bo_engine_destroy(struct bo_engine *engine)
 {
     bo_engine_close_link(engine);
     free(engine);
+}
+
+bool bo_engine_call(struct bo_engine *engine, void (*work)(void *), void *argument)
+{
+    if (pthread_rwlock_tryrdlock(&engine->in_use) != 0)
+        return false;
+    /* The library's threads work from this one's stack. */
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool was_called = bo_call_deep(work, argument);
+    pthread_setcancelstate(cancel_state, NULL);
+    pthread_rwlock_unlock(&engine->in_use);
+    return was_called;
+}
+
+void bo_engine_take_tray(struct bo_engine *engine, struct fy_tray *tray)
+{
+    bool is_held = engine && pthread_rwlock_tryrdlock(&engine->in_use) == 0;
+    if (is_held && engine->link)
+        fy_tray_return(engine->link, tray);
+    else
+        fy_tray_destroy(tray);
+    if (is_held)
+        pthread_rwlock_unlock(&engine->in_use);
+}
+
+bool bo_engine_avoids_pinning(const struct bo_engine *engine)
+{
+    return bo_forced_path == FERRY_PATH_AUTO ? engine->quirks.pins_afresh
+                                             : bo_forced_path != FERRY_PATH_PLAIN;
 }
 
 bool bo_engine_count(struct bo_engine *engine, size_t bytes)
@@ -113,13 +144,22 @@ static void open_link(struct bo_engine *engine)
         bo_below.clReleaseCommandQueue(queue);
 }
 
-void bo_engine_prepare(struct bo_engine *engine)
+void bo_engine_open(struct bo_engine *engine)
 {
+    if (engine->link)
+        return;
     uint64_t began = fy_now_ns();
     pthread_mutex_lock(&engine->lock);
     if (!engine->link && !engine->is_broken)
         open_link(engine);
     pthread_mutex_unlock(&engine->lock);
+    bo_tally->set_up_ns += (int64_t)(fy_now_ns() - began);
+}
+
+void bo_engine_prepare(struct bo_engine *engine)
+{
+    bo_engine_open(engine);
+    uint64_t began = fy_now_ns();
     if (engine->link && tuning_is_due(engine))
         fy_tuner_ensure(engine->link);
     bo_tally->set_up_ns += (int64_t)(fy_now_ns() - began);
@@ -138,10 +178,9 @@ static struct bo_trial *trial_of(struct bo_engine *engine, const struct fy_reque
 {
     FY_ASSERT_LOCKED(&engine->lock);
     size_t index = 0;
-    while (index + 1 < BO_TRIAL_SIZES && fy_request_bytes(request) >= SMALLEST_TRIAL_BYTES
-                                                                          << (index + 1))
+    while (index + 1 < BO_TRIAL_SIZES && fy_request_bytes(request) >= BO_LARGE_BYTES << (index + 1))
         index++;
-    return &engine->trials[request->pixel_bytes != 0][request->direction][index];
+    return &engine->trials[fy_request_object(request)][request->direction][index];
 }
 
 /* A first use of memory is slow on either path, so a loser gets a second try, and the plain call
@@ -152,7 +191,7 @@ static struct bo_choice choose_by_trial(struct bo_engine *engine, const struct f
     const struct bo_trial *trial = trial_of(engine, request);
     struct bo_choice choice = {FERRY_PATH_PLAIN, false, trial->plain * bytes,
                                trial->staged * bytes};
-    if (bytes < SMALLEST_TRIAL_BYTES || engine->link->device->shares_host_memory)
+    if (engine->link->device->shares_host_memory)
         return choice;
     unsigned runs = trial->runs;
     if (runs == 0 || (runs > 1 && (runs & (runs - 1)) == 0 && __builtin_ctz(runs) % 3 == 0))
@@ -181,7 +220,7 @@ static struct bo_choice choose_with_link(struct bo_engine *engine, const struct 
             tuned ? fy_costs_choose(&costs, request->direction, bytes,
                                     (struct fy_options){paths, true, request->must_be_whole})
                   : FERRY_PATH_STAGED;
-        if (choice.path != FERRY_PATH_PLAIN && (!tuned || request->pixel_bytes))
+        if (choice.path != FERRY_PATH_PLAIN && (!tuned || fy_request_object(request) != FY_BUFFER))
             return paths & fy_path_bit(FERRY_PATH_STAGED) ? choose_by_trial(engine, request)
                                                           : (struct bo_choice){FERRY_PATH_PLAIN};
     }
@@ -246,7 +285,7 @@ void bo_engine_learn(struct bo_engine *engine, const struct fy_request *request,
     size_t bytes = fy_request_bytes(request);
     struct fy_costs costs;
     double tuned_ns = INFINITY;
-    if (!request->pixel_bytes && read_costs(engine->link, &costs))
+    if (fy_request_object(request) == FY_BUFFER && read_costs(engine->link, &costs))
         tuned_ns = fy_costs_estimate(&costs, request->direction, FERRY_PATH_PLAIN, bytes);
     if (isfinite(tuned_ns) && bo_forced_path == FERRY_PATH_AUTO && !request->must_be_whole)
         fy_tuner_observe(engine->link, request->direction, choice->path, bytes, ns);
@@ -255,7 +294,7 @@ void bo_engine_learn(struct bo_engine *engine, const struct fy_request *request,
 
     pthread_mutex_lock(&engine->lock);
     struct bo_trial *trial = trial_of(engine, request);
-    if (bytes >= SMALLEST_TRIAL_BYTES && choice->path != FERRY_PATH_MAP) {
+    if (bytes >= BO_LARGE_BYTES && choice->path != FERRY_PATH_MAP) {
         keep_least(choice->is_baseline ? &trial->plain : &trial->staged,
                    (double)ns / (double)bytes);
         trial->runs++;

@@ -17,10 +17,21 @@ cl_icd_dispatch bo_below;
 struct fy_driver bo_driver;
 struct bo_tally *bo_tally = &unshared_tally;
 ferry_path bo_forced_path;
-size_t bo_smallest_bytes = FY_SMALLEST_TUNED_BYTES;
+size_t bo_smallest_bytes = FY_SMALLEST_BOUNCE_BYTES;
 pthread_mutex_t bo_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 atomic_bool bo_is_off;
 atomic_bool bo_library_has_run;
+bool bo_is_counting;
+
+void bo_count(enum bo_way way, size_t bytes, enum bo_outcome outcome)
+{
+    if (!bo_is_counting)
+        return;
+    struct bo_traffic *traffic = &bo_tally->traffic[way][(bytes >= FY_SMALLEST_BOUNCE_BYTES) +
+                                                         (bytes >= BO_LARGE_BYTES)][outcome];
+    traffic->calls++;
+    traffic->bytes += bytes;
+}
 
 static void share_tally(void *unused)
 {
@@ -29,10 +40,11 @@ static void share_tally(void *unused)
     int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (file < 0)
         return;
-    struct bo_tally found;
+    static struct bo_tally found;
     if (read(file, &found, sizeof found) == sizeof found && found.version == BO_TALLY_VERSION) {
         void *shared = mmap(NULL, sizeof found, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-        if (shared != MAP_FAILED)
+        bo_is_counting = shared != MAP_FAILED;
+        if (bo_is_counting)
             bo_tally = shared;
     }
     close(file);
@@ -51,6 +63,8 @@ static void load_settings(void *are_valid)
     bo_forced_path = config.path;
     if (config.path == FERRY_PATH_MAP || config.path == FERRY_PATH_STAGED)
         bo_smallest_bytes = 1;
+    if (bo_pins_start() != CL_SUCCESS)
+        fprintf(stderr, "clferry: no array is kept pinned: %s\n", ferry_last_error());
     *(bool *)are_valid = true;
 }
 
@@ -86,9 +100,12 @@ const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
         return &hooks;
     bo_hook_queues(&hooks);
     bo_hook_commands(&hooks);
+    bo_hook_objects(&hooks);
+    bo_hook_creations(&hooks);
+    bo_hook_maps(&hooks);
     bo_hook_pinned(&hooks);
     bo_hook_hazards(&hooks);
-    bo_hook_times(&hooks);
+    bo_hook_events(&hooks);
     bo_hook_transfers(&hooks);
     return &hooks;
 }

@@ -48,6 +48,11 @@ bool bo_may_wait(bool blocking)
     return unset_user_events <= 0 && !bo_is_in_callback() && (blocking || !bo_callbacks_may_run());
 }
 
+bool bo_may_allocate(const struct bo_access *access, bool except_own)
+{
+    return !bo_shares_memory || !bo_kernels_may_run(access, except_own);
+}
+
 static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status)
 {
     cl_event event = next.clCreateUserEvent(context, status);
@@ -67,7 +72,7 @@ static void deliver(struct callback *callback)
     callback_depth++;
     callback->of_event(callback->event, callback->status, callback->user);
     callback_depth--;
-    bo_times_release(callback->event);
+    bo_events_release(callback->event);
     free(callback);
     callbacks--;
 }
@@ -108,12 +113,12 @@ static cl_int CL_API_CALL set_event_callback(cl_event event, cl_int type,
         return CL_OUT_OF_HOST_MEMORY;
     *callback = (struct callback){.of_event = function, .user = user};
     expect_callback();
-    bo_times_retain(event);
+    bo_events_retain(event);
     is_setting_callback = true;
     cl_int status = next.clSetEventCallback(event, type, on_event, callback);
     is_setting_callback = false;
     if (status != CL_SUCCESS) {
-        bo_times_release(event);
+        bo_events_release(event);
         callbacks--;
         free(callback);
     }

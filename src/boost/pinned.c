@@ -1,5 +1,5 @@
-/* Mappings, SVM and the storage of CL_MEM_USE_HOST_PTR objects. Only a large range can hold a large
- * transfer, so the list stays short. */
+/* Mappings, SVM and the storage of CL_MEM_USE_HOST_PTR objects. A small range can hold no transfer
+ * that would be boosted, so the list stays short. */
 #include "boost/boost.h"
 
 #include <stdlib.h>
@@ -9,11 +9,15 @@ struct range {
     const char *begin;
     size_t size;
     size_t count;
+    cl_context context; /* of SVM */
     LIST_ENTRY(range) entry;
 };
 
 atomic_bool bo_has_unseen_memory;
 atomic_bool bo_shares_memory;
+
+/* The owner of all SVM. */
+static const char svm;
 
 static cl_icd_dispatch next;
 static LIST_HEAD(, range) ranges;
@@ -35,7 +39,7 @@ static void note_sharing(void)
     atomic_store_explicit(&bo_shares_memory, true, memory_order_relaxed);
 }
 
-static void *add(const void *owner, void *begin, size_t size)
+static void *add(const void *owner, void *begin, size_t size, cl_context context)
 {
     note_sharing();
     if (!begin || size < bo_smallest_bytes)
@@ -43,7 +47,7 @@ static void *add(const void *owner, void *begin, size_t size)
     pthread_mutex_lock(&bo_lock);
     struct range *range = find(owner, begin);
     if (!range && (range = calloc(1, sizeof *range))) {
-        *range = (struct range){owner, begin};
+        *range = (struct range){owner, begin, .context = context};
         LIST_INSERT_HEAD(&ranges, range, entry);
         range_count++;
     }
@@ -84,6 +88,20 @@ bool bo_is_pinned(const char *begin, size_t size)
     return range || bo_has_unseen_memory;
 }
 
+cl_context bo_svm_context(const void *begin, size_t size)
+{
+    cl_context context = NULL;
+    pthread_mutex_lock(&bo_lock);
+    const struct range *range;
+    LIST_FOREACH (range, &ranges, entry) {
+        if (range->owner == &svm &&
+            fy_fits((uintptr_t)begin - (uintptr_t)range->begin, size, range->size))
+            context = range->context;
+    }
+    pthread_mutex_unlock(&bo_lock);
+    return context;
+}
+
 static void CL_CALLBACK drop_storage(cl_mem memory, void *storage)
 {
     (void)memory;
@@ -98,7 +116,7 @@ static cl_mem created(cl_mem memory, cl_mem_flags flags, void *storage)
     note_sharing();
     next.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
     if (size >= bo_smallest_bytes)
-        next.clSetMemObjectDestructorCallback(memory, drop_storage, add(NULL, storage, size));
+        next.clSetMemObjectDestructorCallback(memory, drop_storage, add(NULL, storage, size, NULL));
     return memory;
 }
 
@@ -125,6 +143,35 @@ static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
     return created(next.clCreateImage(context, flags, format, desc, host, status), flags, host);
 }
 
+static cl_mem CL_API_CALL create_image_2d(cl_context context, cl_mem_flags flags,
+                                          const cl_image_format *format, size_t width,
+                                          size_t height, size_t row_pitch, void *host,
+                                          cl_int *status)
+{
+    return created(
+        next.clCreateImage2D(context, flags, format, width, height, row_pitch, host, status), flags,
+        host);
+}
+
+static cl_mem CL_API_CALL create_image_3d(cl_context context, cl_mem_flags flags,
+                                          const cl_image_format *format, size_t width,
+                                          size_t height, size_t depth, size_t row_pitch,
+                                          size_t slice_pitch, void *host, cl_int *status)
+{
+    return created(next.clCreateImage3D(context, flags, format, width, height, depth, row_pitch,
+                                        slice_pitch, host, status),
+                   flags, host);
+}
+
+static cl_mem CL_API_CALL create_image_with_properties(
+    cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,
+    const cl_image_format *format, const cl_image_desc *desc, void *host, cl_int *status)
+{
+    return created(
+        next.clCreateImageWithProperties(context, properties, flags, format, desc, host, status),
+        flags, host);
+}
+
 static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                     cl_map_flags flags, size_t offset, size_t size,
                                     cl_uint wait_count, const cl_event *waits, cl_event *event,
@@ -135,7 +182,7 @@ static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bo
     return add(buffer,
                next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size, wait_count,
                                        waits, event, status),
-               size);
+               size, NULL);
 }
 
 static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem image, cl_bool blocking,
@@ -148,7 +195,8 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem image, cl_bool
     if (!mapped)
         return NULL;
     return add(image, mapped,
-               region[2] > 1 && slice_pitch ? region[2] * *slice_pitch : region[1] * *row_pitch);
+               region[2] > 1 && slice_pitch ? region[2] * *slice_pitch : region[1] * *row_pitch,
+               NULL);
 }
 
 static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem memory, void *mapped,
@@ -160,13 +208,10 @@ static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem memory, void *map
     return status;
 }
 
-/* The owner of all SVM. */
-static const char svm;
-
 static void *CL_API_CALL svm_alloc(cl_context context, cl_svm_mem_flags flags, size_t size,
                                    cl_uint alignment)
 {
-    return add(&svm, next.clSVMAlloc(context, flags, size, alignment), size);
+    return add(&svm, next.clSVMAlloc(context, flags, size, alignment), size, context);
 }
 
 static void CL_API_CALL svm_free(cl_context context, void *pointer)
@@ -201,6 +246,9 @@ void bo_hook_pinned(cl_icd_dispatch *hooks)
     hooks->clCreateBuffer = create_buffer;
     hooks->clCreateBufferWithProperties = create_buffer_with_properties;
     hooks->clCreateImage = create_image;
+    hooks->clCreateImage2D = create_image_2d;
+    hooks->clCreateImage3D = create_image_3d;
+    hooks->clCreateImageWithProperties = create_image_with_properties;
     hooks->clEnqueueMapBuffer = map_buffer;
     hooks->clEnqueueMapImage = map_image;
     hooks->clEnqueueUnmapMemObject = unmap;

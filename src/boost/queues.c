@@ -161,6 +161,7 @@ void bo_await_open_queues(void)
 struct bo_access bo_access_begin(cl_command_queue handle, bool launches)
 {
     struct bo_access access = {0};
+    bo_pins_sweep();
     pthread_mutex_lock(&bo_lock);
     struct bo_queue *queue = find_queue(handle);
     if (queue) {
@@ -301,6 +302,34 @@ static cl_int CL_API_CALL get_context_info(cl_context handle, cl_context_info na
         close_links_and_unlock(find_context(handle));
     }
     return bo_below.clGetContextInfo(handle, name, size, value, size_out);
+}
+
+/* Writing to the wrong one of several devices would take its memory, so the queues must show which
+ * is meant. */
+struct bo_engine *bo_engine_of_context(cl_context handle)
+{
+    pthread_mutex_lock(&bo_lock);
+    struct context *context = find_context(handle);
+    if (context && !context->references)
+        context = NULL;
+    struct bo_engine *engine = context ? LIST_FIRST(&context->engines) : NULL;
+    bool has_several = engine && LIST_NEXT(engine, entry);
+    pthread_mutex_unlock(&bo_lock);
+    if (!context || engine)
+        return has_several && bo_forced_path == FERRY_PATH_AUTO ? NULL : engine;
+
+    cl_uint count;
+    cl_device_id device;
+    struct fy_quirks quirks;
+    if (!BO_QUERY(clGetContextInfo, handle, CL_CONTEXT_NUM_DEVICES, count) || count != 1 ||
+        !BO_QUERY(clGetContextInfo, handle, CL_CONTEXT_DEVICES, device) ||
+        fy_quirks_read(bo_below.clGetDeviceInfo, bo_below.clGetPlatformInfo, device, &quirks) !=
+            CL_SUCCESS)
+        return NULL;
+    pthread_mutex_lock(&bo_lock);
+    engine = find_or_add_engine(context, device, &quirks);
+    pthread_mutex_unlock(&bo_lock);
+    return engine;
 }
 
 static cl_command_queue queue_created(cl_command_queue handle, cl_context parent,

@@ -11,8 +11,16 @@
 
 #include <sched.h>
 
+/* Opening a link costs about as much as bouncing saves on these. */
+#define MEDIUM_BYTES_WORTH_A_LINK (16 * FY_MIB)
 #define LEAST_PATIENCE_NS (200 * FY_NS_PER_US)
 #define FORCED_PATIENCE_NS (50 * FY_NS_PER_MS)
+
+static bool is_medium(const struct bo_call *call)
+{
+    return call->bytes >= FY_SMALLEST_BOUNCE_BYTES && call->bytes < BO_LARGE_BYTES &&
+           bo_forced_path != FERRY_PATH_MAP;
+}
 
 static bool has_ended_well(const struct bo_call *call, cl_event event)
 {
@@ -66,21 +74,41 @@ static bool may_wait(struct bo_call *call)
     call->request.must_be_whole = bo_callbacks_may_run();
     if (!bo_may_wait(call->blocking) ||
         (call->request.must_be_whole &&
-         (call->request.pixel_bytes || call->access.engine->quirks.flush_hides_commands)))
+         ((fy_request_object(&call->request) != FY_BUFFER && !is_medium(call)) ||
+          call->access.engine->quirks.flush_hides_commands)))
         return false;
     call->outcome = BO_BUSY;
     return call->access.is_alone &&
            (call->blocking || !bo_kernels_may_run(&call->access, head_follows_all(call)));
 }
 
-/* A driver may wait for running kernels when it pins or frees memory. */
 static bool may_allocate(const struct bo_call *call)
 {
-    return !bo_shares_memory || !bo_kernels_may_run(&call->access, head_follows_all(call));
+    return bo_may_allocate(&call->access, head_follows_all(call));
 }
 
-static struct bo_choice choose(const struct bo_call *call)
+static struct bo_choice choose_for_medium(struct bo_call *call)
 {
+    struct bo_engine *engine = call->access.engine;
+    if (engine->is_broken || bo_forced_path == FERRY_PATH_PLAIN)
+        return (struct bo_choice){FERRY_PATH_PLAIN};
+    call->request.link = engine->link;
+    if (!call->request.link)
+        return may_allocate(call) ? (struct bo_choice){FERRY_PATH_AUTO}
+                                  : (struct bo_choice){FERRY_PATH_PLAIN, .is_put_off = true};
+    struct fy_bounce *bounce = &call->bounce;
+    *bounce = (struct fy_bounce){&call->request, call->queue, call->blocking, call->event,
+                                 .overhead_ns = FY_TURN_NS};
+    fy_bounce_plan(bounce);
+    bool is_trial = bounce->plan == FY_PLAN_TIME_PLAIN || bounce->plan == FY_PLAN_TIME_BOUNCE;
+    return (struct bo_choice){bounce->plan == FY_PLAN_PLAIN ? FERRY_PATH_PLAIN : FERRY_PATH_STAGED,
+                              is_trial, bounce->plain_ns, bounce->bounced_ns};
+}
+
+static struct bo_choice choose(struct bo_call *call)
+{
+    if (is_medium(call))
+        return choose_for_medium(call);
     if (call->request.must_be_whole && !may_allocate(call))
         return (struct bo_choice){FERRY_PATH_PLAIN, .is_put_off = true};
     return bo_engine_choose(call->access.engine, &call->request, may_allocate(call));
@@ -132,6 +160,20 @@ static bool move(struct bo_call *call, const struct bo_choice *choice, cl_event 
     return true;
 }
 
+static void bounce(struct bo_call *call)
+{
+    struct fy_bounce *bounce = &call->bounce;
+    bounce->may_pin = may_allocate(call);
+    call->is_done = fy_bounce_run(bounce) == CL_SUCCESS;
+    if (!call->is_done)
+        call->outcome = bounce->may_pin ? BO_FAILED : BO_BUSY;
+    else
+        call->outcome = bounce->plan == FY_PLAN_TIME_PLAIN ? BO_NO_GAIN : BO_BOUNCED;
+    /* Both figures are medians of this run's own transfers. */
+    if (call->outcome == BO_BOUNCED && bounce->plan == FY_PLAN_BOUNCE)
+        bo_tally->saved_ns += (int64_t)(bounce->plain_ns - bounce->bounced_ns);
+}
+
 static void use_turn(struct bo_call *call, struct bo_choice choice, cl_event head)
 {
     struct bo_engine *engine = call->access.engine;
@@ -141,6 +183,10 @@ static void use_turn(struct bo_call *call, struct bo_choice choice, cl_event hea
         if (!is_wanted(call, &choice) || choice.path == FERRY_PATH_AUTO)
             return;
     }
+    if (is_medium(call)) {
+        bounce(call);
+        return;
+    }
     call->request.link = engine->link;
     if (choice.path == FERRY_PATH_STAGED)
         bo_engine_pin(call->request.link);
@@ -149,11 +195,14 @@ static void use_turn(struct bo_call *call, struct bo_choice choice, cl_event hea
     uint64_t began_ns = fy_now_ns();
     cl_event stamp = NULL;
     call->is_done = move(call, &choice, call->event ? &stamp : NULL);
-    if (!call->is_done || !call->event)
+    if (!call->is_done)
         return;
-    if (call->access.is_profiled)
-        bo_times_record(head, stamp, began_ns - call->called_ns, fy_now_ns() - began_ns);
-    *call->event = stamp;
+    if (call->event && call->access.is_profiled)
+        bo_events_retime(head, stamp, began_ns - call->called_ns, fy_now_ns() - began_ns);
+    if (call->event)
+        *call->event = stamp;
+    if (may_allocate(call))
+        bo_pins_note(&call->request);
 }
 
 struct attempt {
@@ -168,7 +217,10 @@ static void take_turn(void *argument)
     cl_event head;
     if (!enqueue_head(call, &head))
         return;
-    if (await_head(call, &choice, head) && may_wait(call)) {
+    bool has_turn = await_head(call, &choice, head);
+    if (!has_turn && call->bounce.request)
+        fy_bounce_give_up(&call->bounce);
+    if (has_turn && may_wait(call)) {
         /* If another thread got in meanwhile, the plain call takes its place after that one. */
         if (call->request.must_be_whole) {
             use_turn(call, choice, head);
@@ -180,6 +232,15 @@ static void take_turn(void *argument)
     bo_below.clReleaseEvent(head);
 }
 
+static bool has_moved_enough(const struct bo_call *call)
+{
+    struct bo_engine *engine = call->access.engine;
+    if (!is_medium(call))
+        return bo_engine_count(engine, call->bytes);
+    return (engine->medium_bytes += call->bytes) >= MEDIUM_BYTES_WORTH_A_LINK ||
+           bo_forced_path != FERRY_PATH_AUTO;
+}
+
 static void consider(struct bo_call *call)
 {
     const struct fy_request *request = &call->request;
@@ -187,12 +248,15 @@ static void consider(struct bo_call *call)
     call->outcome = BO_UNSUPPORTED;
     if (!bo_check(call))
         return;
+    const char *begin = request->host + request->host_region.offset;
     call->outcome = BO_PINNED;
-    if (bo_is_pinned(request->host + request->host_region.offset,
-                     fy_region_span(&request->host_region)))
+    if (bo_is_pinned(begin, fy_region_span(&request->host_region)))
+        return;
+    call->outcome = BO_KEPT;
+    if (bo_pins_hold(begin, fy_region_span(&request->host_region)))
         return;
     call->outcome = BO_TOO_FEW;
-    if (!bo_engine_count(call->access.engine, call->bytes))
+    if (!has_moved_enough(call))
         return;
     call->overlap_ns = bo_overlap_ns(request->direction);
     call->request.must_be_whole = bo_callbacks_may_run();

@@ -1,12 +1,11 @@
-#include "base/numbers.h"
-#include "boost/tally.h"
+#include "base/settings.h"
+#include "cli/boost/summary.h"
 #include "cli/command.h"
 #include "cli/launcher/launcher.h"
 #include "lib/transfer/config.h"
 
 #include <fcntl.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -19,10 +18,11 @@ static bool take(enum fy_setting option, const char *value, void *summary)
     return !variable || setenv(variable, value, 1) == 0 || cannot("set", variable);
 }
 
-static bool settings_are_valid(void)
+static bool settings_are_valid(bool *keeps_pinned)
 {
     struct fy_config config;
-    if (fy_config_load(NULL, &config) != CL_SUCCESS) {
+    if (fy_config_load(NULL, &config) != CL_SUCCESS ||
+        fy_setting_switch(FY_BOOST_KEEP_PINNED, keeps_pinned) != CL_SUCCESS) {
         fprintf(stderr, "clferry: %s\n", ferry_last_error());
         return false;
     }
@@ -49,56 +49,19 @@ static int open_tally(const char *directory)
     return -1;
 }
 
-static void print_summary(int file)
-{
-    static const char *const outcomes[BO_OUTCOMES] = {
-        [BO_STAGED] = "staged",
-        [BO_MAPPED] = "map",
-        [BO_TOO_FEW] = "plain: too little moved so far to repay setting up",
-        [BO_NO_GAIN] = "plain: no other path is known to be faster",
-        [BO_PINNED] = "plain: the memory is pinned or mapped already",
-        [BO_OVERLAPS] = "plain: the program works while it runs",
-        [BO_BUSY] = "plain: other commands were under way",
-        [BO_HAZARD] = "plain: a user event or callback was outstanding",
-        [BO_UNSUPPORTED] = "plain: only the driver can judge the arguments",
-        [BO_FAILED] = "plain: the faster path was not to be had",
-    };
-    struct bo_tally tally;
-    if (pread(file, &tally, sizeof tally, 0) != sizeof tally || tally.processes == 0) {
-        fputs("clferry boost: no OpenCL call was seen\n", stderr);
-        return;
-    }
-    uint64_t all = 0;
-    for (size_t i = 0; i < BO_OUTCOMES; i++)
-        all += tally.transfers[i];
-    fprintf(stderr, "clferry boost: %" PRIu64 " large transfer%s\n", all, all == 1 ? "" : "s");
-    for (size_t i = 0; i < BO_OUTCOMES; i++) {
-        if (tally.transfers[i])
-            fprintf(stderr, "  %8" PRIu64 " %12.1f MiB  %s\n", (uint64_t)tally.transfers[i],
-                    (double)tally.bytes[i] / FY_MIB, outcomes[i]);
-    }
-    double net_ms = (double)(tally.saved_ns - tally.set_up_ns) / FY_NS_PER_MS;
-    if (!tally.saved_ns && tally.set_up_ns)
-        fprintf(stderr, "clferry boost: the gain was not timed; setting up took %.0f ms\n",
-                (double)tally.set_up_ns / FY_NS_PER_MS);
-    else if (tally.saved_ns)
-        fprintf(stderr, "clferry boost: about %.0f ms %s, counting %.0f ms of setting up\n",
-                net_ms < 0 ? -net_ms : net_ms, net_ms < 0 ? "lost" : "saved",
-                (double)tally.set_up_ns / FY_NS_PER_MS);
-}
-
-static int boost(char **command, const char *directory, bool summary)
+static int boost(char **command, const char *directory, bool summary, bool keeps_pinned)
 {
     int tally = summary ? open_tally(directory) : -1;
     if (summary && tally < 0)
         return EXIT_USAGE;
     pid_t child;
-    int outcome = attach_layer(directory, "libclferry-boost.so") ? program_start(command, &child)
-                                                                 : EXIT_USAGE;
+    bool is_attached = attach_layer(directory, "libclferry-boost.so") &&
+                       (!keeps_pinned || attach_preload(directory, "libclferry-frees.so"));
+    int outcome = is_attached ? program_start(command, &child) : EXIT_USAGE;
     if (outcome == 0) {
         outcome = program_outcome(program_wait(child, NULL));
         if (summary)
-            print_summary(tally);
+            boost_summary_print(tally);
     }
     if (summary)
         close(tally);
@@ -115,9 +78,10 @@ static int run(int argc, char **argv)
         return command_misused(&boost_command, "there is no program to boost");
     char directory[PATH_MAX];
     program_prepare();
-    if (!settings_are_valid() || !directory_make(directory))
+    bool keeps_pinned;
+    if (!settings_are_valid(&keeps_pinned) || !directory_make(directory))
         return EXIT_USAGE;
-    int outcome = boost(argv + optind, directory, summary);
+    int outcome = boost(argv + optind, directory, summary, keeps_pinned);
     directory_remove(directory);
     return program_end_with(outcome);
 }
@@ -127,11 +91,11 @@ const struct command boost_command = {
     .run = run,
     .reader = FY_BOOST,
     .operand = OPERAND_PROGRAM,
-    .summary = "run an OpenCL program with faster large transfers",
+    .summary = "run an OpenCL program with faster transfers",
     .usage = "clferry boost [OPTIONS] [--] PROGRAM [ARGUMENTS...]\n",
-    .description = "Runs an unmodified OpenCL program, with its children, and sends its large "
-                   "reads and writes\n"
-                   "by the fastest path. The exit status is the program's own.\n",
+    .description = "Runs an unmodified OpenCL program, with its children, and moves its data by "
+                   "the fastest way.\n"
+                   "The exit status is the program's own.\n",
     .examples = "clferry boost ./app input.dat\n"
                 "clferry boost --summary -- python3 train.py\n",
 };

@@ -1,4 +1,4 @@
-foreach(suite choice harm meaning random)
+foreach(suite choice harm meaning pins random ways)
     add_executable(test_boost_${suite} test_boost_${suite}.c rig.c)
     target_link_libraries(test_boost_${suite} PRIVATE test_support)
 endforeach()
@@ -7,7 +7,7 @@ target_include_directories(slow_link PRIVATE ${PROJECT_SOURCE_DIR}/src ${OpenCL_
 set_target_properties(slow_link PROPERTIES C_VISIBILITY_PRESET hidden)
 
 set(tool $<TARGET_FILE:clferry_tool>)
-foreach(suite meaning random)
+foreach(suite meaning random ways)
     set(program $<TARGET_FILE:test_boost_${suite}>)
     foreach(path auto staged)
         set(boosted ${tool} boost --summary --path ${path} -- ${program})
@@ -29,6 +29,19 @@ foreach(driver pocl rusticl gpu)
     clferry_test(boost.harm.${driver} ${driver}
         ${tool} boost --summary --path staged -- $<TARGET_FILE:test_boost_harm> ${driver} ${driver})
 endforeach()
+set(ways ${tool} boost --summary --path staged -- $<TARGET_FILE:test_boost_ways> pocl pocl)
+clferry_test(boost.ways.two-devices pocl env "POCL_DEVICES=pthread pthread" ${ways} *_another_device)
+clferry_test(boost.ways.no-room pocl env CLFERRY_PINNED_BUDGET=2M ${ways} without_pinned_*)
+set(pins ${tool} boost --summary --keep-pinned --path staged -- $<TARGET_FILE:test_boost_pins>)
+foreach(driver pocl rusticl gpu)
+    clferry_test(boost.pins.${driver} ${driver} ${pins} ${driver} ${driver})
+endforeach()
+clferry_test(boost.pins.remote remote
+    ${PROJECT_SOURCE_DIR}/tests/with_remote.sh ${CLFERRY_POCL_REMOTE} ${pins} 1 1)
+if(NOT CLFERRY_SANITIZE)
+    clferry_test(boost.pins.checked pocl env CLFERRY_TEST_LEGAL=1
+        ${tool} check --warnings-as-errors -- ${pins} pocl pocl)
+endif()
 clferry_test(boost.choice pocl env OPENCL_LAYERS=$<TARGET_FILE:slow_link>
     ${tool} boost --summary -- $<TARGET_FILE:test_boost_choice> pocl pocl)
 clferry_test(boost.launcher programs ${CMAKE_CURRENT_SOURCE_DIR}/launcher.sh ${tool}

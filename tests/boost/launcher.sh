@@ -18,14 +18,18 @@ run 2 "$clferry" boost --path in-place true
 says err 'not in-place'
 run 2 env CLFERRY_THREADS=many "$clferry" boost true
 says err CLFERRY_THREADS
+run 2 env CLFERRY_BOOST_KEEP_PINNED=maybe "$clferry" boost true
+says err CLFERRY_BOOST_KEEP_PINNED
 run 0 "$clferry" boost --summary true
 says err 'no OpenCL call was seen'
 
-# The summary adds up a program's children, each with eight transfers of 3 MiB.
+# The summary adds up a program's children, each with four reads and four writes of 4 MiB.
 # shellcheck disable=SC2016 # for the inner shell
 run 0 "$clferry" boost --summary --path staged sh -c '"$@" && "$@"' sh "$program" pocl pocl 'events_*'
-says err '16 large transfers'
-says err '48.0 MiB  staged'
+says err 'write          large          8         32.0  staged'
+says err 'read           large          8         32.0  staged'
+says err 'COPY_HOST_PTR  large          2          8.0  created empty and written'
+says err '72.0 of 72.0 MiB were boosted'
 
 run 0 "$clferry" boost --help
 for flag in $(grep -oE '^  --[a-z-]+' "$scratch/out" | xargs); do

@@ -52,9 +52,26 @@ void rig_close(struct connection *connection)
     OK(clReleaseContext(connection->context));
 }
 
+static uint64_t calls_of(enum bo_way way, enum bo_outcome outcome)
+{
+    uint64_t calls = 0;
+    for (size_t size = 0; size < BO_SIZES; size++)
+        calls += tally->traffic[way][size][outcome].calls;
+    return calls;
+}
+
+uint64_t calls_ending_as(enum bo_outcome outcome)
+{
+    uint64_t calls = 0;
+    for (enum bo_way way = 0; way < BO_WAYS; way++)
+        calls += calls_of(way, outcome);
+    return calls;
+}
+
 uint64_t boosted(void)
 {
-    return tally->transfers[BO_STAGED] + tally->transfers[BO_MAPPED];
+    return calls_ending_as(BO_STAGED) + calls_ending_as(BO_MAPPED) + calls_ending_as(BO_BOUNCED) -
+           calls_of(BO_MAP, BO_BOUNCED);
 }
 
 cl_int write_all(cl_command_queue queue, cl_mem buffer, const void *host, size_t size)

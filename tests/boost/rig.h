@@ -6,7 +6,7 @@
 #include "boost/tally.h"
 #include "support.h"
 
-#define LARGE (3 * FY_MIB)
+#define LARGE BO_LARGE_BYTES
 
 extern const struct bo_tally *tally;
 /* Whether the staged path is forced, so that a transfer that can be boosted must be. */
@@ -20,15 +20,17 @@ void rig_close(struct connection *connection);
 cl_command_queue rig_queue(const struct connection *connection,
                            cl_command_queue_properties properties);
 
+uint64_t calls_ending_as(enum bo_outcome outcome);
+/* Reads and writes that did not go by the driver's own call. */
 uint64_t boosted(void);
 
 /* The call succeeds, with this outcome if the path is forced. */
 #define ENDS_AS(outcome, call)                                                                     \
     do {                                                                                           \
-        uint64_t earlier = tally->transfers[outcome];                                              \
+        uint64_t earlier = calls_ending_as(outcome);                                               \
         OK(call);                                                                                  \
         if (is_forced)                                                                             \
-            assert_int_equal(tally->transfers[outcome], earlier + 1);                              \
+            assert_int_equal(calls_ending_as(outcome), earlier + 1);                               \
     } while (0)
 
 /* Whole and blocking, with no events. */

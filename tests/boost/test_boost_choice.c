@@ -23,11 +23,11 @@ static int begin(void **state)
     cl = rig_open(0);
     buffer = new_buffer(&cl, BYTES, 1);
     host = allocate(BYTES);
-    uint64_t too_few = tally->transfers[BO_TOO_FEW];
+    uint64_t too_few = calls_ending_as(BO_TOO_FEW);
     int64_t set_up_ns = tally->set_up_ns;
     for (size_t i = 0; i < 7; i++)
         OK(read_all(cl.queue, buffer, host, BYTES));
-    assert_int_equal(tally->transfers[BO_TOO_FEW], too_few + 7);
+    assert_int_equal(calls_ending_as(BO_TOO_FEW), too_few + 7);
     assert_int_equal(tally->set_up_ns, set_up_ns);
     pattern_fill(host, BYTES, 2);
     return 0;
@@ -90,13 +90,30 @@ static void a_program_that_works_meanwhile_keeps_its_overlap(void **state)
     (void)state;
     write_times(3);
     write_beside(5 * BYTES * SLOW_NS_PER_BYTE / FY_NS_PER_US);
-    uint64_t overlaps = tally->transfers[BO_OVERLAPS];
+    uint64_t overlaps = calls_ending_as(BO_OVERLAPS);
     write_beside(0);
-    assert_int_equal(tally->transfers[BO_OVERLAPS], overlaps + 1);
+    assert_int_equal(calls_ending_as(BO_OVERLAPS), overlaps + 1);
     uint64_t before = boosted();
     for (size_t i = 0; i < 10 && boosted() == before; i++)
         write_beside(0);
     assert_int_equal(boosted(), before + 1);
+}
+
+static void bouncing_is_kept_only_where_it_wins(void **state)
+{
+    (void)state;
+    enum { WRITES = 60 };
+    const size_t sizes[] = {2 * FY_MIB, FY_MIB};
+    for (size_t loses = 0; loses < 2; loses++) {
+        if (loses)
+            setenv("SLOW_LINK_STAGING", "", 1);
+        uint64_t before = boosted();
+        for (size_t i = 0; i < WRITES; i++)
+            OK(write_all(cl.queue, buffer, host, sizes[loses]));
+        /* Eight go by before the link is opened, and twelve before its first trial of five. */
+        assert_int_equal(boosted() - before, loses ? 5 : WRITES - 19);
+    }
+    write_times(1);
 }
 
 int main(int argc, char **argv)
@@ -105,6 +122,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(staging_that_wins_is_kept, begin, end),
         cmocka_unit_test_setup_teardown(an_outlier_is_no_ground_for_a_claim, begin, end),
+        cmocka_unit_test_setup_teardown(bouncing_is_kept_only_where_it_wins, begin, end),
         cmocka_unit_test_setup_teardown(staging_that_loses_is_dropped, begin, end),
         cmocka_unit_test_setup_teardown(a_program_that_works_meanwhile_keeps_its_overlap, begin,
                                         end),

@@ -260,7 +260,7 @@ static void sub_buffers_and_host_flags(void **state)
                                   &region, &status);
     OK(status);
     cl_event event;
-    ENDS_AS(BO_STAGED,
+    ENDS_AS(BO_BOUNCED,
             clEnqueueWriteBuffer(cl.queue, in, CL_TRUE, 0, region.size, source, 0, NULL, &event));
     wait_and_release(event);
     pattern_fill(sink, LARGE, 1);

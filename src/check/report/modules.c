@@ -29,9 +29,9 @@ static const struct link_map *object_at(uintptr_t address)
 
 static bool is_hidden(const struct link_map *object)
 {
-    static const char *const names[] = {"libclferry-shim.so",  "libclferry-attach.so",
-                                        "libclferry-boost.so", "libclferry-check.so",
-                                        "libclferry-trace.so", "libOpenCL.so"};
+    static const char *const names[] = {
+        "libclferry-shim.so",  "libclferry-attach.so", "libclferry-boost.so", "libclferry-check.so",
+        "libclferry-frees.so", "libclferry-trace.so",  "libOpenCL.so"};
     for (size_t i = 0; i < FY_COUNT(names); i++) {
         if (strncmp(basename(object->l_name), names[i], strlen(names[i])) == 0)
             return true;

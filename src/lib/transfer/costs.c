@@ -9,8 +9,6 @@ const size_t fy_tuned_bytes[FY_TUNED_SIZES] = {FY_SMALLEST_TUNED_BYTES, 4 * FY_M
 static const double required_gain = 1.3;
 /* What finding the turn and a device copy add, measured on NVIDIA 580 and PoCL 3.1. */
 static const double commands_per_turn = 5;
-/* Waking a runner, and its waking the caller. */
-static const double background_ns = 100e3;
 
 static double estimate(const fy_cost_row row, size_t bytes)
 {
@@ -56,7 +54,7 @@ ferry_path fy_costs_choose(const struct fy_costs *costs, enum fy_direction direc
     ferry_path best = FERRY_PATH_PLAIN;
     double best_ns = fy_costs_estimate(costs, direction, best, bytes) / required_gain;
     double extra_ns = commands_per_turn * (double)costs->command_ns +
-                      (options.blocking ? 0 : background_ns) +
+                      (options.blocking ? 0 : FY_BACKGROUND_NS) +
                       (options.needs_device_copy ? device_copy_ns(costs, bytes) : 0);
     for (ferry_path path = 0; path < (ferry_path)FY_PATH_COUNT && isfinite(best_ns); path++) {
         double ns = fy_costs_estimate(costs, direction, path, bytes) + extra_ns;

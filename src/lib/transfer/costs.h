@@ -14,6 +14,9 @@ enum { FY_TUNED_SIZES = 4 };
 /* Below this the plain call is taken without asking. */
 #define FY_SMALLEST_TUNED_BYTES (2 * FY_MIB)
 
+/* Finding a turn on an idle queue; and waking a runner, which then wakes the caller. */
+enum { FY_TURN_NS = 10000, FY_BACKGROUND_NS = 100000 };
+
 extern const size_t fy_tuned_bytes[FY_TUNED_SIZES];
 
 /* Nanoseconds at each size; zero: not measured. */

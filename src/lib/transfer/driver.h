@@ -24,6 +24,7 @@
     X(clEnqueueReadBufferRect)                                                                     \
     X(clEnqueueReadImage)                                                                          \
     X(clEnqueueSVMMap)                                                                             \
+    X(clEnqueueSVMMemcpy)                                                                          \
     X(clEnqueueSVMUnmap)                                                                           \
     X(clEnqueueUnmapMemObject)                                                                     \
     X(clEnqueueWriteBuffer)                                                                        \
@@ -36,6 +37,7 @@
     X(clGetDeviceInfo)                                                                             \
     X(clGetEventInfo)                                                                              \
     X(clGetExtensionFunctionAddressForPlatform)                                                    \
+    X(clGetImageInfo)                                                                              \
     X(clGetKernelInfo)                                                                             \
     X(clGetKernelWorkGroupInfo)                                                                    \
     X(clGetMemObjectInfo)                                                                          \

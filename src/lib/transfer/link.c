@@ -72,6 +72,7 @@ static void free_link(ferry_link *link)
         link->cl->clSVMFree(link->context, link->empty_svm);
     }
     fy_scratch_pool_finish(link);
+    fy_tray_pool_finish(link);
     fy_mem_pool_finish(link);
     fy_host_pool_finish(link);
     fy_unpin(link, &link->head_bytes);
@@ -104,6 +105,7 @@ cl_int fy_link_create(const struct fy_driver *cl, cl_command_queue queue,
     fy_host_pool_init(&link->host_pool);
     fy_mem_pool_init(&link->mem_pool);
     fy_scratch_pool_init(&link->scratch_pool);
+    fy_tray_pool_init(&link->tray_pool);
 
     cl_int status = fy_config_load(params, &link->config);
     if (status == CL_SUCCESS)
@@ -215,6 +217,7 @@ cl_int ferry_link_trim(ferry_link *link)
 {
     FY_TRY(fy_check_link(link));
     fy_scratch_pool_trim(link);
+    fy_tray_pool_trim(link);
     fy_mem_pool_trim(link);
     fy_host_pool_trim(link);
     fy_staging_drop(link, false);
@@ -239,6 +242,7 @@ cl_int ferry_link_get_stats(ferry_link *link, ferry_link_stats *stats)
         .failures = counters->failures,
         .tuning_ns = counters->tuning_ns,
         .resident_bytes = link->device->resident_bytes,
+        .tray_bytes = link->tray_pool.idle_bytes,
         .staging_bytes = fy_staging_bytes(&link->device->staging),
     };
     for (size_t path = 0; path < FY_PATH_COUNT; path++) {

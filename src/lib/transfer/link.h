@@ -6,6 +6,7 @@
 #define FY_LINK_H
 
 #include "base/error.h"
+#include "lib/transfer/bounce.h"
 #include "lib/transfer/config.h"
 #include "lib/transfer/device.h"
 #include "lib/transfer/events.h"
@@ -14,6 +15,7 @@
 #include "lib/transfer/path.h"
 #include "lib/transfer/pinning.h"
 #include "lib/transfer/scratch.h"
+#include "lib/transfer/trays.h"
 
 #include <stdatomic.h>
 
@@ -64,6 +66,7 @@ struct ferry_link {
     struct fy_host_pool host_pool;
     struct fy_mem_pool mem_pool;
     struct fy_scratch_pool scratch_pool;
+    struct fy_tray_pool tray_pool;
 
     /* Set by the layer above once it keeps something here. */
     const struct fy_link_tenant *_Atomic tenant;
@@ -76,6 +79,7 @@ struct ferry_link {
     bool tuned;
     struct fy_doubts doubts;
     struct fy_costs costs;
+    fy_bounce_verdicts verdicts;
     struct fy_failure background_failure;
     struct fy_failed_events failed_events;
     void *empty_svm; /* declared to kernels that need nothing declared; or NULL */

@@ -28,7 +28,7 @@ unsigned fy_paths_able(const ferry_link *link, const struct fy_request *request)
 {
     if (request->plain_only || request->host_is_storage || copy_may_crash(link, request))
         return 0;
-    if (request->pixel_bytes)
+    if (fy_request_object(request) != FY_BUFFER)
         return fy_path_bit(FERRY_PATH_STAGED);
     /* A buffer over a region with gaps would take in the caller's bytes between the rows. */
     bool linear =

@@ -140,10 +140,10 @@ cl_int fy_request_check(struct fy_request *request, struct fy_waits waits)
     return CL_SUCCESS;
 }
 
-static cl_int call_driver(const struct fy_request *request, cl_command_queue queue,
-                          cl_bool blocking, struct fy_waits waits, cl_event *event)
+cl_int fy_request_call(const struct fy_driver *cl, const struct fy_request *request,
+                       cl_command_queue queue, cl_bool blocking, struct fy_waits waits,
+                       cl_event *event)
 {
-    const struct fy_driver *cl = request->link->cl;
     const struct fy_region *region = &request->buffer_region;
     const struct fy_rect *rect = &request->rect;
 #define LINEAR_CALL(name)                                                                          \
@@ -157,6 +157,13 @@ static cl_int call_driver(const struct fy_request *request, cl_command_queue que
     FY_CALL(cl, name, queue, request->buffer, blocking, rect->buffer_origin, rect->extent,         \
             rect->host_row_pitch, rect->host_slice_pitch, request->host, waits.count,              \
             waits.events, event)
+    if (request->svm) {
+        char *svm = request->svm + region->offset;
+        bool writing = request->direction == FY_WRITE;
+        return FY_CALL(cl, clEnqueueSVMMemcpy, queue, blocking, writing ? svm : request->host,
+                       writing ? request->host : svm, region->width, waits.count, waits.events,
+                       event);
+    }
     if (request->pixel_bytes)
         return request->direction == FY_WRITE ? IMAGE_CALL(clEnqueueWriteImage)
                                               : IMAGE_CALL(clEnqueueReadImage);
@@ -175,8 +182,8 @@ static cl_int enqueue_in_turn(const struct fy_request *request, cl_bool blocking
     FY_TRY(FY_CALL(link->cl, clEnqueueMarkerWithWaitList, link->queue, 0, NULL, &marker));
     fy_link_flush(link);
     bool is_held = fy_event_status(link->cl, marker) == CL_QUEUED;
-    cl_int status = call_driver(request, link->queue, blocking,
-                                is_held ? (struct fy_waits){1, &marker} : FY_NO_WAITS, event);
+    cl_int status = fy_request_call(link->cl, request, link->queue, blocking,
+                                    is_held ? (struct fy_waits){1, &marker} : FY_NO_WAITS, event);
     link->cl->clReleaseEvent(marker);
     return status;
 }
@@ -218,8 +225,8 @@ static cl_int enqueue_rows(const struct fy_request *request, cl_command_queue qu
         set_box(&row, &box);
         position += fy_region_bytes(&box);
         cl_event done;
-        cl_int status = call_driver(&row, queue, blocking && position == bytes,
-                                    previous ? (struct fy_waits){1, &previous} : waits, &done);
+        cl_int status = fy_request_call(cl, &row, queue, blocking && position == bytes,
+                                        previous ? (struct fy_waits){1, &previous} : waits, &done);
         if (previous)
             cl->clReleaseEvent(previous);
         FY_TRY(status);
@@ -238,9 +245,9 @@ cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue que
     if (link->quirks.ignores_gates && queue == link->queue && link->in_order && waits.count == 0)
         return enqueue_in_turn(request, blocking, event);
     if (!blocking || !link->quirks.flush_hides_commands)
-        return call_driver(request, queue, blocking, waits, event);
+        return fy_request_call(link->cl, request, queue, blocking, waits, event);
     cl_event done;
-    FY_TRY(call_driver(request, queue, CL_TRUE, waits, &done));
+    FY_TRY(fy_request_call(link->cl, request, queue, CL_TRUE, waits, &done));
     fy_event_confirm(link->cl, done);
     fy_event_hand_over(link->cl, done, event);
     return CL_SUCCESS;
@@ -272,6 +279,7 @@ struct fy_request fy_request_part(const struct fy_request *whole, const struct f
 {
     struct fy_request part = fy_request_linear(whole->link, whole->direction, whole->buffer,
                                                box->offset, fy_region_bytes(box), host);
+    part.svm = whole->svm;
     if (whole->pixel_bytes)
         set_pixels(&part, whole, box);
     else if (!fy_region_is_linear(box))

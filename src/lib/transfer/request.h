@@ -40,7 +40,19 @@ struct fy_request {
     /* A power of two if `buffer` is an image, else zero. Its `rect` then counts pixels and has no
      * buffer pitches, and its `buffer_region` is the pixels packed, with no dimension merged. */
     size_t pixel_bytes;
+    /* In place of `buffer`: the device's side is SVM. */
+    char *svm;
 };
+
+/* What is on the device's side. */
+enum fy_object_kind { FY_BUFFER, FY_IMAGE, FY_SVM, FY_OBJECTS };
+
+static inline enum fy_object_kind fy_request_object(const struct fy_request *request)
+{
+    if (request->svm)
+        return FY_SVM;
+    return request->pixel_bytes ? FY_IMAGE : FY_BUFFER;
+}
 
 struct fy_mem_info {
     size_t size;
@@ -72,7 +84,12 @@ cl_int fy_check_host_access(const struct fy_mem_info *info, enum fy_direction di
 cl_int fy_check_waits(const struct fy_driver *cl, struct fy_waits waits, cl_context context,
                       cl_context other_context);
 
-/* The driver's own call, on the link's queue or on one of its side queues. */
+/* The driver's own call and nothing else. The request needs no link. */
+cl_int fy_request_call(const struct fy_driver *cl, const struct fy_request *request,
+                       cl_command_queue queue, cl_bool blocking, struct fy_waits waits,
+                       cl_event *event);
+
+/* The same, with what the driver's quirks call for. */
 cl_int fy_request_enqueue(const struct fy_request *request, cl_command_queue queue,
                           cl_bool blocking, struct fy_waits waits, cl_event *event);
 

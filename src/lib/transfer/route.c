@@ -7,8 +7,7 @@
 /* The tuner measures runs without gaps, which say little about rows narrower than this. */
 enum { NARROWEST_TUNED_ROW_BYTES = 256 };
 
-/* What the driver's own call amounts to with this memory. */
-static ferry_path direct_path(const struct fy_request *request)
+ferry_path fy_route_directly(const struct fy_request *request)
 {
     if (request->host_is_storage)
         return FERRY_PATH_ZERO_COPY;
@@ -25,7 +24,7 @@ static ferry_path obey(const struct fy_request *request, ferry_path forced)
 {
     if (forced == FERRY_PATH_PLAIN || fy_paths_able(request->link, request) & fy_path_bit(forced))
         return forced;
-    ferry_path direct = direct_path(request);
+    ferry_path direct = fy_route_directly(request);
     if (direct != forced)
         request->link->counters.fallbacks++;
     return direct;
@@ -35,6 +34,7 @@ bool fy_route_is_tuned(const struct fy_request *request)
 {
     size_t row_bytes = fy_min(request->buffer_region.width, request->host_region.width);
     return request->link->forced_path == FERRY_PATH_AUTO &&
+           fy_request_object(request) == FY_BUFFER &&
            fy_request_bytes(request) >= FY_SMALLEST_TUNED_BYTES &&
            row_bytes >= NARROWEST_TUNED_ROW_BYTES;
 }
@@ -46,7 +46,7 @@ ferry_path fy_route(const struct fy_request *request, bool blocking)
     if (forced != FERRY_PATH_AUTO)
         return obey(request, forced);
 
-    ferry_path direct = direct_path(request);
+    ferry_path direct = fy_route_directly(request);
     if (direct != FERRY_PATH_PLAIN || !fy_route_is_tuned(request))
         return direct;
     struct fy_options options = {fy_paths_able(request->link, request) & fy_paths_of_link(link),

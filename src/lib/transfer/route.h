@@ -7,6 +7,9 @@
 /* Never blocks. FERRY_PATH_AUTO if the link must be tuned first. */
 ferry_path fy_route(const struct fy_request *request, bool blocking);
 
+/* What the driver's own call amounts to with this memory. */
+ferry_path fy_route_directly(const struct fy_request *request);
+
 /* Whether the path is just the driver's own call. */
 static inline bool fy_path_is_direct(ferry_path path)
 {

@@ -1,6 +1,7 @@
-/* ferry_write, ferry_read and their rectangular forms: when the host's part of a path is done. It
- * is done inside the call once the transfer's turn has come, or else behind a gate or not at all.
- */
+/* ferry_write, ferry_read and their forms for rectangles and images: when the host's part of a path
+ * is done. It is done inside the call once the transfer's turn has come, or else behind a gate or
+ * not at all. */
+#include "lib/transfer/images.h"
 #include "lib/transfer/patience.h"
 #include "lib/transfer/route.h"
 #include "lib/transfer/scheduler.h"
@@ -123,12 +124,78 @@ static cl_int run_directly(const struct call *call)
     return CL_SUCCESS;
 }
 
+struct turn_and_bounce {
+    cl_event turn;
+    struct fy_bounce *bounce;
+};
+
+static cl_int bounce_after(void *argument)
+{
+    const struct turn_and_bounce *both = argument;
+    FY_TRY(fy_link_wait(both->bounce->request->link, both->turn));
+    return fy_bounce_run(both->bounce);
+}
+
+static cl_int await_turn_and_bounce(struct fy_bounce *bounce, cl_event turn)
+{
+    ferry_link *link = bounce->request->link;
+    if (!bounce->blocking &&
+        !fy_ends_soon(link, (struct fy_waits){1, &turn}, fy_request_bytes(bounce->request))) {
+        fy_bounce_give_up(bounce);
+        return FY_UNAVAILABLE;
+    }
+    return bounce->blocking ? bounce_after(&(struct turn_and_bounce){turn, bounce})
+                            : fy_scheduler_call(link, NULL, bounce_after,
+                                                &(struct turn_and_bounce){turn, bounce});
+}
+
+/* May return FY_UNAVAILABLE. */
+static cl_int run_bounced(const struct call *call)
+{
+    const struct fy_request *request = call->request;
+    ferry_link *link = request->link;
+    struct fy_bounce bounce = {
+        request,     link->queue, call->blocking,
+        call->event, true,        call->blocking ? FY_TURN_NS : FY_TURN_NS + FY_BACKGROUND_NS};
+    fy_bounce_plan(&bounce);
+    cl_event turn;
+    if (bounce.plan == FY_PLAN_PLAIN || (!call->blocking && has_unset_user_event(call)) ||
+        fy_check_unfailed(link->cl, call->waits) != CL_SUCCESS ||
+        fy_enqueue_ready_marker(link, call->waits, &turn) != CL_SUCCESS)
+        return FY_UNAVAILABLE;
+    cl_int status = await_turn_and_bounce(&bounce, turn);
+    link->cl->clReleaseEvent(turn);
+    if (status == CL_SUCCESS)
+        fy_link_count_transfer(
+            link, bounce.plan == FY_PLAN_TIME_PLAIN ? FERRY_PATH_PLAIN : FERRY_PATH_STAGED,
+            fy_request_bytes(request));
+    return status;
+}
+
+/* Out of order, a marker may wait for more than the transfer would. With gating allowed, a
+ * non-blocking call promises to return at once. */
+static bool may_bounce(const struct call *call)
+{
+    const struct fy_request *request = call->request;
+    const ferry_link *link = request->link;
+    size_t bytes = fy_request_bytes(request);
+    return bytes >= FY_SMALLEST_BOUNCE_BYTES &&
+           (request->pixel_bytes || bytes < FY_SMALLEST_TUNED_BYTES) && link->in_order &&
+           (call->blocking || link->config.gating != FY_GATING_ALLOWED) &&
+           fy_route_directly(request) == FERRY_PATH_PLAIN;
+}
+
 static cl_int transfer(struct fy_request *request, cl_bool blocking, struct fy_waits waits,
                        cl_event *event)
 {
     FY_TRY(fy_request_check(request, waits));
     request->must_be_whole = true;
     struct call call = {request, fy_route(request, blocking), blocking, waits, event};
+    if (may_bounce(&call)) {
+        cl_int status = run_bounced(&call);
+        if (status != FY_UNAVAILABLE)
+            return status;
+    }
     if (!fy_path_is_direct(call.path)) {
         cl_int status = run_with_help(&call);
         if (status != FY_UNAVAILABLE)
@@ -207,4 +274,55 @@ cl_int ferry_read_rect(ferry_link *link, cl_mem buffer, cl_bool blocking,
     size_t pitches[] = {buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch};
     FY_TRY(shape_rect(&request, buffer_origin, host_origin, region, pitches));
     return transfer(&request, blocking, (struct fy_waits){wait_count, waits}, event);
+}
+
+/* What is not certainly valid is left for the driver to judge. */
+static bool check_image(struct fy_request *request, struct fy_waits waits)
+{
+    const ferry_link *link = request->link;
+    cl_mem_flags flags;
+    return request->host && fy_request_shape_image(link->cl, request) &&
+           link->cl->clGetMemObjectInfo(request->buffer, CL_MEM_FLAGS, sizeof flags, &flags,
+                                        NULL) == CL_SUCCESS &&
+           !(flags & CL_MEM_USE_HOST_PTR) &&
+           fy_check_waits(link->cl, waits, link->context, NULL) == CL_SUCCESS;
+}
+
+static cl_int transfer_image(struct call *call, const size_t *origin, const size_t *region,
+                             size_t row_pitch, size_t slice_pitch)
+{
+    struct fy_request *request = call->request;
+    FY_TRY(fy_check_link(request->link));
+    if (!origin || !region)
+        return FY_FAIL(CL_INVALID_VALUE, "%s is NULL", origin ? "region" : "origin");
+    size_t pixel_bytes = fy_pixel_bytes(request->link->cl, request->buffer);
+    if (pixel_bytes == 0)
+        return FY_FAIL(CL_INVALID_MEM_OBJECT, "%p is not an image", (void *)request->buffer);
+    fy_request_set_pixels(request, pixel_bytes, origin, region, row_pitch, slice_pitch);
+    if (!check_image(request, call->waits)) {
+        request->buffer_region = fy_region_linear(0, fy_box_bytes(origin, region, pixel_bytes));
+        return run_directly(call);
+    }
+    cl_int status = may_bounce(call) ? run_bounced(call) : FY_UNAVAILABLE;
+    call->path = fy_route_directly(request);
+    return status == FY_UNAVAILABLE ? run_directly(call) : status;
+}
+
+cl_int ferry_write_image(ferry_link *link, cl_mem image, cl_bool blocking, const size_t *origin,
+                         const size_t *region, size_t row_pitch, size_t slice_pitch,
+                         const void *ptr, cl_uint wait_count, const cl_event *waits,
+                         cl_event *event)
+{
+    struct fy_request request = fy_request_linear(link, FY_WRITE, image, 0, 0, ptr);
+    struct call call = {&request, FERRY_PATH_PLAIN, blocking, {wait_count, waits}, event};
+    return transfer_image(&call, origin, region, row_pitch, slice_pitch);
+}
+
+cl_int ferry_read_image(ferry_link *link, cl_mem image, cl_bool blocking, const size_t *origin,
+                        const size_t *region, size_t row_pitch, size_t slice_pitch, void *ptr,
+                        cl_uint wait_count, const cl_event *waits, cl_event *event)
+{
+    struct fy_request request = fy_request_linear(link, FY_READ, image, 0, 0, ptr);
+    struct call call = {&request, FERRY_PATH_PLAIN, blocking, {wait_count, waits}, event};
+    return transfer_image(&call, origin, region, row_pitch, slice_pitch);
 }

@@ -19,6 +19,11 @@ bool fy_outgrows_cache(size_t bytes);
 void fy_workers_copy(unsigned most_threads, struct fy_cursor to, struct fy_cursor from,
                      size_t bytes);
 
+/* The same for a copy so short that waking a thread takes about as long. It is shared out more
+ * finely, and the threads stay awake for a quarter of a millisecond, in case another follows. */
+void fy_workers_copy_briskly(unsigned most_threads, struct fy_cursor to, struct fy_cursor from,
+                             size_t bytes);
+
 /* Joins the threads. Nothing may be running. */
 void fy_workers_stop(void);
 

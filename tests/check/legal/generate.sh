@@ -4,8 +4,8 @@
 # Runs each seed's program alone, and then in each mode. It must pass its own comparisons, and get
 # no error or warning. Every fourth has one thread, since boost seldom stages beside others.
 #
-# MODE           check, unsampled (check --no-sampling), boost (with staging forced) or trace; all
-#                by default
+# MODE           check, unsampled (check --no-sampling), boost (with staging forced), pinned (the
+#                same with --keep-pinned) or trace; all by default
 # CASE_PLATFORM  a substring of the platform's name
 # CASE_SECONDS   the time limit of one run
 here=$(dirname "$0")
@@ -14,7 +14,7 @@ here=$(dirname "$0")
 clferry=${1:?the path of clferry} generator=${2:?the generator}
 first=${3:?the first seed} last=${4:?the last seed} episodes=${5:?the episodes of each thread}
 modes=("${@:6}")
-[ $# -gt 5 ] || modes=(check unsampled boost trace)
+[ $# -gt 5 ] || modes=(check unsampled boost pinned trace)
 
 # problem_in MODE
 problem_in() {
@@ -24,8 +24,9 @@ problem_in() {
         echo "exit $status"
     elif ! grep -q ' passed: ' "$scratch/out"; then
         echo 'it did not reach its end'
-    elif [ "$1" = boost ]; then
-        grep -q ' staged' "$scratch/err" || echo 'nothing was staged'
+    elif [[ $1 == boost || $1 == pinned ]]; then
+        grep -q ' staged$' "$scratch/err" || echo 'nothing was staged'
+        grep -q ' through a tray$' "$scratch/err" || echo 'nothing went through a tray'
     elif [ "$1" = trace ]; then
         grep -q 'Costliest call sites' "$scratch/err" || echo 'nothing was traced'
     elif [ "$1" != alone ]; then
@@ -41,6 +42,7 @@ for seed in $(seq "$first" "$last"); do
         check) launcher=("${check[@]}" --) ;;
         unsampled) launcher=("${check[@]}" --no-sampling --) ;;
         boost) launcher=("$clferry" boost --summary --path staged --) ;;
+        pinned) launcher=("$clferry" boost --summary --path staged --keep-pinned --) ;;
         trace) launcher=("$clferry" trace --output /dev/null --) ;;
         *) fail "there is no mode \"$mode\"" ;;
         esac

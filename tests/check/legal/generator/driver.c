@@ -31,7 +31,7 @@ void study_driver(bool has_threads)
         old_rusticl, "trust in clFinish or a blocking call once the queue may have been flushed");
     driver.waiting_locks_queue = leave_out_if(old_rusticl, "user events on a shared queue");
     driver.refuses_early_unmap = leave_out_if(old_rusticl, "an unmap before its map has ended");
-    driver.statuses_lag = leave_out_if(platform_is("rusticl"),
+    driver.statuses_lag = leave_out_if(platform_is("rusticl") || platform_is("NVIDIA"),
                                        "the status of a command that only its queue puts first");
     driver.deletes_late = leave_out_if(platform_is("Intel"), "a wait for a destructor callback");
     driver.maps_are_transfers = leave_out_if(platform_is("AMD"), "the type of a map's event");

@@ -38,7 +38,7 @@ void randomise(uint8_t *bytes, size_t size)
 size_t random_size(void)
 {
     if (one_in(24))
-        return GROUP * (1 + below(LARGEST / GROUP));
+        return one_in(3) ? LARGEST : GROUP * (1 + below(LARGEST / GROUP));
     if (one_in(2))
         return PAGE * (1 + below(5));
     return GROUP * (1 + below(one_in(2) ? 16 : 3 * PAGE / GROUP));
