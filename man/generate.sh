@@ -17,7 +17,7 @@ declare -A topics=(
     [memory]='pinned host memory and pooled device buffers'
     [offset]='references between the blocks of an arena'
     [stream]='pass data through kernels in chunks'
-    [transfer]='read, write and copy buffers on the fastest path'
+    [transfer]='create, read, write and copy buffers, and transfer images, on the fastest path'
 )
 
 # See src/cli/command.h.
