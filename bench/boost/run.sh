@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# usage: run.sh BUILD [cold|large|small|clpeak|opencv|ffmpeg|pyopencl]...
+# usage: run.sh BUILD [cold|large|small|ways|arrays|clpeak|opencv|ffmpeg|pyopencl]...
 # Plain against `clferry boost`. The runs alternate, and each figure is a median.
 #   DEVICE    for our own workloads, as in `clferry probe --device`; by default the first GPU
 #   PLATFORM  the index of the platform whose first device the other programs use; by default 0
@@ -9,7 +9,7 @@
 set -euo pipefail
 build=${1:?the build directory}
 shift
-[ $# -gt 0 ] || set -- cold large small clpeak opencv ffmpeg pyopencl
+[ $# -gt 0 ] || set -- cold large small ways arrays clpeak opencv ffmpeg pyopencl
 rounds=${ROUNDS:-3} platform=${PLATFORM:-0} python=${PYTHON:-/usr/bin/python3}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -86,6 +86,11 @@ for benchmark; do
         compare 'Large transfers, after clferry probe' own_times "${workloads[@]}" large
         ;;
     small) compare 'Small transfers and launches' own_times "${workloads[@]}" small ;;
+    ways) compare 'Other ways, 256 MiB' own_times "${workloads[@]}" ways ;;
+    arrays)
+        CLFERRY_BOOST_KEEP_PINNED=1 compare 'Writes of 256 MiB, with --keep-pinned' own_times \
+            "${workloads[@]}" arrays
+        ;;
     clpeak) compare clpeak clpeak_times clpeak -p "$platform" -d 0 --transfer-bandwidth ;;
     opencv)
         compare_python cv2 'OpenCV, 40 frames of 7680 x 4320 blurred' 40 '

@@ -1,21 +1,15 @@
-/* A plain OpenCL program for run.sh. It prints one line for each figure: seconds, and a name.
- * usage: boost_workloads DEVICE large|small */
-#include "base/numbers.h"
-#include "probe/devices.h"
-#include "probe/pattern.h"
-#include "probe/stopwatch.h"
+/* usage: boost_workloads DEVICE large|small|ways|arrays */
+#include "workloads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MUST(call) require((call) == CL_SUCCESS, #call)
-
 enum { LARGE_REPEATS = 5, SMALL_REPEATS = 15, SMALL_BATCH = 100, IMAGE_SIDE = 4096 };
 
-static struct connection cl;
+struct connection cl;
 
-static void require(bool condition, const char *what)
+void require(bool condition, const char *what)
 {
     if (condition)
         return;
@@ -67,7 +61,7 @@ static void round_trips(const char *name, cl_mem memory, bool is_image, cl_bool 
     MUST(clReleaseMemObject(memory));
 }
 
-static cl_mem new_buffer(size_t bytes)
+cl_mem new_buffer(size_t bytes)
 {
     return clCreateBuffer(cl.context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
 }
@@ -127,25 +121,33 @@ static void launches(const char *name, size_t between_waits)
     MUST(clReleaseMemObject(buffer));
 }
 
+static void small(void)
+{
+    small_round_trips(64);
+    small_round_trips(64 * FY_KIB);
+    launches("launch and finish", 1);
+    launches("launch, 100 to a finish", SMALL_BATCH);
+}
+
 int main(int argc, char **argv)
 {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } workloads[] = {{"large", large}, {"small", small}, {"ways", ways}, {"arrays", arrays}};
     static struct device_list list;
-    require(argc == 3 && (strcmp(argv[2], "large") == 0 || strcmp(argv[2], "small") == 0),
-            "usage: boost_workloads DEVICE large|small");
+    void (*run)(void) = NULL;
+    for (size_t i = 0; argc == 3 && i < FY_COUNT(workloads); i++)
+        if (strcmp(argv[2], workloads[i].name) == 0)
+            run = workloads[i].run;
+    require(run, "usage: boost_workloads DEVICE large|small|ways|arrays");
     devices_find(&list);
     const struct device *device = devices_pick(&list, *argv[1] ? argv[1] : NULL);
     require(device, "finding the device");
     cl.context = clCreateContext(NULL, 1, &device->id, NULL, NULL, NULL);
     cl.queue = clCreateCommandQueue(cl.context, device->id, 0, NULL);
     require(cl.queue, "making a queue");
-    if (strcmp(argv[2], "large") == 0) {
-        large();
-    } else {
-        small_round_trips(64);
-        small_round_trips(64 * FY_KIB);
-        launches("launch and finish", 1);
-        launches("launch, 100 to a finish", SMALL_BATCH);
-    }
+    run();
     MUST(clReleaseCommandQueue(cl.queue));
     MUST(clReleaseContext(cl.context));
     return EXIT_SUCCESS;

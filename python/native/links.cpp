@@ -56,6 +56,7 @@ py::dict stats_of(const Link &link)
         result[py::str(std::string(ferry_path_name(static_cast<ferry_path>(path))) + "_bytes_moved")
                    .attr("replace")("-", "_")] = stats.bytes[path];
     result["pinned_bytes"] = stats.pinned_bytes;
+    result["tray_bytes"] = stats.tray_bytes;
     result["pool_bytes"] = stats.pool_bytes;
     result["pool_hits"] = stats.pool_hits;
     result["pool_misses"] = stats.pool_misses;

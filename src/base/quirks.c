@@ -47,6 +47,7 @@ static const struct row rows[] = {
     {POCL, .in_version = "pocl-remote",
      .quirks = {.guards_are_safe = true,
                 .misreports_unified_memory = true,
+                .late_sub_buffers_crash = true,
                 .ignores_host_pitches = true}},
     {POCL, .name = "basic-", .quirks = {.runs_commands_on_callers = true}},
     {POCL, .name = "cpu-minimal-", .quirks = {.runs_commands_on_callers = true}},

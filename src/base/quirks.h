@@ -35,6 +35,8 @@ struct fy_quirks {
 
     /* clEnqueueCopyBufferRect has been shown to work on a sub-buffer. PoCL 3.1 crashes. */
     bool copies_rects_of_sub_buffers;
+    /* A sub-buffer crashes it if it is made while only the device has its parent's bytes. */
+    bool late_sub_buffers_crash;
     /* A rectangular read or write takes the host's side to be packed. */
     bool ignores_host_pitches;
 

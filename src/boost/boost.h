@@ -196,6 +196,7 @@ void bo_free_abandoned_mappings(void);
 /* pins/pins.c: the arrays of --keep-pinned. */
 
 cl_int bo_pins_start(void);
+bool bo_pins_are_wanted(void);
 /* A transfer has just ended, inside its call. Its memory may get a pin. */
 void bo_pins_note(const struct fy_request *request);
 /* Whether a pin holds all of the range. One that holds only a part is dropped. */

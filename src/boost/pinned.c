@@ -39,10 +39,16 @@ static void note_sharing(void)
     atomic_store_explicit(&bo_shares_memory, true, memory_order_relaxed);
 }
 
+/* No pin may lie over storage, however small. */
+static bool is_listed(const void *owner, size_t size)
+{
+    return size >= bo_smallest_bytes || (!owner && bo_pins_are_wanted());
+}
+
 static void *add(const void *owner, void *begin, size_t size, cl_context context)
 {
     note_sharing();
-    if (!begin || size < bo_smallest_bytes)
+    if (!begin || !is_listed(owner, size))
         return begin;
     pthread_mutex_lock(&bo_lock);
     struct range *range = find(owner, begin);
@@ -115,7 +121,7 @@ static cl_mem created(cl_mem memory, cl_mem_flags flags, void *storage)
         return memory;
     note_sharing();
     next.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
-    if (size >= bo_smallest_bytes)
+    if (is_listed(NULL, size))
         next.clSetMemObjectDestructorCallback(memory, drop_storage, add(NULL, storage, size, NULL));
     return memory;
 }

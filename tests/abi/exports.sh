@@ -48,6 +48,9 @@ for library in libclferry-*.so; do
         exports_only "$library" "dlsym execv execve execvp execvpe fexecve popen posix_spawn
             posix_spawnp system $(grep -oE '\bcl[A-Z]\w+' "$source_directory/src/layer/calls.def")"
         ;;
+    *-frees.so)
+        exports_only "$library" 'free realloc munmap mremap clferry_listen_to_frees'
+        ;;
     *-shim.so)
         # What glibc has, what C23 and jemalloc add to the allocator, and two hooks.
         exports_only "$library" "$(exports "$(cc -print-file-name=libc.so.6)")

@@ -36,6 +36,8 @@ set(pins ${tool} boost --summary --keep-pinned --path staged -- $<TARGET_FILE:te
 foreach(driver pocl rusticl gpu)
     clferry_test(boost.pins.${driver} ${driver} ${pins} ${driver} ${driver})
 endforeach()
+clferry_test(boost.pins.auto.gpu gpu
+    ${tool} boost --summary --keep-pinned -- $<TARGET_FILE:test_boost_pins> gpu gpu auto_*)
 clferry_test(boost.pins.remote remote
     ${PROJECT_SOURCE_DIR}/tests/with_remote.sh ${CLFERRY_POCL_REMOTE} ${pins} 1 1)
 if(NOT CLFERRY_SANITIZE)

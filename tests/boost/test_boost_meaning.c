@@ -336,16 +336,24 @@ static cl_uint references(cl_context context)
     for (size_t tries = 0; !(condition); tries++, usleep(1000))                                    \
     assert_true(tries < 10000)
 
+/* On PoCL a buffer keeps the queue that used it last. */
+static void use_on_own_queue(void)
+{
+    char byte;
+    OK(read_all(cl.queue, buffer, &byte, 1));
+    OK(clEnqueueFillBuffer(cl.queue, buffer, &byte, 1, 0, 1, 0, NULL, NULL));
+    OK(clFinish(cl.queue));
+}
+
 static void nothing_outlives_the_programs_own_references(void **state)
 {
     (void)state;
     begin(0);
+    use_on_own_queue();
     cl_uint before = references(cl.context);
     ENDS_AS(BO_STAGED, read_all(cl.queue, buffer, sink, LARGE));
     assert_true(copying_threads() < (size_t)sysconf(_SC_NPROCESSORS_ONLN));
-    /* On PoCL a buffer keeps the queue that used it last. */
-    OK(clEnqueueFillBuffer(cl.queue, buffer, sink, 1, 0, 1, 0, NULL, NULL));
-    OK(clFinish(cl.queue));
+    use_on_own_queue();
     EVENTUALLY(references(cl.context) == before);
 
     ENDS_AS(BO_STAGED, read_all(cl.queue, buffer, sink, LARGE));

@@ -141,6 +141,67 @@ static void a_transfer_across_the_edge_ends_a_pin(void **state)
     free(array);
 }
 
+static void a_waiting_transfer_survives_the_end_of_its_pin(void **state)
+{
+    (void)state;
+    require_gates(first_device);
+    unsigned char *array = allocate(2 * LARGE);
+    pin(array);
+    pattern_fill(array, LARGE, ++seed);
+    cl_event gate = new_user_event(&cl);
+    ENDS_AS(BO_KEPT,
+            clEnqueueWriteBuffer(cl.queue, buffer, CL_FALSE, 0, LARGE, array, 1, &gate, NULL));
+    cl_mem wrapper =
+        clCreateBuffer(cl.context, CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, 64, array, NULL);
+    set_and_release(gate, CL_COMPLETE);
+    assert_device_has_latest();
+    uint64_t pins = tally->pins;
+    for (size_t i = 0; i < 4; i++)
+        ENDS_AS(BO_PINNED, write_all(cl.queue, buffer, array, LARGE));
+    assert_int_equal(tally->pins, pins);
+    OK(clReleaseMemObject(wrapper));
+    free(array);
+}
+
+/* These reach the driver with the pin in place. */
+static void other_calls_may_cross_the_edge(void **state)
+{
+    (void)state;
+    unsigned char *array = new_pattern(2 * LARGE, 1);
+    pin(array);
+    unsigned char *across = array + LARGE / 2;
+    const cl_mem_flags choices[] = {0, CL_MEM_ALLOC_HOST_PTR};
+    for (size_t i = 0; i < FY_COUNT(choices); i++) {
+        cl_mem copy =
+            clCreateBuffer(cl.context, CL_MEM_COPY_HOST_PTR | choices[i], LARGE, across, NULL);
+        assert_buffer_equals(&cl, copy, across, LARGE);
+        OK(clReleaseMemObject(copy));
+    }
+    free(array);
+}
+
+/* Unforced, so that small transfers are the driver's. */
+static void auto_small_transfers_may_cross_the_edge(void **state)
+{
+    (void)state;
+    unsigned char *array = new_pattern(2 * LARGE, 1);
+    for (size_t i = 0; i < 64 && !calls_ending_as(BO_KEPT); i++)
+        OK(write_all(cl.queue, buffer, array, LARGE));
+    if (is_forced || !calls_ending_as(BO_KEPT)) {
+        free(array);
+        skip();
+        return;
+    }
+    for (size_t size = 64; size < 256 * FY_KIB; size *= 8) {
+        unsigned char *across = array + LARGE - size / 2;
+        OK(write_all(cl.queue, buffer, across, size));
+        assert_buffer_equals(&cl, buffer, across, size);
+        OK(read_all(cl.queue, buffer, across + 1, size));
+        assert_buffer_equals(&cl, buffer, across + 1, size);
+    }
+    free(array);
+}
+
 static void shared_pages_are_never_pinned(void **state)
 {
     (void)state;
@@ -194,8 +255,6 @@ static void unseen_changes_end_a_pin(void **state)
     pin(array);
     OK(madvise(array + FY_MIB, FY_MIB, MADV_DONTNEED));
     pin(array);
-    map_pages(array + FY_MIB, FY_MIB);
-    pin(array);
     OK((int)syscall(SYS_madvise, array, LARGE, MADV_FREE));
     pin(array);
     assert_int_equal(
@@ -205,6 +264,8 @@ static void unseen_changes_end_a_pin(void **state)
     OK((int)syscall(SYS_munmap, array, LARGE));
     pin(map_pages(array, LARGE));
     fork_over(array, raw_fork);
+    map_pages(array + FY_MIB, FY_MIB);
+    pin(array);
     OK(munmap(array, LARGE));
     OK(munmap(elsewhere, LARGE));
 }
@@ -241,6 +302,9 @@ int main(int argc, char **argv)
         TEST(munmap_and_mremap_end_a_pin),
         TEST(wrapping_ends_a_pin),
         TEST(a_transfer_across_the_edge_ends_a_pin),
+        TEST(a_waiting_transfer_survives_the_end_of_its_pin),
+        TEST(other_calls_may_cross_the_edge),
+        TEST(auto_small_transfers_may_cross_the_edge),
         TEST(shared_pages_are_never_pinned),
         TEST(a_fork_leaves_both_their_own_bytes),
         TEST(unseen_changes_end_a_pin),

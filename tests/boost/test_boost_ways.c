@@ -36,15 +36,11 @@ static cl_ulong number_of(cl_mem memory, cl_mem_info name)
     return value;
 }
 
-static void assert_type(cl_event event, cl_command_type wanted)
+/* rusticl 22.3 counts none of its own maps. */
+static void assert_map_count(cl_mem memory, cl_uint wanted)
 {
-    cl_command_type type;
-    OK(clRetainEvent(event));
-    OK(clReleaseEvent(event));
-    OK(clWaitForEvents(1, &event));
-    OK(clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
-    assert_int_equal(type, wanted);
-    OK(clReleaseEvent(event));
+    if (is_forced || strcmp(first_device->platform_name, "rusticl") != 0)
+        assert_int_equal(number_of(memory, CL_MEM_MAP_COUNT), wanted);
 }
 
 static cl_mem part_of(cl_mem buffer, size_t origin, size_t size)
@@ -130,6 +126,9 @@ static void a_copy_is_first_used_on_another_device(void **state)
 
 static cl_mem new_image(void)
 {
+    /* Its own clCreateImage ignores the pitch. */
+    if (!is_forced && strstr(first_device->version, "pocl-remote"))
+        skip();
     cl_int status;
     cl_mem image;
     cl_image_desc desc = {CL_MEM_OBJECT_IMAGE2D, SIDE, SIDE, .image_row_pitch = PITCH};
@@ -182,13 +181,13 @@ static void maps_have_their_bytes_counts_and_events(void **state)
     cl_mem buffer = new_buffer(&cl, LARGE, 2);
     unsigned char *low = map(buffer, CL_TRUE, CL_MAP_READ, 0, 2 * MEDIUM);
     unsigned char *high = map(buffer, CL_FALSE, CL_MAP_READ, MEDIUM + 64, 2 * MEDIUM);
-    assert_int_equal(number_of(buffer, CL_MEM_MAP_COUNT), 2);
+    assert_map_count(buffer, 2);
     assert_int_equal((uintptr_t)high % 64, 0);
     assert_same_bytes(low, source, 2 * MEDIUM);
     assert_same_bytes(high, source + MEDIUM + 64, 2 * MEDIUM);
     unmap(buffer, low);
     unmap(buffer, high);
-    assert_int_equal(number_of(buffer, CL_MEM_MAP_COUNT), 0);
+    assert_map_count(buffer, 0);
 
     low = map(buffer, CL_FALSE, CL_MAP_WRITE, 1, MEDIUM);
     high = map(buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 2 * MEDIUM, MEDIUM);
@@ -373,7 +372,7 @@ static void bad_creations_and_maps_get_the_drivers_codes(void **state)
     assert_int_equal(status, CL_INVALID_EVENT_WAIT_LIST);
     assert_int_equal(clEnqueueUnmapMemObject(cl.queue, buffer, bytes, 1, NULL, NULL),
                      CL_INVALID_EVENT_WAIT_LIST);
-    assert_int_equal(number_of(buffer, CL_MEM_MAP_COUNT), 1);
+    assert_map_count(buffer, 1);
     unmap(buffer, bytes);
     assert_int_equal(clEnqueueUnmapMemObject(cl.queue, buffer, bytes, 0, NULL, NULL),
                      CL_INVALID_VALUE);

@@ -120,6 +120,17 @@ cl_mem new_buffer(const struct connection *connection, size_t size, uint64_t see
     return buffer;
 }
 
+void assert_type(cl_event event, cl_command_type wanted)
+{
+    cl_command_type type;
+    /* Boost must not take this release for the last. */
+    OK(clRetainEvent(event));
+    OK(clReleaseEvent(event));
+    OK(clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+    assert_int_equal(type, wanted);
+    wait_and_release(event);
+}
+
 cl_event new_user_event(const struct connection *connection)
 {
     cl_int status;

@@ -71,6 +71,8 @@ void assert_buffer_has_pattern(const struct connection *connection, cl_mem buffe
 
 cl_int event_status(cl_event event);
 void wait_and_release(cl_event event);
+/* Waits for it, and releases it. */
+void assert_type(cl_event event, cl_command_type wanted);
 void set_and_release(cl_event user_event, cl_int status);
 
 /* The spec lets a driver fail all later commands of a queue on which one has failed, as rusticl 25

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
@@ -55,6 +56,19 @@ class Box:
         if 0 in extent:
             raise IndexError(f"the box of {tuple(extent)} elements is empty")
         self.native = array.narrowed(sides_of(origin), sides_of(extent), sides_of(halo), is_tile)
+
+    # Making one costs a tenth of a tiny launch.
+    @cached_property
+    def reading(self) -> _native.Use:
+        return self.native.use(ACCESSES["read"])
+
+    @cached_property
+    def writing(self) -> _native.Use:
+        return self.native.use(ACCESSES["write"])
+
+    @cached_property
+    def overwriting(self) -> _native.Use:
+        return self.native.use(ACCESSES["overwrite"])
 
     def __getitem__(self, key: Any) -> Box:
         indices = list(key) if isinstance(key, tuple) else [key]

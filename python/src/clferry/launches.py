@@ -10,24 +10,24 @@ import pyopencl as cl
 import pyopencl.array
 
 from . import _native
-from .arrays import ACCESSES, Box
+from .arrays import Box
 from .links import Link, address_of, link_of
 from .memory import plain_dtype
 
 
 def In(box: Box) -> _native.Use:
     """The kernel only reads it."""
-    return box.native.use(ACCESSES["read"])
+    return box.reading
 
 
 def InOut(box: Box) -> _native.Use:
     """The kernel reads and writes it, or writes only some of it."""
-    return box.native.use(ACCESSES["write"])
+    return box.writing
 
 
 def Out(box: Box) -> _native.Use:
     """The kernel writes every element, and reads none that it has not written."""
-    return box.native.use(ACCESSES["overwrite"])
+    return box.overwriting
 
 
 def convert(argument: object, index: int) -> bytes | int:
@@ -72,4 +72,4 @@ def launch(
         args,
         convert,
     )
-    return cl.Event.from_int_ptr(event, retain=False)
+    return cl.Event.from_int_ptr(event, False)

@@ -39,6 +39,11 @@ static bool is_active(void)
     return process && process == getpid();
 }
 
+bool bo_pins_are_wanted(void)
+{
+    return process;
+}
+
 /* Forcing a path lifts the limits that are about speed. */
 static size_t least_bytes(void)
 {

@@ -7,7 +7,7 @@
 
 #include <clferry/transfer.h>
 
-cl_int fy_write_new(const struct fy_request *request, cl_mem_flags flags, ferry_path *path)
+static cl_int write_by_flags(const struct fy_request *request, cl_mem_flags flags, ferry_path *path)
 {
     if (fy_host_may_write(flags))
         return fy_route_try(request, path);
@@ -16,6 +16,18 @@ cl_int fy_write_new(const struct fy_request *request, cl_mem_flags flags, ferry_
     cl_int status = fy_whole_run(&whole);
     *path = whole.path;
     return status;
+}
+
+cl_int fy_write_new(const struct fy_request *request, cl_mem_flags flags, ferry_path *path)
+{
+    FY_TRY(write_by_flags(request, flags, path));
+    ferry_link *link = request->link;
+    if (!link->quirks.late_sub_buffers_crash || fy_request_object(request) != FY_BUFFER)
+        return CL_SUCCESS;
+    cl_command_queue queue = link->side_queues[FY_READ];
+    FY_TRY(link->cl->clEnqueueMigrateMemObjects(queue, 1, &request->buffer,
+                                                CL_MIGRATE_MEM_OBJECT_HOST, 0, NULL, NULL));
+    return fy_queue_finish(link->cl, &link->quirks, queue);
 }
 
 /* Leaves every error to the driver's own call. */
@@ -46,12 +58,11 @@ cl_int ferry_upload(ferry_link *link, cl_mem_flags flags, size_t size, const voi
     if (flags & CL_MEM_USE_HOST_PTR)
         return FY_FAIL(CL_INVALID_VALUE,
                        "an upload is a copy, so it cannot be CL_MEM_USE_HOST_PTR");
-    bool lies_in_host = flags & CL_MEM_ALLOC_HOST_PTR ||
-                        (link->device->shares_host_memory && link->forced_path == FERRY_PATH_AUTO);
-    cl_mem buffer =
-        lies_in_host
-            ? NULL
-            : create_and_write(link, flags & ~(cl_mem_flags)CL_MEM_COPY_HOST_PTR, size, ptr);
+    bool stays_in_host = link->device->shares_host_memory || link->quirks.late_sub_buffers_crash;
+    cl_mem buffer = NULL;
+    if (!(flags & CL_MEM_ALLOC_HOST_PTR) &&
+        !(stays_in_host && link->forced_path == FERRY_PATH_AUTO))
+        buffer = create_and_write(link, flags & ~(cl_mem_flags)CL_MEM_COPY_HOST_PTR, size, ptr);
     if (!buffer) {
         cl_int status;
         buffer = link->cl->clCreateBuffer(link->context, flags | CL_MEM_COPY_HOST_PTR, size,

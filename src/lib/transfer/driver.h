@@ -19,6 +19,7 @@
     X(clEnqueueFillBuffer)                                                                         \
     X(clEnqueueMapBuffer)                                                                          \
     X(clEnqueueMarkerWithWaitList)                                                                 \
+    X(clEnqueueMigrateMemObjects)                                                                  \
     X(clEnqueueNDRangeKernel)                                                                      \
     X(clEnqueueReadBuffer)                                                                         \
     X(clEnqueueReadBufferRect)                                                                     \
