@@ -13,6 +13,7 @@ add_executable(clferry_bench
     stream.c
     tiles.c
     tree.c
+    ways.c
     words.c)
 target_link_libraries(clferry_bench PRIVATE clferry_harness)
 

@@ -84,6 +84,7 @@ void ceiling_close(struct ceiling *ceiling);
 void bench_link_speed(struct bench *bench);
 void bench_untouched_pages(struct bench *bench);
 void bench_context_copy(struct bench *bench);
+void bench_ways(struct bench *bench);
 void bench_sizes(struct bench *bench);
 void bench_pool(struct bench *bench);
 void bench_overheads(struct bench *bench);

@@ -12,6 +12,7 @@ static const struct {
     {"link", bench_link_speed},
     {"untouched", bench_untouched_pages},
     {"copy", bench_context_copy},
+    {"ways", bench_ways},
     {"pool", bench_pool},
     {"sizes", bench_sizes},
     {"ping-pong", bench_ping_pong},

@@ -66,10 +66,8 @@ static void open_job(struct job *job, ferry_path path)
 static void close_job(struct job *job)
 {
     for (size_t i = 0; i < LINKS; i++) {
-        OK(ferry_link_finish(job->links[i]));
-        assert_int_equal(stats_of(job->links[i]).resident_bytes, 0);
         OK(clReleaseKernel(job->kernels[i]));
-        connection_close(&job->connections[i]);
+        close_with_nothing_resident(&job->connections[i]);
     }
     assert_int_equal(faults.references, 0);
     free(job->input);

@@ -103,10 +103,8 @@ static int close_job(void **state)
 {
     struct job *job = *state;
     for (size_t i = 0; i < LINKS; i++) {
-        OK(ferry_link_finish(job->links[i]));
-        assert_int_equal(stats_of(job->links[i]).resident_bytes, 0);
         OK(clReleaseKernel(job->kernels[i]));
-        connection_close(&job->connections[i]);
+        close_with_nothing_resident(&job->connections[i]);
     }
     assert_int_equal(faults.references, 0);
     for (size_t i = 0; i < INPUTS; i++)

@@ -240,6 +240,13 @@ ferry_link_stats stats_of(ferry_link *link)
     return stats;
 }
 
+void close_with_nothing_resident(struct connection *connection)
+{
+    OK(ferry_link_finish(connection->link));
+    assert_int_equal(stats_of(connection->link).resident_bytes, 0);
+    connection_close(connection);
+}
+
 bool gates_at_once(const ferry_link *link)
 {
     return link->config.gating == FY_GATING_ALLOWED;

@@ -83,6 +83,7 @@ bool queue_survives_failure(const struct device *device);
 void let_things_run(void);
 
 ferry_link_stats stats_of(ferry_link *link);
+void close_with_nothing_resident(struct connection *connection);
 
 /* Whether the link's non-blocking calls set gates at once. */
 bool gates_at_once(const ferry_link *link);

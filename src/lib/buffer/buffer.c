@@ -191,7 +191,7 @@ static cl_int wind_down(ferry_buffer *buffer)
         if (!LIST_EMPTY(&buffer->holds))
             return fy_hold_refuse(buffer, "cannot be destroyed", LIST_FIRST(&buffer->holds));
         FY_TRY(fy_outcomes_settle(buffer, whole, true));
-        if (buffer->adopted.size) {
+        if (!buffer->pages) {
             FY_TRY(fy_outcomes_report_loss(buffer));
             struct fy_fetch fetch = {&buffer->host_copy, whole, .blocking = true};
             FY_TRY(fy_fetch(buffer, &fetch));
@@ -229,10 +229,10 @@ cl_int ferry_buffer_destroy(ferry_buffer *buffer)
         next = LIST_NEXT(hold, entry);
         free(hold);
     }
-    if (buffer->adopted.size)
-        fy_claims_remove(&adopted_memory, &buffer->adopted);
-    else
+    if (buffer->pages)
         fy_pages_release(buffer->pages);
+    else
+        fy_claims_remove(&adopted_memory, &buffer->adopted);
     fy_uses_finish(buffer->cl, &buffer->host_copy.uses);
     pthread_cond_destroy(&buffer->hold_closed);
     pthread_mutex_destroy(&buffer->lock);

@@ -1,11 +1,13 @@
 /* A coherent buffer.
  *
- *   place   the host, or a device in a context
- *   copy    the array's bytes at a place, or only those of a box, and then it is a tile. A place
- * has two alike only while links of different queues need it at once, which OpenCL forbids for one
- * object if either writes. sheet   copies at one place that do not overlap (sheets.h) hold    a box
- * that the caller has acquired and not yet released use     a released hold or a move, which may
- * still be running (uses.h) move    a transfer of stale bytes from one copy to another (move.h)
+ * - place: the host, or a device in a context.
+ * - copy: the array's bytes at a place, or only those of a box, and then it is a tile. A place has
+ *   two alike only while links of different queues need it at once, which OpenCL forbids for one
+ *   object if either writes.
+ * - sheet: copies at one place that do not overlap (sheets.h).
+ * - hold: a box that the caller has acquired and not yet released.
+ * - use: a released hold or a move, which may still be running (uses.h).
+ * - move: a transfer of stale bytes from one copy to another (move.h).
  *
  * One device copy may be shared: a CL_MEM_USE_HOST_PTR buffer over the host's copy. It keeps its
  * own validity, and its moves are reads and writes with the buffer's own pointer. Those are what

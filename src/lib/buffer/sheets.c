@@ -42,15 +42,24 @@ struct fy_copy *fy_next_copy(const ferry_buffer *buffer, struct fy_copy_walk *wa
     return NULL;
 }
 
-/* Whether the map is zero throughout the box, or with `everywhere` false, anywhere in it. */
-static bool is_zero(const struct fy_box_map *map, struct fy_box box, bool everywhere)
+static bool is_empty_in(const struct fy_sheet *sheet, struct fy_box box)
 {
     struct fy_box_walk walk = fy_box_walk_start(box);
-    for (struct fy_run run; fy_box_map_next(map, &walk, &run);) {
-        if ((run.value == 0) != everywhere)
-            return !everywhere;
+    for (struct fy_run run; fy_box_map_next(&sheet->map, &walk, &run);) {
+        if (run.value)
+            return false;
     }
-    return everywhere;
+    return true;
+}
+
+static bool covers(const struct fy_sheet *sheet, struct fy_box box)
+{
+    struct fy_box_walk walk = fy_box_walk_start(box);
+    for (struct fy_run run; fy_box_map_next(&sheet->map, &walk, &run);) {
+        if (!run.value)
+            return false;
+    }
+    return true;
 }
 
 /* FY_MOST_SHEETS if none of the place's has room for the box. */
@@ -60,7 +69,7 @@ static unsigned sheet_with_room(const ferry_buffer *buffer, const ferry_link *li
     for (fy_sheet_set rest = buffer->present; rest;) {
         unsigned sheet = fy_next_sheet(&rest);
         if (fy_at_one_place(fy_oldest_on(buffer, sheet)->link, link) &&
-            is_zero(&buffer->sheets[sheet]->map, box, true))
+            is_empty_in(buffer->sheets[sheet], box))
             return sheet;
     }
     return FY_MOST_SHEETS;
@@ -154,7 +163,7 @@ static bool sheet_is_valid(const ferry_buffer *buffer, unsigned index)
     }
     walk = fy_box_walk_start(coherence->whole);
     while (valid && fy_box_map_next(&coherence->valid, &walk, &run))
-        valid = !(run.value & fy_only(index)) || !is_zero(&sheet->map, run.box, false);
+        valid = !(run.value & fy_only(index)) || covers(sheet, run.box);
     return valid && unseen_bytes == 0;
 }
 
