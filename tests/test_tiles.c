@@ -183,6 +183,25 @@ static void a_range_of_a_shaped_array_keeps_the_rest_of_its_rows(void **state)
     close_scene(&s);
 }
 
+static void a_device_allocates_the_padding_of_the_last_slice(void **state)
+{
+    (void)state;
+    struct connection connection = open_on(first_device, 0, NULL);
+    ferry_buffer *buffer;
+    ferry_hold hold;
+    size_t bytes;
+    OK(ferry_buffer_create_shaped(&(ferry_shape){2, {10, 6, 2}, 32, 256},
+                                  &(ferry_buffer_params){.flags = FERRY_BUFFER_NO_ZERO_COPY},
+                                  &buffer));
+    OK(ferry_buffer_acquire(buffer, connection.link, FERRY_ACCESS_OVERWRITE, 0, FERRY_TO_END, &hold,
+                            NULL));
+    OK(clGetMemObjectInfo(hold.mem, CL_MEM_SIZE, sizeof bytes, &bytes, NULL));
+    assert_int_equal(bytes, 512);
+    OK(ferry_buffer_release(&hold, NULL));
+    OK(ferry_buffer_destroy(buffer));
+    close_with_nothing_resident(&connection);
+}
+
 static void bad_shapes_and_boxes_are_named(void **state)
 {
     (void)state;
@@ -283,6 +302,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_window_may_slide_over_its_own_past),
         cmocka_unit_test(closing_a_link_saves_all_its_tiles),
         cmocka_unit_test(a_range_of_a_shaped_array_keeps_the_rest_of_its_rows),
+        cmocka_unit_test(a_device_allocates_the_padding_of_the_last_slice),
         cmocka_unit_test(bad_shapes_and_boxes_are_named),
         cmocka_unit_test(the_statistics_say_why_memory_was_not_shared),
     };

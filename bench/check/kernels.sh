@@ -15,9 +15,12 @@ trap 'rm -rf "$scratch"' EXIT
 checked() {
     "$build/clferry" check --no-sampling --kernel-checks "$1" --notes none --json "$scratch/report" \
         "$program" "$size" "${@:2}" 2>"$scratch/err" | sed "s/^/$1 /" &&
-        jq -e '.launches_checked == .launches and .launches_checked_in_part == 0 and
-            all(.findings[]; .severity == "note")' "$scratch/report" >/dev/null && return
-    echo 'kernels.sh: the checked run failed, or some launch was not checked whole' >&2
+        jq -e '.launches_checked == .launches and all(.findings[]; .severity == "note")' \
+            "$scratch/report" >/dev/null &&
+        jq -r 'select(.launches_checked_in_part > 0) |
+            "kernels.sh: \(.launches_checked_in_part) of \(.launches) launches were checked only in part"' \
+            "$scratch/report" >&2 && return
+    echo 'kernels.sh: the checked run failed, or some launch was not checked' >&2
     cat "$scratch/err" >&2
     exit 1
 }

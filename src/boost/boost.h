@@ -62,6 +62,7 @@ struct bo_engine {
     ferry_link *_Atomic link;
     atomic_bool is_broken;
     _Atomic uint64_t bytes, medium_bytes; /* of large transfers so far, and of medium ones */
+    _Atomic uint64_t tunable_bytes;       /* the large reads and writes of buffers among them */
     /* How long the driver's non-blocking call last stalled its caller, in nanoseconds per byte. */
     _Atomic double stall[FY_DIRECTIONS];
 
@@ -91,7 +92,7 @@ void bo_engine_take_tray(struct bo_engine *engine, struct fy_tray *tray);
 bool bo_engine_avoids_pinning(const struct bo_engine *engine);
 
 /* Counts a large transfer. False while too little has moved to be worth a look. */
-bool bo_engine_count(struct bo_engine *engine, size_t bytes);
+bool bo_engine_count(struct bo_engine *engine, size_t bytes, bool tuning_would_help);
 /* Makes no driver call. Without `may_allocate` it makes do with what the engine has. */
 struct bo_choice bo_engine_choose(struct bo_engine *engine, const struct fy_request *request,
                                   bool may_allocate);

@@ -66,7 +66,7 @@ void bo_engine_close_link(struct bo_engine *engine)
     if (engine->link && !bo_call_deep(close_link, engine))
         close_link(engine);
     /* The next link must be earned too, or a program that keeps asking would keep paying. */
-    engine->bytes = engine->medium_bytes = 0;
+    engine->bytes = engine->tunable_bytes = engine->medium_bytes = 0;
     pthread_rwlock_unlock(&engine->in_use);
 }
 
@@ -106,8 +106,9 @@ bool bo_engine_avoids_pinning(const struct bo_engine *engine)
                                              : bo_forced_path != FERRY_PATH_PLAIN;
 }
 
-bool bo_engine_count(struct bo_engine *engine, size_t bytes)
+bool bo_engine_count(struct bo_engine *engine, size_t bytes, bool tuning_would_help)
 {
+    engine->tunable_bytes += tuning_would_help ? bytes : 0;
     return atomic_fetch_add(&engine->bytes, bytes) + bytes >= BO_BYTES_WORTH_A_LINK ||
            bo_forced_path != FERRY_PATH_AUTO;
 }
@@ -124,7 +125,7 @@ static bool read_costs(ferry_link *link, struct fy_costs *costs)
 static bool tuning_is_due(const struct bo_engine *engine)
 {
     struct fy_costs costs;
-    return bo_forced_path == FERRY_PATH_AUTO && engine->bytes >= BYTES_WORTH_TUNING &&
+    return bo_forced_path == FERRY_PATH_AUTO && engine->tunable_bytes >= BYTES_WORTH_TUNING &&
            !read_costs(engine->link, &costs) &&
            (!engine->link->device->shares_host_memory ||
             fy_now_ns() - loaded_ns >= AGE_WORTH_TUNING_NS);
@@ -189,11 +190,11 @@ static struct bo_choice choose_by_trial(struct bo_engine *engine, const struct f
 {
     double bytes = (double)fy_request_bytes(request);
     const struct bo_trial *trial = trial_of(engine, request);
+    unsigned runs = trial->runs;
     struct bo_choice choice = {FERRY_PATH_PLAIN, false, trial->plain * bytes,
-                               trial->staged * bytes};
+                               runs <= 2 ? 0 : trial->staged * bytes};
     if (engine->link->device->shares_host_memory)
         return choice;
-    unsigned runs = trial->runs;
     if (runs == 0 || (runs > 1 && (runs & (runs - 1)) == 0 && __builtin_ctz(runs) % 3 == 0))
         choice.is_baseline = true;
     else if (runs <= 2 || trial->staged * required_gain < trial->plain)

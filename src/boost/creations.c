@@ -116,7 +116,7 @@ static void write_contents(void *argument)
         return;
     bool is_worth_choosing = (bytes >= BO_LARGE_BYTES || bo_forced_path != FERRY_PATH_AUTO) &&
                              !bo_is_pinned(request->host, fy_region_span(&request->host_region)) &&
-                             bo_engine_count(engine, bytes);
+                             bo_engine_count(engine, bytes, false);
     request->must_be_whole = !fy_host_may_write(creation->flags);
     struct bo_choice choice = {FERRY_PATH_PLAIN};
     if (is_worth_choosing)

@@ -51,6 +51,8 @@ static bool await_head(const struct bo_call *call, const struct bo_choice *choic
         double gain_ns = choice->plain_ns - choice->path_ns;
         uint64_t patience_ns =
             gain_ns > 2 * LEAST_PATIENCE_NS ? (uint64_t)(gain_ns / 2) : LEAST_PATIENCE_NS;
+        if (call->bounce.wants_drain && !bo_kernels_may_run(&call->access, false))
+            patience_ns = FY_DRAIN_NS;
         uint64_t limit_ns =
             fy_now_ns() + (bo_forced_path != FERRY_PATH_AUTO ? FORCED_PATIENCE_NS : patience_ns);
         while (fy_event_status(&bo_driver, head) > CL_COMPLETE) {
@@ -236,7 +238,7 @@ static bool has_moved_enough(const struct bo_call *call)
 {
     struct bo_engine *engine = call->access.engine;
     if (!is_medium(call))
-        return bo_engine_count(engine, call->bytes);
+        return bo_engine_count(engine, call->bytes, fy_request_object(&call->request) == FY_BUFFER);
     return (engine->medium_bytes += call->bytes) >= MEDIUM_BYTES_WORTH_A_LINK ||
            bo_forced_path != FERRY_PATH_AUTO;
 }

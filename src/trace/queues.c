@@ -23,19 +23,24 @@ static struct tr_queue *find(cl_command_queue handle)
     return queue;
 }
 
+/* The times of a device that will not say what it is are not trusted. */
+static struct fy_quirks quirks_of(cl_device_id device)
+{
+    struct fy_quirks quirks = {.invents_times = true};
+    fy_quirks_read(tr_below.clGetDeviceInfo, tr_below.clGetPlatformInfo, device, &quirks);
+    return quirks;
+}
+
 static bool has_times(cl_device_id device)
 {
-    struct fy_quirks quirks;
-    return fy_quirks_read(tr_below.clGetDeviceInfo, tr_below.clGetPlatformInfo, device, &quirks) ==
-               CL_SUCCESS &&
-           !quirks.invents_times;
+    return !quirks_of(device).invents_times;
 }
 
 struct description {
     char name[TEXT_BYTES], version[TEXT_BYTES], driver[TEXT_BYTES];
     char identity[4 * TEXT_BYTES]; /* as the keys of the tuning cache begin */
     cl_command_queue_properties properties;
-    bool has_times;
+    struct fy_quirks quirks;
 };
 
 static bool describe(cl_command_queue handle, struct description *found)
@@ -49,7 +54,7 @@ static bool describe(cl_command_queue handle, struct description *found)
     tr_below.clGetDeviceInfo(device, CL_DEVICE_NAME, TEXT_BYTES - 1, found->name, NULL);
     tr_below.clGetDeviceInfo(device, CL_DEVICE_VERSION, TEXT_BYTES - 1, found->version, NULL);
     tr_below.clGetDeviceInfo(device, CL_DRIVER_VERSION, TEXT_BYTES - 1, found->driver, NULL);
-    found->has_times = has_times(device);
+    found->quirks = quirks_of(device);
     char *end = stpcpy(stpcpy(found->identity, found->name), " | ");
     end = stpcpy(stpcpy(end, found->version), " | driver ");
     stpcpy(stpcpy(end, found->driver), " | ");
@@ -85,13 +90,16 @@ static struct tr_queue *adopt(cl_command_queue handle, bool hides_profiling,
         queue->number = ++queue_count;
         queue->references = 1;
         queue->is_in_order = !(found->properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-        queue->has_times = found->has_times;
+        queue->has_times = !found->quirks.invents_times;
         queue->hides_profiling = hides_profiling;
         cl_queue_properties *earlier = queue->given;
         queue->given = given;
         queue->given_bytes = given_bytes;
         given = earlier;
-        tr_write_text(TR_QUEUE, queue->number, queue->is_in_order, found->name, found->identity);
+        tr_write_text(TR_QUEUE, queue->number,
+                      (queue->is_in_order ? TR_IS_IN_ORDER : 0) |
+                          (found->quirks.pins_afresh ? TR_PINS_AFRESH : 0),
+                      found->name, found->identity);
         pthread_mutex_unlock(&tr_lock);
     }
     ck_free(given);
@@ -142,6 +150,20 @@ static cl_queue_properties *with_profiling(const cl_queue_properties *given, siz
     return list;
 }
 
+/* Drivers differ on whether a list with no properties is given back. */
+static size_t bytes_of_empty_list(cl_context context, cl_device_id device,
+                                  const cl_queue_properties *empty)
+{
+    size_t bytes = sizeof *empty;
+    cl_command_queue sample =
+        tr_below.clCreateCommandQueueWithProperties(context, device, empty, NULL);
+    if (sample) {
+        tr_below.clGetCommandQueueInfo(sample, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &bytes);
+        tr_below.clReleaseCommandQueue(sample);
+    }
+    return bytes ? sizeof *empty : 0;
+}
+
 static cl_command_queue CL_API_CALL create_with_properties(cl_context context, cl_device_id device,
                                                            const cl_queue_properties *given,
                                                            cl_int *status_out)
@@ -158,6 +180,8 @@ static cl_command_queue CL_API_CALL create_with_properties(cl_context context, c
     if (!handle)
         handle = tr_below.clCreateCommandQueueWithProperties(context, device, given, status_out);
     size_t bytes = given ? (count + 1) * sizeof *given : 0;
+    if (hides && given && count == 0)
+        bytes = bytes_of_empty_list(context, device, given);
     adopt(handle, hides, given ? ck_copy(given, bytes) : CK_NEW(cl_queue_properties), bytes);
     return handle;
 }

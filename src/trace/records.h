@@ -31,7 +31,7 @@ enum tr_kind {
     TR_PROCESS, /* its id, and its name */
     TR_THREAD,  /* its name */
     TR_KERNEL,  /* its name */
-    TR_QUEUE,   /* the device's name, and its identity; `value` is whether it is in order */
+    TR_QUEUE,   /* the device's name, and its identity; `value` has the flags below */
     TR_FRAME,   /* the site's next: its module, and a script's function; `value` is the address */
 
     TR_ENTERED, /* a struct tr_call that may take long, and has yet to return */
@@ -39,6 +39,8 @@ enum tr_kind {
     TR_COMMAND,
     TR_MEMORY,
 };
+
+enum { TR_IS_IN_ORDER = 1, TR_PINS_AFRESH = 2 /* the quirk */ };
 
 /* What a command does, or a call without one. */
 enum tr_work {

@@ -124,6 +124,17 @@ boost)
     says err "\`clferry boost\` would save about"
     run 0 "$clferry" boost --path staged "$clferry" trace -o t.json "$subject" work
     says err 'Neither boost nor the library'
+    # Boost leaves this driver's creations alone.
+    traced 0 "$subject" creations
+    says err 'Neither boost nor the library'
+    ;;
+creations)
+    export CLFERRY_CACHE=$scratch/cache
+    traced 0 "$subject" creations
+    says err "After \`clferry probe\`"
+    run 0 "$clferry" probe --device gpu --only transfers --seconds 0.1
+    traced 0 "$subject" creations
+    says err "\`clferry boost\` would save about"
     ;;
 *) exit 2 ;;
 esac

@@ -145,6 +145,18 @@ static void uploads(void)
     free(data);
 }
 
+static void creations(void)
+{
+    enum { CREATED_BYTES = 64 * MIB, CREATIONS = 4 };
+    char *data = memset(NOT_NULL(malloc(CREATED_BYTES)), 7, CREATED_BYTES);
+    for (int made = 0; made < CREATIONS; made++) {
+        cl_mem buffer = BUFFER(CL_MEM_COPY_HOST_PTR, CREATED_BYTES, data);
+        VERIFY_BUFFER(buffer, N, 0x07070707);
+        OK(clReleaseMemObject(buffer));
+    }
+    free(data);
+}
+
 static void CL_CALLBACK post(cl_mem buffer, void *semaphore)
 {
     (void)buffer;
@@ -196,6 +208,7 @@ int main(int argc, char **argv)
                 {"view", view},
                 {"threads", threads},
                 {"uploads", uploads},
+                {"creations", creations},
                 {"fork", split},
                 {"die", die},
                 {"hang", hang},

@@ -28,8 +28,9 @@ struct event {
     struct track track;
     uint64_t begin_ns, end_ns;
     struct name *site, *kernel; /* the second may be NULL */
-    const char *device;         /* of a command: its identity */
-    uint64_t turn_ns;           /* likewise: when its queue and its call let it start */
+    const char *device;         /* its identity. A call has that of the latest queue, if any. */
+    bool pins_afresh;           /* that device's quirk */
+    uint64_t turn_ns;           /* of a command: when its queue and its call let it start */
     bool is_unfinished;
 };
 
@@ -41,8 +42,10 @@ struct flow {
 };
 
 struct saving {
-    uint64_t bytes, ns; /* of the transfers that another path would speed up */
-    uint64_t unjudged;  /* large ones on a device with no figures */
+    uint64_t bytes, ns;  /* of the transfers that another path would speed up */
+    uint64_t pinning_ns; /* saved on creations and maps, which boost takes from the first on */
+    uint64_t tray_ns;    /* the most of that on one map: its tray has to be pinned once */
+    uint64_t unjudged;   /* large ones on a device with no figures */
 };
 
 struct totals {

@@ -1,5 +1,4 @@
-/* What a faster path would save on the large reads and writes, by the figures of the tuning cache.
- */
+/* What a faster path would save on the large transfers, by the figures of the tuning cache. */
 #include "cli/trace/run.h"
 
 #include "cli/launcher/launcher.h"
@@ -65,30 +64,67 @@ static const struct fy_costs *costs_of(const char *identity)
     return figures->measured ? &figures->costs : NULL;
 }
 
-void saving_add(struct saving *saving, const struct event *transfer)
+/* A driver may do its work inside the call, before the command starts. */
+static double ns_in_call(const struct event *command)
+{
+    return (double)(fy_max(command->call->end_ns, command->turn_ns) - command->turn_ns);
+}
+
+/* The driver's own copy stays on the host, and costs a plain write at its first use. */
+static void add_creation(struct saving *saving, const struct fy_costs *costs,
+                         const struct event *creation)
+{
+    size_t bytes = creation->call->amount;
+    double plain_ns = fy_costs_estimate(costs, FY_WRITE, FERRY_PATH_PLAIN, bytes);
+    double staged_ns = fy_costs_estimate(costs, FY_WRITE, FERRY_PATH_STAGED, bytes);
+    double observed_ns = (double)(creation->end_ns - creation->begin_ns);
+    /* One that beat the plain write was boosted. */
+    if (staged_ns < plain_ns && observed_ns > plain_ns)
+        saving->pinning_ns += (uint64_t)(observed_ns + plain_ns - staged_ns);
+}
+
+static void add_map(struct saving *saving, const struct event *map)
+{
+    double moving_ns = map->call->waits ? (double)(map->end_ns - map->begin_ns) : 0;
+    uint64_t pinning_ns = (uint64_t)fmax(ns_in_call(map) - moving_ns, 0);
+    saving->pinning_ns += pinning_ns;
+    saving->tray_ns = fy_max(saving->tray_ns, pinning_ns);
+}
+
+/* The record does not say which way an SVM copy went. */
+static void add_read_or_write(struct saving *saving, const struct fy_costs *costs,
+                              const struct event *transfer)
 {
     const struct tr_call *call = transfer->call;
-    if ((call->work != TR_UPLOAD && call->work != TR_DOWNLOAD) ||
-        call->amount < FY_SMALLEST_TUNED_BYTES)
-        return;
-    const struct fy_costs *costs = costs_of(transfer->device);
-    if (!costs) {
-        saving->unjudged++;
-        return;
-    }
-    enum fy_direction direction = call->work == TR_UPLOAD ? FY_WRITE : FY_READ;
+    enum fy_direction direction = call->work == TR_DOWNLOAD ? FY_READ : FY_WRITE;
     struct fy_options options = {fy_path_bit(FERRY_PATH_MAP) | fy_path_bit(FERRY_PATH_STAGED),
                                  call->waits, true};
     ferry_path best = fy_costs_choose(costs, direction, call->amount, options);
     double plain_ns = fy_costs_estimate(costs, direction, FERRY_PATH_PLAIN, call->amount);
     double best_ns = fy_costs_estimate(costs, direction, best, call->amount);
-    /* A driver may copy inside the call, before the command starts. */
-    double in_call_ns = (double)(fy_max(call->end_ns, transfer->turn_ns) - transfer->turn_ns);
     double observed_ns =
-        fmax((double)(transfer->end_ns - transfer->begin_ns), fmin(in_call_ns, plain_ns));
+        fmax((double)(transfer->end_ns - transfer->begin_ns), fmin(ns_in_call(transfer), plain_ns));
     /* One that is nearer to the best path's time had pinned memory, or was boosted. */
     if (best == FERRY_PATH_PLAIN || observed_ns < sqrt(plain_ns * best_ns))
         return;
     saving->bytes += call->amount;
     saving->ns += (uint64_t)(observed_ns - best_ns);
+}
+
+void saving_add(struct saving *saving, const struct event *transfer)
+{
+    enum tr_work work = transfer->call->work;
+    bool is_carried = work == TR_UPLOAD || work == TR_DOWNLOAD || work == TR_SVM_COPY ||
+                      (transfer->pins_afresh && (work == TR_CREATION || work == TR_MAP));
+    if (!is_carried || transfer->call->amount < FY_SMALLEST_TUNED_BYTES)
+        return;
+    const struct fy_costs *costs = costs_of(transfer->device);
+    if (!costs)
+        saving->unjudged++;
+    else if (work == TR_CREATION)
+        add_creation(saving, costs, transfer);
+    else if (work == TR_MAP)
+        add_map(saving, transfer);
+    else
+        add_read_or_write(saving, costs, transfer);
 }

@@ -154,7 +154,8 @@ static void print_costliest(const struct screen *screen, const char *title, stru
 static uint64_t net_saving(struct saving saving, uint64_t links)
 {
     double unsaved = (double)(links * BO_BYTES_WORTH_A_LINK) / (double)fy_max(saving.bytes, 1);
-    return unsaved < 1 ? (uint64_t)((double)saving.ns * (1 - unsaved)) : 0;
+    return (unsaved < 1 ? (uint64_t)((double)saving.ns * (1 - unsaved)) : 0) + saving.pinning_ns -
+           saving.tray_ns;
 }
 
 static void print_remarks(FILE *out, const struct totals *totals)

@@ -16,7 +16,7 @@ enum { TRACKS_A_QUEUE = 16, FIRST_QUEUE_TRACK = 5000000 };
 
 struct queue {
     char *device, *identity;
-    bool is_in_order, has_clock;
+    bool is_in_order, pins_afresh, has_clock;
     int64_t clock_offset; /* the host's time less the device's */
     uint64_t track_ends[TRACKS_A_QUEUE];
 };
@@ -67,9 +67,16 @@ static bool take_text(struct process *process, const struct tr_text *text)
     } else {
         process->queues = ck_resize(process->queues, ++process->queue_count * sizeof(struct queue));
         process->queues[process->queue_count - 1] =
-            (struct queue){ck_copy_text(first), ck_copy_text(second), text->value};
+            (struct queue){ck_copy_text(first), ck_copy_text(second), text->value & TR_IS_IN_ORDER,
+                           text->value & TR_PINS_AFRESH};
     }
     return true;
+}
+
+static void set_device(struct event *event, const struct queue *queue)
+{
+    event->device = queue->identity;
+    event->pins_afresh = queue->pins_afresh;
 }
 
 static struct event event_of(struct process *process, const struct tr_call *call)
@@ -85,6 +92,8 @@ static void take_call(struct process *process, const struct tr_call *call, bool 
 {
     struct event event = event_of(process, call);
     event.is_unfinished = is_unfinished;
+    if (process->queue_count)
+        set_device(&event, &process->queues[process->queue_count - 1]);
     chrome_call(process->out, &event);
     totals_add_call(process->totals, &event);
 }
@@ -153,7 +162,7 @@ static bool take_command(struct process *process, const struct tr_command *comma
     event.begin_ns = command->start + (uint64_t)queue->clock_offset;
     event.end_ns = command->end + (uint64_t)queue->clock_offset;
     event.kernel = command->kernel ? process->kernels[command->kernel - 1] : NULL;
-    event.device = queue->identity;
+    set_device(&event, queue);
     event.turn_ns = fy_max(command->call.begin_ns, queue->track_ends[0]);
     totals_add_command(process->totals, &event);
     place_on_track(process, command->queue, &event);

@@ -58,13 +58,15 @@ void totals_add_call(struct totals *totals, const struct event *call)
     totals->calls += count;
     call->site->count += count;
     call->site->ns += call->end_ns - call->begin_ns;
-    if (call->call->work == TR_BUILD)
+    if (call->call->work == TR_BUILD) {
         mark(totals, IN_BUILDS, call);
-    else if (call->call->work == TR_CREATION)
+    } else if (call->call->work == TR_CREATION) {
         add_flow(totals, call);
-    else if (call->call->waits ||
-             (call->call->function == TR_clGetEventInfo && count >= FEWEST_POLLS))
+        saving_add(&totals->saving, call);
+    } else if (call->call->waits ||
+               (call->call->function == TR_clGetEventInfo && count >= FEWEST_POLLS)) {
         mark(totals, IN_WAITS, call);
+    }
 }
 
 void totals_add_command(struct totals *totals, const struct event *command)

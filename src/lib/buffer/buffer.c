@@ -173,7 +173,7 @@ bool fy_buffer_is_valid(ferry_buffer *buffer)
     for (const struct fy_copy *copy = &buffer->host_copy; copy;
          copy = fy_copy_after(buffer, copy)) {
         valid &= copy_is_valid(buffer, copy);
-        device_bytes += copy->link && copy != buffer->shared ? copy->layout.bytes : 0;
+        device_bytes += copy->link && copy != buffer->shared ? fy_layout_room(&copy->layout) : 0;
     }
     valid &= device_bytes == buffer->stats.device_bytes;
     const struct fy_hold *hold;

@@ -125,7 +125,7 @@ static cl_int install_own(ferry_buffer *buffer, struct fy_copy *copy, cl_event r
 {
     FY_TRY(fy_sheets_add(buffer, copy));
     buffer->stats.device_copies++;
-    buffer->stats.device_bytes += copy->layout.bytes;
+    buffer->stats.device_bytes += fy_layout_room(&copy->layout);
     if (ready)
         fy_uses_add(buffer->cl, &copy->uses,
                     (struct fy_use){copy->layout.box, .writes = true, .event = ready,
@@ -137,7 +137,7 @@ static cl_int install_own(ferry_buffer *buffer, struct fy_copy *copy, cl_event r
 static cl_int allocate(const ferry_buffer *buffer, struct fy_copy *copy, cl_event *ready)
 {
     ferry_link *link = copy->link;
-    size_t bytes = copy->layout.bytes;
+    size_t bytes = fy_layout_room(&copy->layout);
     FY_TRY(fy_allocate_evicting(link, bytes, &copy->mem, ready));
     if (!fy_is_tile(buffer, &copy->layout) || fy_box_bytes(copy->layout.box) == bytes)
         return CL_SUCCESS;
@@ -174,7 +174,7 @@ static cl_int add_copy(ferry_buffer *buffer, const struct fy_hold *hold, struct 
     *installed =
         !find_copy(buffer, hold) && (status = install_own(buffer, copy, ready)) == CL_SUCCESS;
     if (!*installed)
-        fy_budget_free(copy->link, copy->mem, copy->layout.bytes);
+        fy_budget_free(copy->link, copy->mem, fy_layout_room(&copy->layout));
     if (ready)
         buffer->cl->clReleaseEvent(ready);
     return status;

@@ -47,7 +47,7 @@ static void free_copy(ferry_buffer *buffer, struct fy_copy *copy, struct reuse *
 {
     FY_ASSERT_LOCKED(&buffer->lock);
     fy_sheets_remove(buffer, copy);
-    size_t bytes = copy->layout.bytes;
+    size_t bytes = fy_layout_room(&copy->layout);
     if (copy == buffer->shared) {
         copy->link->cl->clReleaseMemObject(copy->mem);
         fy_claims_remove(&fy_backing_memory, &buffer->backing);

@@ -15,6 +15,13 @@ struct fy_layout {
     size_t row_pitch, slice_pitch, bytes;
 };
 
+/* What a device allocates. NVIDIA 580 refuses a rectangle unless the buffer has room for the
+ * padding of its last slice too. */
+static inline size_t fy_layout_room(const struct fy_layout *layout)
+{
+    return fy_round_up(layout->bytes, layout->slice_pitch);
+}
+
 struct fy_shape {
     struct fy_layout layout; /* the host's, and that of each copy of the whole array */
     size_t element_bytes;

@@ -36,6 +36,7 @@ void fy_bounce_plan(struct fy_bounce *bounce)
         return;
     struct fy_verdict *verdict = lock_verdict(bounce);
     bounce->plan = fy_verdict_plan(verdict, bytes);
+    bounce->wants_drain = fy_verdict_wants_drain(verdict);
     bounce->plain_ns = (double)verdict->plain * (double)bytes;
     bounce->bounced_ns = (double)verdict->bounced * (double)bytes;
     pthread_mutex_unlock(&link->lock);

@@ -9,6 +9,9 @@
 
 #define FY_SMALLEST_BOUNCE_BYTES (256 * FY_KIB)
 
+/* NVIDIA 580 takes some dozens of plain transfers ahead, each of up to half a millisecond. */
+#define FY_DRAIN_NS (20 * FY_NS_PER_MS)
+
 enum { FY_BOUNCE_SIZES = 8 }; /* each twice the one before */
 
 /* By whether the call blocks, too. */
@@ -23,10 +26,11 @@ struct fy_bounce {
     uint64_t overhead_ns; /* of getting to fy_bounce_run, which the plain call would not have */
 
     enum fy_plan plan;
+    bool wants_drain;            /* its turn is worth FY_DRAIN_NS */
     double plain_ns, bounced_ns; /* by the latest trial; zero before the first */
 };
 
-/* Sets the last three fields. Never blocks. */
+/* Sets the last four fields. Never blocks. */
 void fy_bounce_plan(struct fy_bounce *bounce);
 
 /* For a transfer whose turn has come, and whose plan is not FY_PLAN_PLAIN. With FY_UNAVAILABLE the

@@ -60,6 +60,11 @@ bool fy_ends_soon(const ferry_link *link, struct fy_waits events, size_t bytes)
     return true;
 }
 
+bool fy_ends_within(const ferry_link *link, struct fy_waits events, uint64_t limit_ns)
+{
+    return end_within(link->cl, &events, fy_now_ns(), limit_ns);
+}
+
 /* A CPU device's kernels, and our own jobs, show here. */
 static int64_t cpu_ns_of_other_threads(void)
 {

@@ -10,6 +10,7 @@ enum { FY_MUST_GATE = 2 };
 /* For work that the driver's own call can do instead: whether the events end within about the time
  * that a fast path takes for so many bytes. */
 bool fy_ends_soon(const ferry_link *link, struct fy_waits events, size_t bytes);
+bool fy_ends_within(const ferry_link *link, struct fy_waits events, uint64_t limit_ns);
 
 /* For work that only the host can do, before which the link's queue must not go on. CL_SUCCESS
  * means that the caller is to wait for the events and do it; they have ended unless gating is

@@ -3,7 +3,8 @@
  *
  * Prerequisites are polled, because event callbacks will not do: NVIDIA 580 delivers them 20 ms
  * late, and PoCL 3.1 and rusticl 22.3 omit them when a command fails. The pause between polls is a
- * small share of the time waited so far. With no job left, every runner sleeps without a timer.
+ * small share of the time waited so far. With no job left, every runner soon sleeps without a
+ * timer.
  *
  * No driver call is made under the lock, since jobs may be submitted from a driver's callback. */
 #include "lib/transfer/scheduler.h"
@@ -11,6 +12,7 @@
 #include "base/system.h"
 #include "lib/transfer/link.h"
 
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -19,6 +21,10 @@ enum {
     MOST_RUNNERS = 4,
     TIMER_SLACK_NS = 1000,
 };
+
+/* To wake a thread costs more than a medium transfer gains, so both ends of an errand stay awake.
+ */
+#define LINGERING_NS (250 * FY_NS_PER_US)
 
 TAILQ_HEAD(job_list, fy_job);
 
@@ -31,7 +37,7 @@ static struct {
     struct job_list arrived;
     struct job_list waiting; /* the poller's own, used without the lock */
     size_t unstarted;        /* arrived plus waiting */
-    uint64_t submitted;
+    _Atomic uint64_t submitted;
     _Atomic uint64_t ended;
     uint64_t latest_news_ns;
     bool has_poller;
@@ -39,7 +45,7 @@ static struct {
     pthread_t runners[MOST_RUNNERS];
     unsigned runner_count, most_runners, idle_runners;
 } state = {
-    .lock = PTHREAD_MUTEX_INITIALIZER,
+    .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
     .role_vacant = PTHREAD_COND_INITIALIZER,
     .news = PTHREAD_COND_INITIALIZER,
     .finished = PTHREAD_COND_INITIALIZER,
@@ -145,18 +151,36 @@ static void run_job_unlocking(struct fy_job *job)
     pthread_cond_broadcast(&state.finished);
 }
 
+static void linger_unlocking(uint64_t until_ns)
+{
+    uint64_t seen = state.submitted;
+    pthread_mutex_unlock(&state.lock);
+    while (state.submitted == seen && fy_now_ns() < until_ns)
+        sched_yield();
+    pthread_mutex_lock(&state.lock);
+}
+
+static cl_int run_errand(struct fy_job *job);
+
 static void *serve(void *unused)
 {
+    uint64_t awake_until_ns = 0;
     prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
     pthread_mutex_lock(&state.lock);
     while (!state.stopping) {
         if (!state.has_poller && state.unstarted > 0) {
-            run_job_unlocking(poll_for_job());
-        } else {
-            state.idle_runners++;
-            pthread_cond_wait(&state.role_vacant, &state.lock);
-            state.idle_runners--;
+            struct fy_job *job = poll_for_job();
+            bool is_errand = job->run == run_errand;
+            run_job_unlocking(job);
+            awake_until_ns = is_errand ? fy_now_ns() + LINGERING_NS : 0;
+            continue;
         }
+        state.idle_runners++;
+        if (fy_now_ns() < awake_until_ns)
+            linger_unlocking(awake_until_ns);
+        else
+            pthread_cond_wait(&state.role_vacant, &state.lock);
+        state.idle_runners--;
     }
     pthread_mutex_unlock(&state.lock);
     return unused;
@@ -250,8 +274,10 @@ cl_int fy_scheduler_call(ferry_link *link, ferry_link *other_link, cl_int (*work
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     sem_init(&errand.done, 0, 0);
     fy_scheduler_submit(&job->job);
-    while (sem_wait(&errand.done) != 0)
-        continue; /* a signal came */
+    uint64_t awake_until_ns = fy_now_ns() + LINGERING_NS;
+    /* A signal ends a wait too. */
+    while ((fy_now_ns() < awake_until_ns ? sem_trywait(&errand.done) : sem_wait(&errand.done)) != 0)
+        sched_yield();
     sem_destroy(&errand.done);
     pthread_setcancelstate(cancel_state, NULL);
     return fy_failure_report(&errand.failure);

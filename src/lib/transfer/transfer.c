@@ -127,26 +127,33 @@ static cl_int run_directly(const struct call *call)
 struct turn_and_bounce {
     cl_event turn;
     struct fy_bounce *bounce;
+    uint64_t handed_over_ns; /* to a runner, if at all */
 };
 
 static cl_int bounce_after(void *argument)
 {
     const struct turn_and_bounce *both = argument;
-    FY_TRY(fy_link_wait(both->bounce->request->link, both->turn));
+    const ferry_link *link = both->bounce->request->link;
+    /* The way back takes as long. */
+    if (both->handed_over_ns)
+        both->bounce->overhead_ns += 2 * (link->cl->now_ns() - both->handed_over_ns);
+    FY_TRY(fy_link_wait(link, both->turn));
     return fy_bounce_run(both->bounce);
 }
 
 static cl_int await_turn_and_bounce(struct fy_bounce *bounce, cl_event turn)
 {
     ferry_link *link = bounce->request->link;
-    if (!bounce->blocking &&
-        !fy_ends_soon(link, (struct fy_waits){1, &turn}, fy_request_bytes(bounce->request))) {
+    struct fy_waits waits = {1, &turn};
+    if (bounce->blocking)
+        return bounce_after(&(struct turn_and_bounce){turn, bounce});
+    if (!fy_ends_soon(link, waits, fy_request_bytes(bounce->request)) &&
+        !(bounce->wants_drain && fy_ends_within(link, waits, FY_DRAIN_NS))) {
         fy_bounce_give_up(bounce);
         return FY_UNAVAILABLE;
     }
-    return bounce->blocking ? bounce_after(&(struct turn_and_bounce){turn, bounce})
-                            : fy_scheduler_call(link, NULL, bounce_after,
-                                                &(struct turn_and_bounce){turn, bounce});
+    return fy_scheduler_call(link, NULL, bounce_after,
+                             &(struct turn_and_bounce){turn, bounce, link->cl->now_ns()});
 }
 
 /* May return FY_UNAVAILABLE. */
@@ -154,9 +161,7 @@ static cl_int run_bounced(const struct call *call)
 {
     const struct fy_request *request = call->request;
     ferry_link *link = request->link;
-    struct fy_bounce bounce = {
-        request,     link->queue, call->blocking,
-        call->event, true,        call->blocking ? FY_TURN_NS : FY_TURN_NS + FY_BACKGROUND_NS};
+    struct fy_bounce bounce = {request, link->queue, call->blocking, call->event, true, FY_TURN_NS};
     fy_bounce_plan(&bounce);
     cl_event turn;
     if (bounce.plan == FY_PLAN_PLAIN || (!call->blocking && has_unset_user_event(call)) ||
