@@ -33,6 +33,8 @@ struct variant {
     struct timing median;
 };
 
+struct timing time_variant(const struct variant *variant);
+
 /* Runs the variants in turn, once to warm up and then `repeats` times, rotating their order. */
 void compare_variants(struct variant *variants, size_t count, size_t repeats);
 
@@ -68,6 +70,7 @@ bool words_match(const void *words, size_t bytes, cl_uint added);
 /* A coherent buffer with words_fill's data on the host, and a check of it there. */
 ferry_buffer *coherent_words(size_t bytes, uint64_t flags);
 void verify_coherent_words(ferry_buffer *buffer, size_t bytes, cl_uint added);
+uint64_t bytes_moved(ferry_buffer *buffer);
 
 /* The two-buffer pinned pattern, written by hand: the ceiling. */
 struct ceiling {
@@ -96,6 +99,7 @@ void bench_columns(struct bench *bench);
 void bench_over_budget(struct bench *bench);
 void bench_many_tiles(struct bench *bench);
 void bench_starpu(struct bench *bench);
+void bench_starpu_tiles(struct bench *bench);
 void bench_tree(struct bench *bench);
 void bench_round_trip(struct bench *bench);
 void bench_messages(struct bench *bench);

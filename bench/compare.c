@@ -48,7 +48,7 @@ void plain_transfer(const struct connection *connection, enum fy_direction direc
     OK(clFinish(connection->queue));
 }
 
-static struct timing time_variant(const struct variant *variant)
+struct timing time_variant(const struct variant *variant)
 {
     if (variant->before)
         variant->before(variant->state);

@@ -23,6 +23,7 @@ static const struct {
     {"over-budget", bench_over_budget},
     {"many-tiles", bench_many_tiles},
     {"starpu", bench_starpu},
+    {"starpu-tiles", bench_starpu_tiles},
     {"tree", bench_tree},
     {"round-trip", bench_round_trip},
     {"messages", bench_messages},

@@ -106,8 +106,14 @@ void product_with_library(void *state)
     for (size_t i = 0; i < PRODUCT_MATRICES; i++)
         OK(ferry_buffer_adopt_shaped(product->matrices[i], &shape, NULL, &job.buffers[i]));
     product_each_step(&job.product, step_with_library);
-    for (size_t i = PRODUCT_MATRICES; i-- > 0;)
+    job.product.bytes_moved = 0;
+    for (size_t i = PRODUCT_MATRICES; i-- > 0;) {
+        ferry_hold hold;
+        OK(ferry_buffer_acquire_host(job.buffers[i], FERRY_ACCESS_READ, 0, FERRY_TO_END, &hold));
+        OK(ferry_buffer_release(&hold, NULL));
+        job.product.bytes_moved += bytes_moved(job.buffers[i]);
         OK(ferry_buffer_destroy(job.buffers[i]));
+    }
     *product = job.product;
 }
 

@@ -11,6 +11,7 @@ struct product {
     float *matrices[PRODUCT_MATRICES]; /* the last gains the product of the others */
     unsigned rounds;
     cl_kernel kernel;
+    uint64_t bytes_moved; /* by the library, in its latest round */
     ferry_link *link;
 };
 

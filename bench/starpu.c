@@ -11,6 +11,11 @@ void bench_starpu(struct bench *bench)
     puts("\nAgainst StarPU: skipped, since this build found no StarPU 1.3 (libstarpu-dev)");
 }
 
+void bench_starpu_tiles(struct bench *bench)
+{
+    bench_starpu(bench);
+}
+
 #else
 
 #include <starpu.h>
@@ -171,8 +176,10 @@ static void rest_and_verify(void *product)
     product_verify(product);
 }
 
-static void compare_products(struct product theirs, struct product ours)
+static void compare_products(struct bench *bench, const struct connection *connection)
 {
+    struct product theirs = product_for(bench, connection);
+    struct product ours = product_for(bench, &bench->connection);
     size_t bytes = product_matrix_bytes(&ours);
     for (size_t i = 0; i < PRODUCT_MATRICES; i++) {
         VERIFY(starpu_malloc((void **)&theirs.matrices[i], bytes) == 0);
@@ -184,7 +191,8 @@ static void compare_products(struct product theirs, struct product ours)
         {"StarPU, with partitions", &theirs, wake_starpu, product_with_starpu, rest_and_verify},
         {"coherent buffers, by tiles", &ours, NULL, product_with_library, product_verify}};
     starpu_pause();
-    compare_variants(variants, FY_COUNT(variants), REPEATS / 2 + 1);
+    compare_variants(variants, FY_COUNT(variants),
+                     bench->device->type & CL_DEVICE_TYPE_CPU ? REPEATS / 2 + 1 : 1);
     starpu_resume();
     printf("\nA product of matrices of %s each\n", size_text(bytes).text);
     for (size_t i = 0; i < FY_COUNT(variants); i++)
@@ -198,7 +206,19 @@ static void compare_products(struct product theirs, struct product ours)
     OK(clReleaseKernel(ours.kernel));
 }
 
-void bench_starpu(struct bench *bench)
+static void compare_rounds(struct bench *bench, const struct connection *theirs)
+{
+    struct side sides[] = {{.kernel = bench_kernel(theirs, ADD_ONE_SOURCE)},
+                           {.kernel = bench_kernel(&bench->connection, ADD_ONE_SOURCE),
+                            .link = bench->connection.link}};
+    compare(sides[0], sides[1], 16 * FY_MIB, 0);
+    compare(sides[0], sides[1], HEADLINE_BYTES, 3);
+    OK(clReleaseKernel(sides[0].kernel));
+    OK(clReleaseKernel(sides[1].kernel));
+}
+
+static void with_starpu(struct bench *bench,
+                        void (*run)(struct bench *bench, const struct connection *theirs))
 {
     bool on_cpu = bench->device->type & CL_DEVICE_TYPE_CPU;
     setenv("STARPU_SILENT", "1", 0);
@@ -216,19 +236,21 @@ void bench_starpu(struct bench *bench)
     int worker = starpu_worker_get_devid(starpu_worker_get_by_type(STARPU_OPENCL_WORKER, 0));
     starpu_opencl_get_device(worker, &device);
     starpu_opencl_get_context(worker, &theirs.context);
-    if (device == bench->device->id) {
-        struct side sides[] = {{.kernel = bench_kernel(&theirs, ADD_ONE_SOURCE)},
-                               {.kernel = bench_kernel(&bench->connection, ADD_ONE_SOURCE),
-                                .link = bench->connection.link}};
-        compare(sides[0], sides[1], 16 * FY_MIB, 0);
-        compare(sides[0], sides[1], HEADLINE_BYTES, 3);
-        compare_products(product_for(bench, &theirs), product_for(bench, &bench->connection));
-        OK(clReleaseKernel(sides[0].kernel));
-        OK(clReleaseKernel(sides[1].kernel));
-    } else {
+    if (device == bench->device->id)
+        run(bench, &theirs);
+    else
         puts("\nAgainst StarPU: skipped, since it chose another device");
-    }
     starpu_shutdown();
+}
+
+void bench_starpu(struct bench *bench)
+{
+    with_starpu(bench, compare_rounds);
+}
+
+void bench_starpu_tiles(struct bench *bench)
+{
+    with_starpu(bench, compare_products);
 }
 
 #endif

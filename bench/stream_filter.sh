@@ -18,7 +18,7 @@ wanted=$(head -c $((3 * period)) "$directory/picture" | "$filter" | sum_of_perio
 got=$("$filter" <"$directory/picture" | sum_of_period $((gib * 16 - 2)))
 [ "$got" = "$wanted" ] || { echo 'the result is wrong' >&2 && exit 1; }
 
-for _ in 1 2 3; do
+for _ in $(seq "${ROUNDS:-3}"); do
     for command in 'dd bs=8M status=none' "$filter"; do
         # shellcheck disable=SC2086 # the command has words
         /usr/bin/time -f '%e %M' $command <"$directory/picture" 2>&1 >/dev/null

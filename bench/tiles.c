@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { REPEATS = 5, SPLIT_SIDE = 4096, SPLIT_STEPS = 10, SMALL_SIDE = 4 };
+enum { REPEATS = 3, SPLIT_SIDE = 4096, SPLIT_STEPS = 10, SMALL_SIDE = 4 };
 
 static const char add_one_source[] =
     "kernel void k(global uint *tile, uint halo) {"
@@ -28,13 +28,6 @@ static ferry_buffer *shaped_words(size_t width, size_t height)
     words_fill(hold.host, width * height * sizeof(cl_uint));
     OK(ferry_buffer_release(&hold, NULL));
     return buffer;
-}
-
-static uint64_t bytes_moved(ferry_buffer *buffer)
-{
-    ferry_buffer_stats stats = {.struct_size = sizeof stats};
-    OK(ferry_buffer_get_stats(buffer, &stats));
-    return stats.host_to_device_bytes + stats.device_to_host_bytes + stats.device_to_device_bytes;
 }
 
 void bench_columns(struct bench *bench)
@@ -87,6 +80,8 @@ void bench_over_budget(struct bench *bench)
             free(products[i].matrices[matrix]);
     }
     print_ratio(&variants[1], &variants[0], 0.8);
+    printf("  they move %s and %s\n", size_text(products[0].bytes_moved).text,
+           size_text(products[1].bytes_moved).text);
     ferry_link_destroy(products[1].link);
     OK(clReleaseKernel(products[0].kernel));
 }
@@ -133,7 +128,9 @@ void bench_many_tiles(struct bench *bench)
         }
         struct variant variants[] = {{"10,000 tiles", &mosaics[0], make_mosaic, change_mosaic},
                                      {"100,000 tiles", &mosaics[1], make_mosaic, change_mosaic}};
-        compare_variants(variants, FY_COUNT(variants), 1);
+        /* The first warms up for both. */
+        compare_variants(variants, 1, 1);
+        variants[1].median = time_variant(&variants[1]);
         printf("\nA launch on one of many tiles, with room for %s\n",
                share > 1 ? "a quarter" : "all");
         for (size_t i = 0; i < 2; i++) {

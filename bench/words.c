@@ -40,3 +40,10 @@ void verify_coherent_words(ferry_buffer *buffer, size_t bytes, cl_uint added)
     VERIFY(words_match(hold.host, bytes, added));
     OK(ferry_buffer_release(&hold, NULL));
 }
+
+uint64_t bytes_moved(ferry_buffer *buffer)
+{
+    ferry_buffer_stats stats = {.struct_size = sizeof stats};
+    OK(ferry_buffer_get_stats(buffer, &stats));
+    return stats.host_to_device_bytes + stats.device_to_host_bytes + stats.device_to_device_bytes;
+}

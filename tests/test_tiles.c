@@ -130,6 +130,23 @@ static void a_tile_that_is_in_use_outlasts_finished_results(void **state)
     close_scene(&s);
 }
 
+static void a_result_that_is_being_summed_outlasts_its_inputs(void **state)
+{
+    (void)state;
+    struct scene s = open_scene(square, 4 * ROW_BYTES);
+    struct grid inputs = grid_open(square, 2, FERRY_BUFFER_NO_ZERO_COPY);
+    for (size_t y = 0; y < 12; y++) {
+        if (y % 4 == 0)
+            OK(change_on(s.links[0], s.kernels[0], &s.grid, (ferry_box){{0, 0}, {SIDE, 1}}, true,
+                         INCREMENT));
+        assert_tile(&s.connections[0], &inputs, (ferry_box){{0, y}, {SIDE, 1}});
+    }
+    assert_int_equal(buffer_stats(s.grid.buffer).evictions, 0);
+    assert_int_equal(buffer_stats(inputs.buffer).evictions, 9);
+    grid_close(&inputs);
+    close_scene(&s);
+}
+
 static void a_prefetched_tile_does_not_move_again(void **state)
 {
     (void)state;
@@ -298,6 +315,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(boxes_conflict_only_where_they_meet),
         cmocka_unit_test(an_array_may_be_many_times_the_budget),
         cmocka_unit_test(a_tile_that_is_in_use_outlasts_finished_results),
+        cmocka_unit_test(a_result_that_is_being_summed_outlasts_its_inputs),
         cmocka_unit_test(a_prefetched_tile_does_not_move_again),
         cmocka_unit_test(a_window_may_slide_over_its_own_past),
         cmocka_unit_test(closing_a_link_saves_all_its_tiles),

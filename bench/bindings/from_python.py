@@ -15,19 +15,21 @@ import pyopencl.array
 
 import clferry
 
-WORDS, LAUNCHES, BATCH, REPEATS = 64 << 20, 20_000, 100, 9
+WORDS, LAUNCHES, BATCH, REPEATS = 64 << 20, 10_000, 100, 9
 
 
 def medians(variants: list[Callable[[], object]], verify: Callable[[object], bool]) -> list[float]:
-    """Of interleaved runs, after one to warm up."""
+    """Of interleaved runs in rotating order, after one to warm up."""
     times: list[list[float]] = [[] for _ in variants]
-    for _ in range(REPEATS + 1):
-        for variant, own in zip(variants, times):
+    for repeat in range(REPEATS + 1):
+        for turn in range(len(variants)):
+            index = (turn + repeat) % len(variants)
             start = time.perf_counter()
-            result = variant()
-            own.append(time.perf_counter() - start)
+            result = variants[index]()
+            times[index].append(time.perf_counter() - start)
             if not verify(result):
                 sys.exit("a result is wrong")
+            del result  # or the next one would pay for freeing it
     return [statistics.median(own[1:]) for own in times]
 
 

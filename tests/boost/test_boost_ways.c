@@ -352,6 +352,23 @@ static void a_run_of_medium_transfers_keeps_its_order(void **state)
     OK(clReleaseMemObject(to));
 }
 
+struct refusals {
+    cl_int past_the_end, without_wait_list;
+    cl_ulong counted;
+};
+
+static struct refusals map_badly(cl_mem buffer)
+{
+    struct refusals got;
+    cl_ulong before = number_of(buffer, CL_MEM_MAP_COUNT);
+    assert_null(clEnqueueMapBuffer(cl.queue, buffer, CL_TRUE, CL_MAP_WRITE, 1, LARGE, 0, NULL, NULL,
+                                   &got.past_the_end));
+    assert_null(clEnqueueMapBuffer(cl.queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, LARGE, 1, NULL, NULL,
+                                   &got.without_wait_list));
+    got.counted = number_of(buffer, CL_MEM_MAP_COUNT) - before;
+    return got;
+}
+
 static void bad_creations_and_maps_get_the_drivers_codes(void **state)
 {
     (void)state;
@@ -364,24 +381,22 @@ static void bad_creations_and_maps_get_the_drivers_codes(void **state)
     assert_int_equal(status, CL_INVALID_VALUE);
     cl_mem buffer = new_buffer(&cl, LARGE, 2);
     void *bytes = map(buffer, CL_TRUE, CL_MAP_READ, 0, LARGE);
-    assert_null(clEnqueueMapBuffer(cl.queue, buffer, CL_TRUE, CL_MAP_READ, 1, LARGE, 0, NULL, NULL,
-                                   &status));
-    assert_int_equal(status, CL_INVALID_VALUE);
-    /* Drivers differ on this code. A buffer that the host cannot read is always theirs to map. */
-    cl_int drivers_status;
-    cl_mem unboosted = clCreateBuffer(cl.context, CL_MEM_HOST_WRITE_ONLY, LARGE, NULL, NULL);
-    assert_null(clEnqueueMapBuffer(cl.queue, unboosted, CL_TRUE, CL_MAP_WRITE, 0, LARGE, 1, NULL,
-                                   NULL, &drivers_status));
-    OK(clReleaseMemObject(unboosted));
-    assert_null(clEnqueueMapBuffer(cl.queue, buffer, CL_TRUE, CL_MAP_READ, 0, LARGE, 1, NULL, NULL,
-                                   &status));
-    assert_int_equal(status, drivers_status);
     assert_int_equal(clEnqueueUnmapMemObject(cl.queue, buffer, bytes, 1, NULL, NULL),
                      CL_INVALID_EVENT_WAIT_LIST);
     assert_map_count(buffer, 1);
     unmap(buffer, bytes);
     assert_int_equal(clEnqueueUnmapMemObject(cl.queue, buffer, bytes, 0, NULL, NULL),
                      CL_INVALID_VALUE);
+
+    /* NVIDIA has a code of its own here, and counts a map that it refuses. A buffer that the host
+     * cannot read is always the driver's to map. */
+    cl_mem unboosted = clCreateBuffer(cl.context, CL_MEM_HOST_WRITE_ONLY, LARGE, NULL, NULL);
+    struct refusals drivers = map_badly(unboosted);
+    struct refusals ours = map_badly(buffer);
+    assert_int_equal(ours.past_the_end, CL_INVALID_VALUE);
+    assert_int_equal(ours.without_wait_list, drivers.without_wait_list);
+    assert_int_equal(ours.counted, drivers.counted);
+    OK(clReleaseMemObject(unboosted));
     if (is_forced)
         map(buffer, CL_TRUE, CL_MAP_READ, 0, LARGE); /* and left open */
     OK(clReleaseMemObject(buffer));

@@ -1,4 +1,5 @@
 import itertools
+import os
 import subprocess
 import sys
 import threading
@@ -82,5 +83,8 @@ cycle = [clferry.pinned_empty(queue, 4), clferry.CoherentArray(4).device(queue),
 cycle += [cycle, cycle[1].__enter__(), clferry.to_device(queue, np.ones(4), async_=True)]
 print(next(chunks)[0].sum())
 """
-    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    # Khronos's loader cuts OCL_ICD_FILENAMES short in place, but Python has a copy.
+    ended = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, env=os.environ
+    )
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "99.0\n", "")

@@ -12,6 +12,8 @@
 /* Each rescue on record makes the next dearer. */
 enum { MOST_OBSTACLES = 64 };
 
+enum { CLEAN_AGEING = 2 }; /* times as fast as a dirty copy's */
+
 struct member {
     ferry_link *link;
     LIST_ENTRY(member) entry;
@@ -171,15 +173,16 @@ struct victim {
     ferry_buffer *buffer;
     unsigned sheet;
     bool is_spared;
-    uint64_t last_used;
+    uint64_t age;
 };
 
 /* The copy that has been unused for longest, but dirty ones of a whole array go last. Dirty tiles
- * do not, or finished results would fill the device and leave no room for the inputs. */
+ * do not, or finished results would fill the device and leave no room for the inputs. They age more
+ * slowly, since one that is wanted again has then moved twice. */
 static struct victim choose_victim(const struct fy_device *device)
 {
     FY_ASSERT_LOCKED(&lists_lock);
-    struct victim best = {NULL, 0, true, UINT64_MAX};
+    struct victim best = {NULL};
     ferry_buffer *buffer;
     LIST_FOREACH (buffer, &buffers, entry) {
         pthread_mutex_lock(&buffer->lock);
@@ -187,12 +190,13 @@ static struct victim choose_victim(const struct fy_device *device)
             const struct fy_copy *copy = evictable_on(buffer, fy_next_sheet(&rest), device);
             if (!copy)
                 continue;
-            bool is_spared =
-                !fy_is_tile(buffer, &copy->layout) &&
+            bool is_dirty =
                 fy_coherence_is_dirty(&buffer->coherence, copy->sheet, copy->layout.box);
-            if (is_spared < best.is_spared ||
-                (is_spared == best.is_spared && copy->last_used < best.last_used))
-                best = (struct victim){buffer, copy->sheet, is_spared, copy->last_used};
+            bool is_spared = is_dirty && !fy_is_tile(buffer, &copy->layout);
+            uint64_t age = fy_copy_age(copy) * (is_dirty ? 1 : CLEAN_AGEING);
+            if (!best.buffer || is_spared < best.is_spared ||
+                (is_spared == best.is_spared && age > best.age))
+                best = (struct victim){buffer, copy->sheet, is_spared, age};
         }
         pthread_mutex_unlock(&buffer->lock);
     }

@@ -130,10 +130,17 @@ void fy_sheets_remove(ferry_buffer *buffer, struct fy_copy *copy)
     close_if_empty(buffer, copy->sheet);
 }
 
+/* Orders copies across buffers. A lost increment only blurs that order. */
+static _Atomic uint64_t use_clock;
+
+uint64_t fy_copy_age(const struct fy_copy *copy)
+{
+    return fy_max(atomic_load_explicit(&use_clock, memory_order_relaxed), copy->last_used) -
+           copy->last_used;
+}
+
 void fy_sheets_note_use(ferry_buffer *buffer, struct fy_copy *copy)
 {
-    /* Orders copies across buffers. A lost increment only blurs that order. */
-    static _Atomic uint64_t use_clock;
     copy->last_used = atomic_load_explicit(&use_clock, memory_order_relaxed) + 1;
     atomic_store_explicit(&use_clock, copy->last_used, memory_order_relaxed);
     if (!TAILQ_NEXT(copy, entry))

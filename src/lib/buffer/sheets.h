@@ -15,6 +15,8 @@ struct fy_sheet {
 cl_int fy_sheets_add(ferry_buffer *buffer, struct fy_copy *copy);
 void fy_sheets_remove(ferry_buffer *buffer, struct fy_copy *copy);
 void fy_sheets_note_use(ferry_buffer *buffer, struct fy_copy *copy);
+/* How many uses of other copies there have been since its latest. */
+uint64_t fy_copy_age(const struct fy_copy *copy);
 
 /* Whether a copy of the box at the link's place would take one of the last sheets. */
 bool fy_sheets_are_crowded(const ferry_buffer *buffer, const ferry_link *link, struct fy_box box);

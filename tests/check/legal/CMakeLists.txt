@@ -20,5 +20,7 @@ set(generate ${CMAKE_CURRENT_SOURCE_DIR}/generate.sh ${tool} $<TARGET_FILE:legal
 set(briefly ${generate} 1 4 12)
 clferry_checked_test(check.generated.pocl ${briefly})
 clferry_checked_test(check.generated.rusticl env CASE_PLATFORM=rusticl ${briefly})
+clferry_checked_test(check.generated.gpu env CASE_PLATFORM=gpu ${briefly})
+clferry_label_test(check.generated.gpu gpu)
 clferry_checked_test(check.generated.intel ${with_intel} ${briefly})
 clferry_checked_test(check.generated.rocm ${with_rocm} ${briefly})
