@@ -37,7 +37,7 @@ struct bo_root {
 cl_mem bo_root_handle(cl_mem memory);
 
 /* Takes bo_lock itself. The record lasts as long as the object. NULL for want of memory. */
-struct bo_root *bo_root_record(cl_mem root);
+struct bo_root *bo_root_record(cl_mem handle);
 
 /* In all records. */
 extern _Atomic size_t bo_written_bytes;

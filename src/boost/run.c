@@ -239,7 +239,8 @@ static bool has_moved_enough(const struct bo_call *call)
     struct bo_engine *engine = call->access.engine;
     if (!is_medium(call))
         return bo_engine_count(engine, call->bytes, fy_request_object(&call->request) == FY_BUFFER);
-    return (engine->medium_bytes += call->bytes) >= MEDIUM_BYTES_WORTH_A_LINK ||
+    return atomic_fetch_add(&engine->medium_bytes, call->bytes) + call->bytes >=
+               MEDIUM_BYTES_WORTH_A_LINK ||
            bo_forced_path != FERRY_PATH_AUTO;
 }
 
