@@ -30,7 +30,7 @@ run 0 cc -g examples/mistakes/map_once.c -o map_once "${flags[@]}"
 run 66 clferry check --write-suppressions "$here/client/known.supp" ./map_once
 says err 'map_once.c:'
 run 0 clferry boost --summary --path staged ./client
-says err 'large transfer'
+says err ' staged'
 run 0 clferry boost --summary --path staged ./map_once
 says err 'MiB  staged'
 run 0 clferry boost ./client

@@ -287,3 +287,26 @@ SCENARIO(storage_used_beside_an_aimed_kernel, "legal")
     VERIFY_BUFFER(mem, N, i + (i >= N / 2));
     OK(clReleaseCommandQueue(beside));
 }
+
+/* The fill becomes free to run when its memory already counts as freed. */
+SCENARIO(svm_freed_behind_a_user_event, "legal")
+{
+    enum { ROUNDS = 200, SVM_BYTES = 4 * 4096 };
+    need_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
+    for (int round = 0; round < ROUNDS; round++) {
+        void *svm = SVM(0, SVM_BYTES);
+        cl_event gate = NOT_NULL(clCreateUserEvent(ctx, NULL));
+        OK(clEnqueueSVMMemFill(q, svm, &round, sizeof round, SVM_BYTES, 1, &gate, NULL));
+        OK(clEnqueueSVMFree(q, 1, &svm, NULL, NULL, 0, NULL, NULL));
+        OK(clFlush(q));
+        OK(clSetUserEventStatus(gate, CL_COMPLETE));
+        FINISH(q);
+        OK(clReleaseEvent(gate));
+        int *again = SVM(0, SVM_BYTES);
+        OK(clEnqueueSVMMap(q, CL_TRUE, CL_MAP_WRITE, again, SVM_BYTES, 0, NULL, NULL));
+        memset(again, round + 1, SVM_BYTES);
+        OK(clEnqueueSVMUnmap(q, again, 0, NULL, NULL));
+        FINISH(q);
+        clSVMFree(ctx, again);
+    }
+}

@@ -106,6 +106,9 @@ CK_LOCKED static void svm_freeing(const struct ck_svm_free *call)
 {
     if (call->svm)
         ck_clear_root_tripwires(call->svm->memory);
+    /* A store that a transfer's snapshot showed only later would seem to follow the free. */
+    if (call->svm && call->when == CK_FREES_NOW)
+        ck_tripwires_clear_span(ck_span_of(&call->svm->range));
 }
 
 CK_LOCKED static void svm_exhausted_unlocking(void)

@@ -169,10 +169,18 @@ CK_LOCKED static void watch_unsampled(struct ck_memory *root)
                                                    CK_TRIPS_ON_STORES, .snapshot = true});
 }
 
+/* Freed SVM that is not in quarantine may be the driver's again, even before its commands are seen
+ * to end. */
+CK_LOCKED static bool may_watch(const struct ck_memory *root)
+{
+    return !ck_watching_is_paused() && (!root->svm || root->svm->is_quarantined ||
+                                        !(ck_is_fine_grain(root) || root->svm->freed.stack));
+}
+
 void ck_watch_root(struct ck_memory *root, const struct ck_mapping *fresh)
 {
     ck_tripwires_clear(&ck_exposed_of(root)->tripwires);
-    if (ck_watching_is_paused() || (ck_is_fine_grain(root) && !root->svm->is_quarantined))
+    if (!may_watch(root))
         return;
     if (!ck_exposed_of(root)->is_sampled) {
         watch_unsampled(root);
@@ -198,7 +206,7 @@ size_t ck_cost_of_watching(size_t bytes, bool may_be_guarded)
 void ck_watch_new_memory(struct ck_memory *root)
 {
     ck_mark_block(root->host);
-    if (ck_watching_is_paused() || (ck_is_fine_grain(root) && !root->svm->is_quarantined))
+    if (!may_watch(root))
         return;
     ck_exposed_of(root)->is_sampled =
         ck_sample(ck_here().stack, ck_cost_of_watching(root->view.extent.end, !root->wrapper));
