@@ -32,7 +32,7 @@ says err 'map_once.c:'
 run 0 clferry boost --summary --path staged ./client
 says err ' staged'
 run 0 clferry boost --summary --path staged ./map_once
-says err 'MiB  staged'
+says err 'read           small          4          0.0  staged'
 run 0 clferry boost ./client
 run 0 clferry trace --output /dev/null ./client
 says err 'Costliest call sites'
