@@ -90,6 +90,7 @@ static const struct driver {
      {.guards_are_safe = true,
       .flush_hides_commands = true,
       .waiting_locks_queue = true,
+      .events_hold_objects = true,
       .invents_times = true,
       .cannot_pin = true}},
     {"rusticl", "AMD", "Radeon (radeonsi)", "OpenCL 3.0", "25.0.7", GPU, {.cannot_pin = true}},

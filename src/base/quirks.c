@@ -63,7 +63,10 @@ static const struct row rows[] = {
     /* Seen in 22.3. Queue::flush has since learnt to wait, unlocked, for the last command that was
      * ever flushed; 25 is the first version that was run here with that change. */
     {"rusticl", .mended_in = 25,
-     .quirks = {.flush_hides_commands = true, .waiting_locks_queue = true, .invents_times = true}},
+     .quirks = {.flush_hides_commands = true,
+                .waiting_locks_queue = true,
+                .events_hold_objects = true,
+                .invents_times = true}},
 
     {"Oclgrind", .name = "Oclgrind",
      .quirks = {.guards_are_safe = true, .runs_commands_on_callers = true}},

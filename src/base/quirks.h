@@ -18,6 +18,8 @@ struct fy_quirks {
     /* clFinish and blocking calls keep the queue locked while they wait, and clWaitForEvents takes
      * that lock. */
     bool waiting_locks_queue;
+    /* An event keeps its command's objects alive, and those of the commands in its wait list. */
+    bool events_hold_objects;
     /* Every event has the same times, whether or not its queue has profiling. */
     bool invents_times;
     /* Commands run on the threads that call the driver. A command behind a user event hangs or is

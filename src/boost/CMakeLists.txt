@@ -33,3 +33,4 @@ else()
 endif()
 
 clferry_preload(clferry_frees clferry-frees pins/frees.c)
+target_link_options(clferry_frees PRIVATE LINKER:-z,initfirst)

@@ -214,6 +214,7 @@ static void *open_mapping(struct map_call *call, struct bo_mapping *mapping)
         bo_below.clRetainEvent(*call->event = mapped);
         bo_events_retype(mapped, read.pixel_bytes ? CL_COMMAND_MAP_IMAGE : CL_COMMAND_MAP_BUFFER);
     }
+    fy_event_detach(&bo_driver, &call->access.engine->quirks, &mapping->mapped);
     call->outcome = mapping->tray ? BO_BOUNCED : BO_FAILED;
     return mapping->bytes;
 }

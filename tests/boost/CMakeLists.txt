@@ -44,6 +44,12 @@ if(NOT CLFERRY_SANITIZE)
     clferry_test(boost.pins.checked pocl env CLFERRY_TEST_LEGAL=1
         ${tool} check --warnings-as-errors -- ${pins} pocl pocl)
 endif()
+if(NOT CLFERRY_SANITIZE)
+    add_library(optional_library MODULE optional_library.c)
+    target_link_libraries(optional_library PRIVATE ${CMAKE_DL_LIBS})
+    clferry_test(boost.pins.loading programs ${tool} boost --keep-pinned --
+        sh -c "LD_PRELOAD=$LD_PRELOAD:$<TARGET_FILE:optional_library> exec true")
+endif()
 clferry_test(boost.choice pocl env OPENCL_LAYERS=$<TARGET_FILE:slow_link>
     ${tool} boost --summary -- $<TARGET_FILE:test_boost_choice> pocl pocl)
 clferry_test(boost.launcher programs ${CMAKE_CURRENT_SOURCE_DIR}/launcher.sh ${tool}

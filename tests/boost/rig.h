@@ -6,6 +6,8 @@
 #include "boost/tally.h"
 #include "support.h"
 
+#include <unistd.h>
+
 #define LARGE BO_LARGE_BYTES
 
 extern const struct bo_tally *tally;
@@ -32,6 +34,11 @@ uint64_t boosted(void);
         if (is_forced)                                                                             \
             assert_int_equal(calls_ending_as(outcome), earlier + 1);                               \
     } while (0)
+
+/* Drivers let go of objects on their own threads. */
+#define EVENTUALLY(condition)                                                                      \
+    for (size_t tries = 0; !(condition); tries++, usleep(1000))                                    \
+    assert_true(tries < 10000)
 
 /* Whole and blocking, with no events. */
 cl_int write_all(cl_command_queue queue, cl_mem buffer, const void *host, size_t size);

@@ -331,11 +331,6 @@ static cl_uint references(cl_context context)
     return count;
 }
 
-/* Drivers let go of objects on their own threads. */
-#define EVENTUALLY(condition)                                                                      \
-    for (size_t tries = 0; !(condition); tries++, usleep(1000))                                    \
-    assert_true(tries < 10000)
-
 /* On PoCL a buffer keeps the queue that used it last. */
 static void use_on_own_queue(void)
 {

@@ -240,6 +240,48 @@ static void a_tray_is_not_lent_while_an_unmap_needs_it(void **state)
     OK(clReleaseCommandQueue(held));
 }
 
+static void CL_CALLBACK note_destruction(cl_mem memory, void *flag)
+{
+    (void)memory;
+    *(atomic_bool *)flag = true;
+}
+
+static void nothing_of_ours_holds_up_a_destructor(void **state)
+{
+    (void)state;
+    static atomic_bool destroyed;
+    if (strstr(first_device->version, "pocl-remote"))
+        skip();
+    cl_int status;
+    cl_mem buffers[] = {clCreateBuffer(cl.context, CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_NO_ACCESS,
+                                       LARGE, source, &status),
+                        new_buffer(&cl, LARGE, 1), new_buffer(&cl, LARGE, 1)};
+    OK(status);
+    cl_mem unmapped = new_buffer(&cl, LARGE, 1);
+    cl_mem mapped = new_buffer(&cl, LARGE, 1);
+    cl_event written;
+    ENDS_AS(BO_BOUNCED,
+            clEnqueueWriteBuffer(cl.queue, buffers[1], CL_FALSE, 0, MEDIUM, source, 0, NULL, NULL));
+    OK(clEnqueueWriteBuffer(cl.queue, buffers[2], CL_FALSE, 0, 1, source, 0, NULL, &written));
+    void *open;
+    ENDS_AS(BO_BOUNCED, (open = clEnqueueMapBuffer(cl.queue, mapped, CL_TRUE, CL_MAP_WRITE, 0,
+                                                   LARGE, 1, &written, NULL, &status),
+                         status));
+    void *closed = map(unmapped, CL_TRUE, CL_MAP_WRITE, 0, LARGE);
+    OK(clEnqueueUnmapMemObject(cl.queue, unmapped, closed, 1, &written, NULL));
+    OK(clFinish(cl.queue));
+    OK(clReleaseEvent(written));
+    for (size_t i = 0; i < FY_COUNT(buffers); i++) {
+        destroyed = false;
+        OK(clSetMemObjectDestructorCallback(buffers[i], note_destruction, &destroyed));
+        OK(clReleaseMemObject(buffers[i]));
+        EVENTUALLY(destroyed);
+    }
+    unmap(mapped, open);
+    OK(clReleaseMemObject(mapped));
+    OK(clReleaseMemObject(unmapped));
+}
+
 static void a_mapping_outlives_the_link(void **state)
 {
     (void)state;
@@ -417,6 +459,7 @@ int main(int argc, char **argv)
         TEST(maps_have_their_bytes_counts_and_events),
         TEST(the_next_map_uses_the_same_tray),
         TEST(a_tray_is_not_lent_while_an_unmap_needs_it),
+        TEST(nothing_of_ours_holds_up_a_destructor),
         TEST(a_mapping_outlives_the_link),
         TEST(an_image_is_mapped_with_its_pitch),
         TEST(without_pinned_memory_the_driver_maps),

@@ -34,6 +34,16 @@ static void *find_next(void *_Atomic *found, const char *name)
 
 static void *_Atomic next_free, *_Atomic next_realloc, *_Atomic next_munmap, *_Atomic next_mremap;
 
+/* dlsym frees the record of dlerror, and so corrupts the heap if it is called from a realloc
+ * inside dlerror. The link option initfirst puts this before other libraries' constructors. */
+__attribute__((constructor)) static void find_all(void)
+{
+    (void)NEXT(free);
+    (void)NEXT(realloc);
+    (void)NEXT(munmap);
+    (void)NEXT(mremap);
+}
+
 static void announce(const void *begin, size_t size)
 {
     bo_free_listener function = listener;

@@ -165,7 +165,9 @@ void fy_scratch_return(ferry_link *link, struct fy_scratch *scratch)
     struct fy_scratch_pool *pool = &link->scratch_pool;
     size_t limit = fy_min(link->config.pool_budget_bytes, link->device->global_bytes / IDLE_SHARE);
     pool->lent_bytes -= scratch->size;
-    if (scratch->is_in_host || scratch->size > limit) {
+    bool holds_up_destructors = link->quirks.events_hold_objects &&
+                                fy_event_status(link->cl, scratch->last_use) == CL_COMPLETE;
+    if (scratch->is_in_host || scratch->size > limit || holds_up_destructors) {
         destroy(link, scratch);
         return;
     }

@@ -137,6 +137,13 @@ void fy_tray_note_use(struct fy_tray *tray, cl_event event)
 void fy_tray_return(ferry_link *link, struct fy_tray *tray)
 {
     struct fy_tray_pool *pool = &link->tray_pool;
+    /* A marker would keep it from being used until the queue is next flushed. */
+    if (link->quirks.events_hold_objects && tray->last_use && is_unused(tray)) {
+        fy_link_wait(link, tray->last_use);
+        tray->cl->clReleaseEvent(tray->last_use);
+        tray->last_use = NULL;
+    }
+    fy_event_detach(tray->cl, &link->quirks, &tray->last_use);
     pthread_mutex_lock(&pool->lock);
     LIST_INSERT_HEAD(&pool->idle, tray, entry);
     pool->idle_bytes += tray->memory.size;

@@ -59,6 +59,19 @@ cl_context fy_event_context(const struct fy_driver *cl, cl_event event)
     return context;
 }
 
+void fy_event_detach(const struct fy_driver *cl, const struct fy_quirks *quirks, cl_event *event)
+{
+    cl_command_queue queue;
+    cl_event marker;
+    if (!quirks->events_hold_objects || !*event ||
+        ask_event(cl, *event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &queue) !=
+            CL_SUCCESS ||
+        cl->clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) != CL_SUCCESS)
+        return;
+    cl->clReleaseEvent(*event);
+    *event = marker;
+}
+
 /* Also after a wait, which may have returned early (runs_commands_on_callers). */
 static cl_int poll_to_end(const struct fy_driver *cl, cl_event event, cl_int waited)
 {

@@ -13,6 +13,10 @@ cl_int fy_event_status(const struct fy_driver *cl, cl_event event);
 /* NULL if the handle is not an event. */
 cl_context fy_event_context(const struct fy_driver *cl, cl_event event);
 
+/* For an event that is to be kept: where it would hold up the destructors of the caller's objects,
+ * it is exchanged for a later marker of its queue. */
+void fy_event_detach(const struct fy_driver *cl, const struct fy_quirks *quirks, cl_event *event);
+
 /* clWaitForEvents for one event. */
 cl_int fy_event_block(const struct fy_driver *cl, cl_event event);
 
