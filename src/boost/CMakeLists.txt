@@ -12,6 +12,7 @@ add_library(clferry_boost MODULE
     pinned.c
     pins/pages.c
     pins/pins.c
+    proxies.c
     queues.c
     run.c
     stack.c

@@ -50,12 +50,6 @@ static void unlist_mapping(struct bo_mapping *mapping)
     mapping_count--;
 }
 
-static void CL_CALLBACK free_block(cl_event event, cl_int status, void *block)
-{
-    (void)event, (void)status;
-    free(block);
-}
-
 /* `last_use` is NULL if no command uses its memory. `engine` may be NULL. */
 static void free_mapping(struct bo_mapping *mapping, cl_event last_use, struct bo_engine *engine)
 {
@@ -63,10 +57,8 @@ static void free_mapping(struct bo_mapping *mapping, cl_event last_use, struct b
         fy_tray_note_use(mapping->tray, last_use);
     if (mapping->tray)
         bo_engine_take_tray(engine, mapping->tray);
-    else if (last_use)
-        bo_below.clSetEventCallback(last_use, CL_COMPLETE, free_block, mapping->block);
-    else
-        free(mapping->block);
+    if (mapping->proxy)
+        bo_proxy_release(mapping->proxy, last_use);
     if (mapping->mapped)
         bo_below.clReleaseEvent(mapping->mapped);
     free(mapping);
@@ -141,17 +133,11 @@ static enum bo_mapper settle(struct bo_root *root, enum bo_mapper if_first)
     return mapper;
 }
 
-/* The pointer is as far from a page's start as the bytes are in the buffer. */
-static size_t lead_bytes(const struct map_call *call)
-{
-    return call->request.buffer_region.offset % FY_PAGE_BYTES;
-}
-
 static void borrow_tray(void *argument)
 {
     struct map_call *call = argument;
     struct bo_engine *engine = call->access.engine;
-    size_t bytes = lead_bytes(call) + fy_request_bytes(&call->request);
+    size_t bytes = bo_mapping_lead(&call->request) + fy_request_bytes(&call->request);
     bool may_pin = !bo_is_in_callback() && bo_may_allocate(&call->access, false);
     if (may_pin)
         bo_engine_open(engine);
@@ -163,56 +149,56 @@ static void borrow_tray(void *argument)
     call->outcome = may_pin ? BO_FAILED : BO_BUSY;
 }
 
-/* Takes over the call's tray. Without one the mapping lies in ordinary memory. */
+/* Takes over the call's tray, if it has one. */
 static struct bo_mapping *new_mapping(struct map_call *call, struct bo_root *root)
 {
-    size_t bytes = lead_bytes(call) + fy_request_bytes(&call->request);
     struct bo_mapping *mapping = malloc(sizeof *mapping);
-    void *block = NULL;
-    if (!mapping || (!call->tray && posix_memalign(&block, FY_PAGE_BYTES, bytes) != 0)) {
-        free(mapping);
+    if (!mapping)
         return NULL;
-    }
     *mapping = (struct bo_mapping){
-        .bytes = (call->tray ? call->tray->memory.bytes : (char *)block) + lead_bytes(call),
         .memory = call->request.buffer,
         .tray = call->tray,
-        .block = block,
         .request = call->request,
         .is_for_writing = call->flags != CL_MAP_READ,
         .root = root,
     };
-    mapping->request.host = mapping->bytes;
     call->tray = NULL;
     return mapping;
 }
 
-static void *open_mapping(struct map_call *call, struct bo_mapping *mapping)
+static cl_int read_into_tray(const struct map_call *call, struct bo_mapping *mapping)
 {
+    mapping->bytes = mapping->tray->memory.bytes + bo_mapping_lead(&call->request);
+    mapping->request.host = mapping->bytes;
     /* One that needs no bytes still needs a command that waits as a map would, unlike a marker. */
     struct fy_request read = call->flags == CL_MAP_WRITE_INVALIDATE_REGION
                                  ? fy_request_first_byte(&mapping->request)
                                  : mapping->request;
-    bool is_listed = list_mapping(mapping);
-    cl_event mapped = NULL;
-    cl_int status = is_listed ? enqueue(&read, call->queue, call->blocking, call->waits, &mapped)
-                              : CL_OUT_OF_HOST_MEMORY;
+    cl_event mapped;
+    FY_TRY(enqueue(&read, call->queue, call->blocking, call->waits, &mapped));
+    mapping->mapped = mapped;
+    return CL_SUCCESS;
+}
+
+static void *open_mapping(struct map_call *call, struct bo_mapping *mapping)
+{
+    cl_int status = mapping->tray ? read_into_tray(call, mapping)
+                                  : bo_proxy_map(mapping, call->queue, call->blocking, call->flags,
+                                                 call->waits);
+    if (status == CL_SUCCESS && !list_mapping(mapping))
+        status = CL_OUT_OF_HOST_MEMORY;
     call->is_done = status == CL_SUCCESS || status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     if (call->is_done && call->status)
         *call->status = status;
     if (status != CL_SUCCESS) {
-        pthread_mutex_lock(&bo_lock);
-        if (is_listed)
-            unlist_mapping(mapping);
-        pthread_mutex_unlock(&bo_lock);
-        free_mapping(mapping, NULL, call->access.engine);
+        free_mapping(mapping, mapping->mapped, call->access.engine);
         return NULL;
     }
-    mapping->mapped = mapped;
     mapping->request.direction = FY_WRITE;
     if (call->event) {
-        bo_below.clRetainEvent(*call->event = mapped);
-        bo_events_retype(mapped, read.pixel_bytes ? CL_COMMAND_MAP_IMAGE : CL_COMMAND_MAP_BUFFER);
+        bo_below.clRetainEvent(*call->event = mapping->mapped);
+        bo_events_retype(mapping->mapped,
+                         call->request.pixel_bytes ? CL_COMMAND_MAP_IMAGE : CL_COMMAND_MAP_BUFFER);
     }
     fy_event_detach(&bo_driver, &call->access.engine->quirks, &mapping->mapped);
     call->outcome = mapping->tray ? BO_BOUNCED : BO_FAILED;
@@ -236,7 +222,7 @@ static void *begin_map(struct map_call *call)
     bool is_valid = is_certainly_valid(call);
     if (!is_valid) {
         call->outcome = BO_UNSUPPORTED;
-    } else if (!is_small) {
+    } else {
         bo_free_abandoned_mappings();
         bo_engine_call(engine, borrow_tray, call);
     }
@@ -331,7 +317,9 @@ static cl_int close_mapping(struct bo_mapping *mapping, const struct bo_access *
     if (waits.count == 0 && !waits.events && !access->in_order)
         waits = (struct fy_waits){1, &mapping->mapped};
     cl_event unmapped;
-    if (mapping->is_for_writing) {
+    if (mapping->proxy) {
+        FY_TRY(bo_proxy_unmap(mapping, queue, waits, &unmapped));
+    } else if (mapping->is_for_writing) {
         FY_TRY(enqueue(&mapping->request, queue, CL_FALSE, waits, &unmapped));
     } else {
         cl_context context;

@@ -16,8 +16,8 @@ struct bo_mapping {
     char *bytes;
     cl_mem memory;
     cl_event mapped;      /* retained */
-    struct fy_tray *tray; /* or NULL, and then `block` is from malloc */
-    void *block;
+    struct fy_tray *tray; /* or NULL, and then it has a proxy */
+    cl_mem proxy;
     struct fy_request request; /* of the same bytes, packed on the host */
     bool is_for_writing;
     struct bo_root *root;
@@ -41,6 +41,20 @@ struct bo_root *bo_root_record(cl_mem handle);
 
 /* In all records. */
 extern _Atomic size_t bo_written_bytes;
+
+/* A mapped pointer is as far from a page's start as its bytes are in the object. */
+static inline size_t bo_mapping_lead(const struct fy_request *request)
+{
+    return request->buffer_region.offset % FY_PAGE_BYTES;
+}
+
+/* proxies.c: sets `proxy`, `bytes` and `mapped`. A failure may leave some of them set. */
+cl_int bo_proxy_map(struct bo_mapping *mapping, cl_command_queue queue, cl_bool blocking,
+                    cl_map_flags flags, struct fy_waits waits);
+cl_int bo_proxy_unmap(const struct bo_mapping *mapping, cl_command_queue queue,
+                      struct fy_waits waits, cl_event *event);
+/* `last_use` may be NULL. */
+void bo_proxy_release(cl_mem proxy, cl_event last_use);
 
 /* maps.c: the program has let the object go with this mapping open. */
 void bo_mapping_abandon(struct bo_mapping *mapping);

@@ -331,7 +331,7 @@ static void without_pinned_memory_the_driver_maps(void **state)
     if (!getenv("CLFERRY_PINNED_BUDGET"))
         skip();
     cl_mem buffers[] = {new_buffer(&cl, LARGE, 2), new_buffer(&cl, LARGE, 2)};
-    /* The second is the layer's from here on, so it gets ordinary memory. */
+    /* The second is the layer's from here on, so it gets a proxy. */
     unmap(buffers[1], map(buffers[1], CL_TRUE, CL_MAP_READ, 0, MEDIUM));
     for (size_t i = 0; i < 2; i++) {
         cl_int status;
@@ -346,6 +346,64 @@ static void without_pinned_memory_the_driver_maps(void **state)
         assert_buffer_has_pattern(&cl, buffers[i], LARGE, 3);
         OK(clReleaseMemObject(buffers[i]));
     }
+}
+
+static void without_pinned_memory_an_image_is_mapped_again(void **state)
+{
+    (void)state;
+    if (!getenv("CLFERRY_PINNED_BUDGET"))
+        skip();
+    enum { TOP = 3, ROWS = SIDE - TOP, ROW_BYTES = SIDE * PIXEL };
+    cl_int status;
+    cl_image_desc desc = {CL_MEM_OBJECT_IMAGE2D, SIDE, SIDE};
+    cl_mem image = clCreateImage(cl.context, CL_MEM_COPY_HOST_PTR, &format, &desc, source, &status);
+    OK(status);
+    size_t pitch;
+    void *bytes;
+    ENDS_AS(BO_BOUNCED, (bytes = clEnqueueMapImage(cl.queue, image, CL_TRUE, CL_MAP_READ, corner,
+                                                   (size_t[]){SIDE, 1, 1}, &pitch, NULL, 0, NULL,
+                                                   NULL, &status),
+                         status));
+    unmap(image, bytes);
+    ENDS_AS(BO_FAILED, (bytes = clEnqueueMapImage(cl.queue, image, CL_TRUE, CL_MAP_WRITE,
+                                                  (size_t[]){0, TOP, 0}, (size_t[]){SIDE, ROWS, 1},
+                                                  &pitch, NULL, 0, NULL, NULL, &status),
+                        status));
+    assert_int_equal(pitch, ROW_BYTES);
+    unsigned char *rows = source + TOP * pitch;
+    assert_same_bytes(bytes, rows, ROWS * pitch);
+    pattern_fill(rows, ROWS * pitch, 7);
+    unmap(image, memcpy(bytes, rows, ROWS * pitch));
+    OK(clEnqueueReadImage(cl.queue, image, CL_TRUE, corner, (size_t[]){SIDE, SIDE, 1}, 0, 0, sink,
+                          0, NULL, NULL));
+    assert_same_bytes(sink, source, SIDE * pitch);
+    OK(clReleaseMemObject(image));
+}
+
+/* The first mapping may leave no room for another tray. */
+static void an_unmap_takes_no_bytes_before_its_turn(void **state)
+{
+    (void)state;
+    enum { SMALL = 1000, OFFSET = 3 * MEDIUM + 8 };
+    require_gates(first_device);
+    if (strcmp(first_device->platform_name, "rusticl") == 0)
+        skip(); /* 22.3 refuses such an unmap */
+    cl_mem buffer = new_buffer(&cl, LARGE, 2);
+    cl_mem other = new_buffer(&cl, LARGE, 2);
+    void *first = map(buffer, CL_TRUE, CL_MAP_READ, 0, 2 * MEDIUM);
+    cl_event gate = new_user_event(&cl);
+    cl_int status;
+    void *bytes = clEnqueueMapBuffer(cl.queue, buffer, CL_FALSE, CL_MAP_WRITE, OFFSET, SMALL, 1,
+                                     &gate, NULL, &status);
+    OK(status);
+    OK(clEnqueueReadBuffer(cl.queue, other, CL_FALSE, 0, SMALL / 2, bytes, 0, NULL, NULL));
+    OK(clEnqueueUnmapMemObject(cl.queue, buffer, bytes, 0, NULL, NULL));
+    set_and_release(gate, CL_COMPLETE);
+    unmap(buffer, first);
+    memcpy(source + OFFSET, source, SMALL / 2);
+    assert_buffer_equals(&cl, buffer, source, LARGE);
+    OK(clReleaseMemObject(other));
+    OK(clReleaseMemObject(buffer));
 }
 
 static void svm_is_copied_both_ways(void **state)
@@ -463,6 +521,8 @@ int main(int argc, char **argv)
         TEST(a_mapping_outlives_the_link),
         TEST(an_image_is_mapped_with_its_pitch),
         TEST(without_pinned_memory_the_driver_maps),
+        TEST(without_pinned_memory_an_image_is_mapped_again),
+        TEST(an_unmap_takes_no_bytes_before_its_turn),
         TEST(svm_is_copied_both_ways),
         TEST(a_run_of_medium_transfers_keeps_its_order),
         TEST(bad_creations_and_maps_get_the_drivers_codes),
