@@ -310,3 +310,19 @@ SCENARIO(svm_freed_behind_a_user_event, "legal")
         clSVMFree(ctx, again);
     }
 }
+
+/* No watchpoint sees that store, and the byte is the same after it. */
+SCENARIO(invalidated_byte_filled_by_the_system, "legal")
+{
+    cl_mem mem = counting();
+    int ends[2];
+    OK(pipe(ends));
+    volatile char *view = NOT_NULL(clEnqueueMapBuffer(
+        q, mem, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, 1, 0, NULL, NULL, NULL));
+    OK(write(ends[1], "", 1) != 1);
+    OK(syscall(SYS_read, ends[0], view, 1) != 1);
+    OK(*view);
+    UNMAP(mem, (char *)view);
+    close(ends[0]);
+    close(ends[1]);
+}

@@ -3,7 +3,7 @@
 
 #include "check/detect/host/watch/guards.h"
 
-enum { WATCHED_MAPPINGS = 4, MARGIN_BYTES = 4096 };
+enum { WATCHED_MAPPINGS = 4, MARGIN_BYTES = 4096, TELLING_BYTES = 8 };
 
 static CK_GUARDED struct ck_memory
     *borrowed; /* whose tripwires lie on memory that the driver may reuse */
@@ -78,16 +78,16 @@ CK_LOCKED static void watch_mapping(struct ck_mapping *mapping, bool is_alone, b
     if (is_open && mapping->flags == CL_MAP_READ) {
         spec.trips = CK_TRIPS_ON_STORES;
     } else if (is_open) {
-        if (!is_fresh || !is_alone ||
+        /* The system may well fill fewer bytes with the values that they had. */
+        if (!is_fresh || !is_alone || mapping->host.width < TELLING_BYTES ||
             (mapping->flags != CL_MAP_WRITE_INVALIDATE_REGION &&
              !(root->flags & CL_MEM_HOST_WRITE_ONLY)))
             return;
         /* No guard: the program may have the system, or another process, fill it. */
-        spec = (struct ck_tripwire_spec){
-            .bytes = fy_region_linear(hull.begin, fy_min(8, mapping->host.width)),
-            .trips = CK_TRIPS_ON_FIRST_LOAD,
-            .snapshot = true,
-            .points = 1};
+        spec = (struct ck_tripwire_spec){.bytes = fy_region_linear(hull.begin, TELLING_BYTES),
+                                         .trips = CK_TRIPS_ON_FIRST_LOAD,
+                                         .snapshot = true,
+                                         .points = 1};
     }
     ck_tripwire_set(&ck_exposed_of(root)->tripwires, &spec);
 }
