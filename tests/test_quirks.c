@@ -7,7 +7,7 @@
 #define POCL "Portable Computing Language"
 #define POCL_QUIRKS                                                                                \
     .ends_failed_commands_twice = true, .barrier_replaces_barrier = true,                          \
-    .compiles_again_for_binaries = true, .miscompiles_tails = true
+    .compiles_again_for_binaries = true, .miscompiles_tails = true, .unmap_races_with_maps = true
 
 enum { CPU = CL_DEVICE_TYPE_CPU, GPU = CL_DEVICE_TYPE_GPU };
 

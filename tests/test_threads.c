@@ -1,5 +1,6 @@
 /* Many callers at once, and the library's own threads. */
 #include "base/system.h"
+#include "lib/transfer/link.h"
 #include "support.h"
 
 #include <glob.h>
@@ -68,6 +69,50 @@ static void share_one_link(ferry_path path, cl_command_queue_properties properti
         assert_int_equal(callers[i].wrong, 0);
     }
     assert_in_range(stats_of(connection.link).staging_bytes, 0, 128 * FY_MIB);
+    connection_close(&connection);
+}
+
+enum { MAPPED_BYTES = 4096, MAPS = 2000 };
+
+struct mapper {
+    ferry_link *link;
+    cl_mem buffer;
+    size_t wrong;
+};
+
+static void *map_repeatedly(void *argument)
+{
+    struct mapper *mapper = argument;
+    cl_command_queue queue = mapper->link->side_queues[FY_READ];
+    for (size_t i = 0; i < MAPS && !mapper->wrong; i++) {
+        char *bytes;
+        mapper->wrong += fy_map(mapper->link, queue, mapper->buffer, CL_MAP_READ, 0, MAPPED_BYTES,
+                                &bytes) != CL_SUCCESS ||
+                         !pattern_matches(bytes, MAPPED_BYTES, 1) ||
+                         fy_unmap(mapper->link, queue, mapper->buffer, bytes) != CL_SUCCESS;
+    }
+    return NULL;
+}
+
+/* As two moves from one copy of a coherent buffer do. */
+static void threads_map_the_same_bytes(void **state)
+{
+    (void)state;
+    if (!(first_device->type & CL_DEVICE_TYPE_CPU) || strstr(first_device->version, "pocl-remote"))
+        skip();
+    struct connection connection = open_on(first_device, 0, NULL);
+    cl_mem buffer = new_buffer(&connection, MAPPED_BYTES, 1);
+    struct mapper mappers[CALLERS];
+    pthread_t threads[CALLERS];
+    for (size_t i = 0; i < CALLERS; i++) {
+        mappers[i] = (struct mapper){connection.link, buffer};
+        assert_int_equal(pthread_create(&threads[i], NULL, map_repeatedly, &mappers[i]), 0);
+    }
+    for (size_t i = 0; i < CALLERS; i++)
+        pthread_join(threads[i], NULL);
+    for (size_t i = 0; i < CALLERS; i++)
+        assert_int_equal(mappers[i].wrong, 0);
+    OK(clReleaseMemObject(buffer));
     connection_close(&connection);
 }
 
@@ -179,6 +224,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(threads_share_an_in_order_link),
         cmocka_unit_test(threads_share_an_out_of_order_link),
+        cmocka_unit_test(threads_map_the_same_bytes),
         cmocka_unit_test(idle_threads_sleep_and_end_with_the_last_link),
         cmocka_unit_test(one_core_gets_no_copying_threads),
     };

@@ -54,6 +54,7 @@ static const struct row rows[] = {
     /* Seen in 3.1, and not shown to be gone from any later version. */
     {POCL, .quirks = {.ends_failed_commands_twice = true,
                       .barrier_replaces_barrier = true,
+                      .unmap_races_with_maps = true,
                       .compiles_again_for_binaries = true,
                       .miscompiles_tails = true}},
 

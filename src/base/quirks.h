@@ -35,6 +35,10 @@ struct fy_quirks {
     /* Out of order, a barrier with a wait list replaces the previous one without waiting for it. */
     bool barrier_replaces_barrier;
 
+    /* An unmap frees the first record that has its pointer, even that of another thread's map which
+     * has yet to return. */
+    bool unmap_races_with_maps;
+
     /* clEnqueueCopyBufferRect has been shown to work on a sub-buffer. PoCL 3.1 crashes. */
     bool copies_rects_of_sub_buffers;
     /* A sub-buffer crashes it if it is made while only the device has its parent's bytes. */

@@ -5,6 +5,9 @@
 
 struct fy_claims fy_backing_memory = {.lock = PTHREAD_RWLOCK_INITIALIZER};
 
+/* With unmap_races_with_maps, no unmap is enqueued while a map is under way. */
+static pthread_rwlock_t mapping_lock = PTHREAD_RWLOCK_INITIALIZER;
+
 const void *fy_pinning_scope(const ferry_link *link)
 {
     if (link->quirks.cannot_pin)
@@ -18,9 +21,13 @@ cl_int fy_map(ferry_link *link, cl_command_queue queue, cl_mem buffer, cl_map_fl
 {
     cl_int status;
     cl_event mapped = NULL;
+    if (link->quirks.unmap_races_with_maps)
+        pthread_rwlock_rdlock(&mapping_lock);
     *out =
         link->cl->clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, 0, NULL,
                                      link->quirks.flush_hides_commands ? &mapped : NULL, &status);
+    if (link->quirks.unmap_races_with_maps)
+        pthread_rwlock_unlock(&mapping_lock);
     FY_TRY(fy_check(status, "clEnqueueMapBuffer"));
     if (mapped) {
         fy_event_confirm(link->cl, mapped);
@@ -32,7 +39,13 @@ cl_int fy_map(ferry_link *link, cl_command_queue queue, cl_mem buffer, cl_map_fl
 cl_int fy_unmap(ferry_link *link, cl_command_queue queue, cl_mem buffer, void *mapped)
 {
     cl_event unmapped;
-    FY_TRY(FY_CALL(link->cl, clEnqueueUnmapMemObject, queue, buffer, mapped, 0, NULL, &unmapped));
+    if (link->quirks.unmap_races_with_maps)
+        pthread_rwlock_wrlock(&mapping_lock);
+    cl_int status =
+        FY_CALL(link->cl, clEnqueueUnmapMemObject, queue, buffer, mapped, 0, NULL, &unmapped);
+    if (link->quirks.unmap_races_with_maps)
+        pthread_rwlock_unlock(&mapping_lock);
+    FY_TRY(status);
     return fy_event_finish(link->cl, unmapped);
 }
 
