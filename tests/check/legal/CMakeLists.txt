@@ -24,3 +24,5 @@ clferry_checked_test(check.generated.gpu env CASE_PLATFORM=gpu ${briefly})
 clferry_label_test(check.generated.gpu gpu)
 clferry_checked_test(check.generated.intel ${with_intel} ${briefly})
 clferry_checked_test(check.generated.rocm ${with_rocm} ${briefly})
+clferry_checked_test(check.generated.early-writes env CLFERRY_PINNED_BUDGET=1M
+    OPENCL_LAYERS=$<TARGET_FILE:early_writes> ${briefly} boost)
