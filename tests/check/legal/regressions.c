@@ -326,3 +326,53 @@ SCENARIO(invalidated_byte_filled_by_the_system, "legal")
     close(ends[0]);
     close(ends[1]);
 }
+
+enum {
+    COLUMNS = 8,
+    ROWS = N / COLUMNS,
+    ROW_BYTES = COLUMNS * sizeof(int),
+    HALF_ROW_BYTES = ROW_BYTES / 2
+};
+
+static const size_t left_half[3], right_half[3] = {HALF_ROW_BYTES},
+                                  half_size[3] = {HALF_ROW_BYTES, ROWS, 1};
+static _Alignas(4096) int grid[N];
+
+static bool is_on_the_left(int i)
+{
+    return i % COLUMNS < COLUMNS / 2;
+}
+
+static void publish_left_half(cl_mem mem)
+{
+    OK(clEnqueueWriteBufferRect(q, mem, CL_TRUE, left_half, left_half, half_size, ROW_BYTES, 0,
+                                ROW_BYTES, 0, grid, 0, NULL, NULL));
+}
+
+/* The stores avoid the ends, so only a comparison finds them. */
+SCENARIO(columns_stored_beside_those_that_are_read, "legal")
+{
+    static int right[N];
+    FILL(grid, N, i);
+    cl_mem mem = BUFFER(CL_MEM_USE_HOST_PTR, sizeof grid, grid);
+    OK(clEnqueueReadBuffer(q, mem, CL_TRUE, 0, sizeof grid, grid, 0, NULL, NULL));
+    for (int i = COLUMNS; i < N; i++) {
+        if (is_on_the_left(i))
+            grid[i] = -1 - i;
+    }
+    OK(clEnqueueReadBufferRect(q, mem, CL_TRUE, right_half, right_half, half_size, ROW_BYTES, 0,
+                               ROW_BYTES, 0, right, 0, NULL, NULL));
+    publish_left_half(mem);
+    VERIFY(right, N, is_on_the_left(i) ? 0 : i);
+}
+
+SCENARIO(columns_published_beside_those_that_are_written, "legal")
+{
+    FILL(grid, N, -i);
+    cl_mem mem = BUFFER(CL_MEM_USE_HOST_PTR, sizeof grid, grid);
+    cl_mem source = counting();
+    OK(clEnqueueCopyBufferRect(q, source, mem, right_half, right_half, half_size, ROW_BYTES, 0,
+                               ROW_BYTES, 0, 0, NULL, NULL));
+    publish_left_half(mem);
+    VERIFY_BUFFER(mem, N, is_on_the_left(i) ? -i : i);
+}

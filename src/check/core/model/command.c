@@ -40,6 +40,22 @@ void ck_command_place_in(struct ck_command *command, struct ck_queue_order *orde
     }
 }
 
+/* Of several mappings with one pointer, another thread's unmap may have chosen the same. */
+CK_LOCKED static void unmap(struct ck_command *command)
+{
+    struct ck_mapping *chosen = command->mapping;
+    struct ck_mapping *other =
+        ck_mapping_is_unmapped(chosen) && command->use_count
+            ? ck_mapping_to_unmap(command->uses->memory, chosen->host.offset, command->origin.queue)
+            : NULL;
+    if (other) {
+        command->mapping = other;
+        ck_unref(chosen);
+    }
+    if (command->mapping->root)
+        ck_mapping_unmap(command->mapping, &command->origin);
+}
+
 void ck_command_place(struct ck_command *command)
 {
     struct ck_queue *queue = command->queue;
@@ -52,8 +68,8 @@ void ck_command_place(struct ck_command *command)
     if (command->origin.action == CK_ACTION_MAP && command->use_count)
         command->mapping =
             ck_mapping_create(command->uses, command->mapped, command->map_flags, &command->origin);
-    else if (command->mapping && command->mapping->root)
-        ck_mapping_unmap(command->mapping, &command->origin);
+    else if (command->mapping)
+        unmap(command);
 }
 
 void ck_command_admit(struct ck_command *command)

@@ -179,13 +179,12 @@ CK_LOCKED static void judge_store_under_command(const struct ck_touch *touch,
                                                 const struct ck_memory *root,
                                                 struct fy_span offsets)
 {
-    struct fy_region stored = ck_region_of(offsets);
     for (unsigned i = 0; !touch->command && i < root->history_count; i++) {
         const struct ck_past *past = &root->history[i];
         struct fy_region used = ck_use_core(&past->use);
         if (ck_seen(past->origin.moment, CK_POLLED) ||
             (ck_use_is_vague(&past->use) && works_elsewhere(ck_host_buffer_of(root), offsets)) ||
-            fy_span_is_empty(ck_regions_common(&stored, &used)))
+            !ck_store_reaches(offsets, &used))
             continue;
         bool certain = !ck_use_is_vague(&past->use) && ck_use_touches(&past->use) == CK_SURELY;
         ck_find(CK_HOSTPTR_LOST_WRITE, ck_severity_if(certain),

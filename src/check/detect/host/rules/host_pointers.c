@@ -112,15 +112,28 @@ void ck_judge_host_pointers(const struct ck_command *command)
     }
 }
 
+bool ck_store_reaches(struct fy_span stored, const struct fy_region *used)
+{
+    struct fy_region whole = ck_region_of(stored);
+    if (fy_span_is_empty(stored) || fy_span_is_empty(ck_regions_common(&whole, used)))
+        return false;
+    struct fy_span at_end = ck_region_run(used, stored.end - 1);
+    return used->width > CK_UNCHANGED_BYTES ||
+           ck_region_run(used, stored.begin).begin == stored.begin ||
+           (!fy_span_is_empty(at_end) && at_end.begin == stored.end - 1);
+}
+
 CK_LOCKED static void judge_lost_write(const struct ck_command *command, const struct ck_use *use)
 {
     const struct ck_host_buffer *buffer = ck_host_buffer_of(use->memory);
     struct fy_region used = ck_use_core(use);
-    struct fy_span dirty = ck_spans_find(&buffer->dirty, ck_hull(&used));
-    struct fy_region stored = ck_region_of(dirty);
+    struct fy_span dirty = {0, 0};
+    for (unsigned i = buffer->dirty.count; i-- > 0;) {
+        if (ck_store_reaches(buffer->dirty.at[i], &used))
+            dirty = fy_span_common(buffer->dirty.at[i], ck_hull(&used));
+    }
     bool vague = ck_use_is_vague(use) && !fy_span_holds(dirty, ck_hull(&used));
-    if (!use->reads || (vague && buffer->by_ranges) || fy_span_is_empty(dirty) ||
-        fy_span_is_empty(ck_regions_common(&stored, &used)))
+    if (!use->reads || (vague && buffer->by_ranges) || fy_span_is_empty(dirty))
         return;
     ck_find(CK_HOSTPTR_LOST_WRITE, ck_severity_if(use->reads == CK_SURELY && !vague),
             "the host stored to " CK_BYTES " of the memory behind " CK_LABEL
@@ -139,7 +152,11 @@ CK_LOCKED static void judge_lost_write(const struct ck_command *command, const s
 CK_LOCKED static void judge_self_write(const struct ck_command *command, const struct ck_use *use)
 {
     const struct ck_host_buffer *buffer = ck_host_buffer_of(use->memory);
-    struct fy_span stale = ck_spans_find(&buffer->stale, ck_hull(&use->bytes));
+    struct fy_span stale = {0, 0};
+    for (unsigned i = 0; i < buffer->stale.count && fy_span_is_empty(stale); i++) {
+        struct fy_region run = ck_region_of(buffer->stale.at[i]);
+        stale = ck_regions_common(&run, &use->bytes);
+    }
     if (fy_span_is_empty(stale))
         return;
     bool writer_pending = !fy_span_is_empty(ck_host_buffer_in_flux(buffer, stale));

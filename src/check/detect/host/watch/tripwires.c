@@ -7,8 +7,6 @@
 
 /* Each guard splits a mapping, of which a process may have only some tens of thousands. */
 enum { MAX_TRIPWIRES = 2048 };
-/* Stores of whole numbers leave some of their bytes as they were. */
-enum { UNCHANGED_BYTES = 64 };
 
 struct ck_tripwire {
     struct ck_range range; /* the bytes and the guard */
@@ -63,7 +61,7 @@ CK_LOCKED static bool report_stores(struct ck_tripwire *tripwire, struct ck_wher
 {
     if (!tripwire->snapshot)
         return false;
-    struct ck_spans changes = ck_snapshot_changes(tripwire->snapshot, UNCHANGED_BYTES);
+    struct ck_spans changes = ck_snapshot_changes(tripwire->snapshot, CK_UNCHANGED_BYTES);
     for (unsigned i = 0; i < changes.count; i++) {
         if (ck_judge_touch(&(struct ck_touch){.bytes = ck_region_of(changes.at[i]),
                                               .stores = true,
