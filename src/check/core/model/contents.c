@@ -83,6 +83,18 @@ static bool copies_undefined(const struct ck_command *command, const struct ck_u
            fy_span_is_empty(ck_spans_find(&from->memory->root->defined, ck_hull(&from->bytes)));
 }
 
+/* Another thread's command may have filled some of the gaps since the launch began. */
+static struct ck_gaps *still_unset(const struct ck_memory *root, const struct ck_gaps *gaps)
+{
+    struct ck_gaps *remaining = NULL;
+    for (size_t i = 0; gaps && i < gaps->count; i++) {
+        for (struct fy_span rest = gaps->at[i], run;
+             !fy_span_is_empty(run = ck_first_unset(root, rest)); rest.begin = run.end)
+            ck_gaps_append(&remaining, run);
+    }
+    return remaining;
+}
+
 void ck_update_contents(const struct ck_command *command, const struct ck_use *use)
 {
     struct ck_memory *root = use->memory->root;
@@ -92,6 +104,9 @@ void ck_update_contents(const struct ck_command *command, const struct ck_use *u
     } else if (copies_undefined(command, use)) {
         ck_spans_remove(&root->defined, ck_hull(&use->bytes), CK_ROUND_UP);
     } else {
-        set_around(root, ck_hull(&use->bytes), use->left_unset);
+        struct ck_gaps *gaps = still_unset(root, use->left_unset);
+        set_around(root, ck_hull(&use->bytes), gaps);
+        if (gaps)
+            ck_free(gaps);
     }
 }
