@@ -48,8 +48,6 @@ clferry_test(boost.pins.remote remote
 if(NOT CLFERRY_SANITIZE)
     clferry_test(boost.pins.checked pocl env CLFERRY_TEST_LEGAL=1
         ${tool} check --warnings-as-errors -- ${pins} pocl pocl)
-endif()
-if(NOT CLFERRY_SANITIZE)
     add_library(optional_library MODULE optional_library.c)
     target_link_libraries(optional_library PRIVATE ${CMAKE_DL_LIBS})
     clferry_test(boost.pins.loading programs ${tool} boost --keep-pinned --

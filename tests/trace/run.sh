@@ -36,7 +36,8 @@ events)
     says err '5 commands in 1 process; up to 5.0 MiB on devices'
     says err 'uploads from 2 MiB'
     says err 'copies at creation from 2 MiB'
-    # Which calls cost most depends on the driver and its caches.
+    # NVIDIA's cached build can cost less than the calls that are listed.
+    [ "${CASE_PLATFORM:-}" = gpu ] || says err '1x clBuildProgram'
     grep -qE '^  [a-z]+\.c:[0-9]+ .* [0-9]+x cl[A-Z]' err || fail 'no call site is listed'
     says err "After \`clferry probe\`"
     [ "$(wc -l <err)" -le 30 ] || fail 'that is more than a screen'

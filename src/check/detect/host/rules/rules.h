@@ -24,7 +24,6 @@ CK_LOCKED void ck_judge_host_size(enum ck_rule rule, struct fy_span span,
 CK_LOCKED void ck_judge_alignment(enum ck_rule rule, uintptr_t address, size_t alignment,
                                   struct ck_where place);
 
-/* A load or a store of host memory. */
 /* A store that is found by comparison may span gaps of this many unchanged bytes, since stores of
  * whole numbers leave some as they were. */
 enum { CK_UNCHANGED_BYTES = 64 };
@@ -32,6 +31,7 @@ enum { CK_UNCHANGED_BYTES = 64 };
 /* Whether some of `used` was stored to, and does not just lie in such gaps. */
 bool ck_store_reaches(struct fy_span stored, const struct fy_region *used);
 
+/* A load or a store of host memory. */
 struct ck_touch {
     struct fy_region bytes;
     bool stores;
