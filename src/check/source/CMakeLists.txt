@@ -4,8 +4,8 @@ clferry_check_part(check_source
     terms.c intervals.c launch.c
     paths.c values.c variables.c places.c expressions.c statements.c calls.c builtins.c describe.c facts.c
     twin/accesses.c twin/bounds.c twin/builtins.c twin/edits.c twin/functions.c twin/images.c
-    twin/lanes.c twin/prelude.c twin/sites.c twin/survey.c twin/synchronisation.c twin/touches.c
-    twin/twin.c twin/unset.c twin/votes.c twin/walk.c twin/walk_statements.c)
+    twin/lanes.c twin/openers.c twin/prelude.c twin/sites.c twin/survey.c twin/synchronisation.c
+    twin/touches.c twin/twin.c twin/unset.c twin/votes.c twin/walk.c twin/walk_statements.c)
 foreach(part prelude shadow synchronisation unset)
     clferry_embed(${CMAKE_CURRENT_SOURCE_DIR}/twin/${part}.cl)
 endforeach()

@@ -49,6 +49,7 @@ struct kf_node {
     struct kf_node *a, *b, *c, *next;
     /* Of an expression, without its brackets, or a statement. The pointee of a -> has none. */
     const struct kf_token *first, *last;
+    uint64_t openers; /* for a deep twin */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `child` is a name */
@@ -85,6 +86,7 @@ struct kf_function {
     /* From the survey for a twin. */
     bool waits, has_assembly;
     unsigned result_traits;
+    uint64_t entering_openers, leaving_openers;
 };
 
 struct kf_symbol {

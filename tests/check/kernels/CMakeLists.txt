@@ -40,8 +40,9 @@ kernels_test(dialects ${forms} generic:-cl-std=CL2.0 generic:-cl-std=CL3.0 text:
     exchange:-cl-std=CL3.0 calls:-cl-std=CL1.1 pointers:-cl-std=CL2.0 aggregates:-cl-std=CL3.0)
 kernels_test(races ${forms} races divergence)
 kernels_test(unset ${forms} unset)
-kernels_test(more-races ${forms} exits switches returns fences variables variables:-cl-std=CL3.0 orders:-cl-std=CL3.0 sub_groups:-cl-std=CL3.0
-    collectives:-cl-std=CL3.0 unset:-cl-std=CL3.0 races-1 races-2 races-3 races-4)
+kernels_test(more-races ${forms} epochs exits switches returns fences variables
+    variables:-cl-std=CL3.0 orders:-cl-std=CL3.0 sub_groups:-cl-std=CL3.0 collectives:-cl-std=CL3.0
+    unset:-cl-std=CL3.0 races-1 races-2 races-3 races-4)
 kernels_test(generated ${forms} 1)
 kernels_test(more-generated ${forms} 2 3 4 5 6:-cl-std=CL1.1 7:-cl-std=CL3.0)
 # Only the cache knows the source of a binary.

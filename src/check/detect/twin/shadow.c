@@ -29,7 +29,7 @@ struct region {
     const struct ck_memory *root;
     struct fy_span span;
     size_t granule, arguments;
-    bool may_race, is_counted, has_unset, is_opaque;
+    bool is_written, may_race, is_counted, has_unset, is_opaque;
     struct ck_shadowed shadowed;
 };
 
@@ -103,13 +103,13 @@ CK_LOCKED static void find_regions(struct plan *plan)
             continue;
         region->span = fy_spans_hull(region->span, use->view.extent);
         region->granule = fy_min(region->granule, object->granule);
-        region->may_race |= command->kernel->accesses[use->argument].writes != CK_NEVER;
+        region->is_written |= command->kernel->accesses[use->argument].writes != CK_NEVER;
         region->is_counted = ++region->arguments == 1 && use->is_counted &&
                              plan->launch->range.global[1] * plan->launch->range.global[2] == 1;
     }
     bool is_concurrent = plan->items > 1 || plan->launch->twin->text->copies;
     for (struct region *at = plan->regions; at < plan->regions + plan->region_count; at++) {
-        at->may_race &= is_concurrent && !at->is_counted;
+        at->may_race = at->is_written && is_concurrent && !at->is_counted;
         at->has_unset = !at->is_opaque && ck_can_be_unset(at->root) &&
                         !fy_span_is_empty(ck_first_unset(at->root, at->span)) &&
                         knows_contents(plan, at->root);
@@ -177,6 +177,15 @@ static void mark_set_bytes(const struct region *region, struct ck_mark *marks)
     }
 }
 
+static size_t first_mark_of(const struct region *region, size_t start)
+{
+    bool only_shows_reads = !region->is_written && !region->has_unset;
+    if (!only_shows_reads || region->shadowed.mark_count < granules_of(region) ||
+        start % region->granule || fy_span_bytes(region->span) > INT32_MAX)
+        return 0;
+    return region->shadowed.marks + start / region->granule * sizeof(struct ck_mark);
+}
+
 static void describe_arguments(struct plan *plan, struct ck_shadow_head *head)
 {
     const struct ck_command *command = &plan->enqueue->command;
@@ -192,6 +201,7 @@ static void describe_arguments(struct plan *plan, struct ck_shadow_head *head)
             &head->objects[CK_FIRST_OBJECT + (object - plan->launch->twin->text->objects)];
         *given->shadowed = region->shadowed;
         given->shadowed->start = fy_min(start, UINT32_MAX);
+        given->shadowed->first_mark = first_mark_of(region, start);
         given->is_alone = region->arguments == 1 && !region->is_opaque;
         if (!region->has_unset)
             continue;
@@ -232,11 +242,13 @@ static void place_groups(struct plan *plan, struct ck_shadow_head *head)
                                             : plan->launch->given[object->argument].extent.bytes;
         size_t count = fy_min(fy_round_up(bytes, object->granule) / object->granule,
                               plan->budget.of_local / 2 / plan->cell_bytes);
-        head->objects[CK_FIRST_OBJECT + i] = (struct ck_shadowed){
+        struct ck_shadowed *shadowed = &head->objects[CK_FIRST_OBJECT + i];
+        *shadowed = (struct ck_shadowed){
             CK_IN_WATCHED_GROUPS | CK_STARTS_UNSET, __builtin_ctzll(object->granule),
             .marks = take(plan, count * sizeof(struct ck_mark)), .mark_count = count};
-        head->objects[CK_FIRST_OBJECT + i].cells = take(plan, count * plan->cell_bytes);
-        head->objects[CK_FIRST_OBJECT + i].cell_count = count;
+        shadowed->cells = take(plan, count * plan->cell_bytes);
+        shadowed->cell_count = count;
+        shadowed->first_mark = count && count * object->granule >= bytes ? shadowed->marks : 0;
     }
     size_t stride = plan->bytes - first;
     size_t each = stride + (text->acquires ? CK_GROUP_BYTES : 0);

@@ -53,6 +53,8 @@ static const char *bounds_of_variable(struct kf_rewriter *r, const struct kf_ope
                                  kf_address_text(r, operand->space, KF_TEXT(r, "&%s", name)), name,
                                  variable->twin_object,
                                  operand->space == KF_IN_LOCAL ? " | _CK_LOCAL_BITS" : "", name);
+    if (operand->space == KF_IN_LOCAL && r->routine == r->kernel)
+        bounds = KF_TEXT(r, "_CK_WITH_MARKS(%s, _ck_m%u)", bounds, variable->twin_object);
     return kf_with_holder(r, variable, bounds);
 }
 

@@ -172,6 +172,7 @@ static const char *bounds_of_argument(struct kf_rewriter *r, const struct kf_sym
     const char *bounds =
         KF_TEXT(r, "_ck_object(%s - _ck_e%zu.x, _ck_e%zu.y, %u | %s, 128)",
                 kf_address_text(r, space, parameter->name->text), index, index, object, bits);
+    bounds = KF_TEXT(r, "_CK_WITH_MARKS(%s, _ck_marks_of(_ck, %u))", bounds, object);
     if (space != KF_IN_GLOBAL)
         return bounds;
     return KF_TEXT(r, "_CK_LIST(%u, %s)", r->listed_arguments++, bounds);
@@ -189,6 +190,11 @@ static enum ck_twin_parameter kind_of_parameter(const struct kf_type *type)
 static const char *kernel_prologue(struct kf_rewriter *r, const struct kf_function *kernel)
 {
     const char *text = "_CK_BEGIN";
+    for (size_t i = 0; r->twin->is_deep && i < r->twin->object_count; i++) {
+        size_t object = CK_FIRST_OBJECT + i;
+        if (r->twin->objects[i].space == KF_IN_LOCAL)
+            text = KF_TEXT(r, "%s uint2 _ck_m%zu = _ck_marks_of(_ck, %zu);", text, object, object);
+    }
     r->twin->parameter_count = kernel->parameter_count;
     r->twin->parameters =
         kf_alloc(&r->twin->pool, kernel->parameter_count * sizeof *r->twin->parameters);

@@ -2,6 +2,7 @@
 #include "base/numbers.h"
 #include "check/source/twin/rewriter.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 static const char functions[] = {
@@ -70,8 +71,13 @@ static const char *deep_prelude(struct kf_rewriter *r)
         {"SPLIT_ITEM_BITS", CK_SPLIT_ITEM_BITS},
         {"UNSET", CK_FAULT_UNSET},
     };
-    return KF_TEXT(r, "%s%s%s%s", define(r, constants, KF_COUNT(constants)), shadow_functions,
-                   synchronisation_functions, unset_functions);
+    /* An asynchronous copy goes on through barriers. */
+    const char *openers = KF_TEXT(
+        r, "#define _CK_LOCAL_WRITES %" PRIu64 "ul\n#define _CK_GENERIC_WRITES %" PRIu64 "ul\n",
+        r->copies ? UINT64_MAX : r->openers_of_writes[KF_IN_LOCAL],
+        r->openers_of_writes[KF_IN_PRIVATE]);
+    return KF_TEXT(r, "%s%s%s%s%s", define(r, constants, KF_COUNT(constants)), openers,
+                   shadow_functions, synchronisation_functions, unset_functions);
 }
 
 static const char *call_macros(struct kf_rewriter *r)

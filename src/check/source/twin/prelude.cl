@@ -48,6 +48,9 @@ typedef struct {
  * and how the shadow takes it. There is no padding, since rusticl 22.3 garbles copies of a struct with some. */
 typedef struct {
     size_t base, size, object;
+#if _CK_DEEP
+    uint first_mark, granule_bits; /* as in the shadow, or 0 */
+#endif
 #if _CK_HOLDS
     _ck_held *held;
 #endif
@@ -119,6 +122,7 @@ _CK_FUNCTION __constant uchar _ck_constant_room[_CK_CONSTANT_BYTES]
 #define _CK_BEGIN_DEEP
 #define _CK_LOCAL_BITS 0
 #define _CK_ARGUMENT_BITS(object) 0
+#define _CK_WITH_MARKS(bounds, marks) bounds
 #endif
 
 #ifdef _CK_NO_VECTORISER

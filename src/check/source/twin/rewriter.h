@@ -55,6 +55,7 @@ struct kf_rewriter {
     bool fences_global, has_sub_group_barriers, narrows_pointers;
     bool lets_escape, hides_private_stores;
     size_t local_widths, global_widths; /* the sizes and alignments of all touches, as one mask */
+    uint64_t openers_of_writes[KF_SPACES];
 
     /* The function at hand. */
     struct kf_edited_unit *edited;
@@ -62,6 +63,7 @@ struct kf_rewriter {
     const struct kf_function *function;
     bool *has_bounds, *is_tracked; /* for each variable: whether _ck_bN and _ck_uN are needed */
     unsigned temporaries, words, spots, depth;
+    uint64_t openers; /* of the expression at hand */
     bool in_loop_test;
     bool waits_later;           /* after the statement at hand */
     const char *split;          /* an expression for that of the group here */
@@ -198,6 +200,18 @@ bool kf_is_collective(const char *name);
 bool kf_waits(const struct kf_rewriter *r, const struct kf_node *node);
 /* A call by which it waits whatever happens, or NULL. */
 const struct kf_node *kf_sure_wait(struct kf_rewriter *r, const struct kf_node *node);
+struct kf_function *kf_next_callee(const struct kf_rewriter *r, const char *name, size_t *unit,
+                                   const struct kf_function *previous);
+
+#define KF_EACH_CALLEE(function, r, name)                                                          \
+    for (size_t unit = 0; !unit;)                                                                  \
+        for (struct kf_function * (function) = NULL;                                               \
+             ((function) = kf_next_callee(r, name, &unit, function));)
+
+/* openers.c. The functions are all that the kernel can reach. */
+void kf_find_openers(struct kf_rewriter *r, const char *kernel, struct kf_function **functions,
+                     size_t count);
+uint64_t kf_openers_of(const struct kf_function *function, const struct kf_node *node);
 
 /* votes.c. These walk what follows a test that has been walked. */
 void kf_walk_branches(struct kf_rewriter *r, const struct kf_node *node);
@@ -209,6 +223,7 @@ void kf_decide_on_votes(struct kf_rewriter *r, bool replicates_tails);
 
 /* synchronisation.c. The first returns whether the call is a barrier or a fence. */
 bool kf_synchronise(struct kf_rewriter *r, const struct kf_node *call);
+bool kf_is_local_barrier(const struct kf_node *call);
 unsigned kf_manner_of_atomic(const struct kf_node *call);
 void kf_order_by_atomic(struct kf_rewriter *r, const struct kf_node *call,
                         enum ck_twin_action action);

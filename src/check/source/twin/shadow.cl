@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     uint flags, granule_bits, start, marks, mark_count, cells, cell_count, group_stride;
-    uint lacked_marks, lacked_cells;
+    uint first_mark, lacked_marks, lacked_cells;
 } _ck_shadowed;
 
 typedef struct {
@@ -296,9 +296,61 @@ _CK_INLINE uint _ck_touch(_ck_state *state, uint2 spot, uint skipped, uint bytes
 
 #if __OPENCL_C_VERSION__ == 200 || defined __opencl_c_generic_address_space
 #define _ck_touch_generic _ck_touch
+#define _CK_OPENERS_OF_WRITES (_CK_LOCAL_WRITES | _CK_GENERIC_WRITES)
 #else
 #define _ck_touch_generic(state, spot, skipped, bytes, how, fault, hash) 0u
+#define _CK_OPENERS_OF_WRITES _CK_LOCAL_WRITES
 #endif
+
+/* For a read of local memory; see openers.c. */
+#define _CK_UNLESS_WRITTEN(openers) ((openers) & _CK_OPENERS_OF_WRITES ? 0 : _CK_ONLY_MARKS)
+
+_CK_INLINE uint2 _ck_marks_of(_ck_state *state, uint number)
+{
+    __global _ck_shadowed *object = _CK_SHADOWED(state->shadow, number);
+    uint first = object->first_mark, skipped = state->in_local.w * object->group_stride;
+    return (uint2)(first && state->watched ? first + skipped : 0, object->granule_bits);
+}
+
+#define _CK_WITH_MARKS _ck_with_marks
+
+_CK_INLINE _ck_bounds _ck_with_marks(_ck_bounds bounds, uint2 marks)
+{
+    bounds.first_mark = marks.x;
+    bounds.granule_bits = marks.y;
+    return bounds;
+}
+
+/* Short cuts for the commonest reads, which save the call. */
+#if _CK_HAS_BARRIERS && defined _CK_HIDES_BRANCHES
+#define _CK_HAS_SHORT_CUT(bounds, spot) false
+#else
+#define _CK_HAS_SHORT_CUT(bounds, spot) ((bounds.first_mark != 0) & (spot.x == (uint)bounds.object))
+#endif
+#define _CK_MARK(state, bounds, offset)                                                            \
+    (state->shadow + (bounds.first_mark + 2 * ((offset) >> bounds.granule_bits)))
+
+_CK_INLINE uint _ck_touch_local(_ck_state *state, _ck_bounds bounds, uint2 spot, uint skipped,
+                                uint bytes, uint how, uint fault, uint hash)
+{
+    if ((how & _CK_ONLY_MARKS) && _CK_HAS_SHORT_CUT(bounds, spot) &&
+        *_CK_MARK(state, bounds, spot.y + skipped) == _CK_WRITTEN)
+        return 0;
+    return _ck_touch(state, spot, skipped, bytes, how, fault, hash);
+}
+
+_CK_INLINE uint _ck_touch_input(_ck_state *state, _ck_bounds bounds, uint2 spot, uint skipped,
+                                uint bytes, uint how, uint fault, uint hash)
+{
+    uint offset = spot.y + skipped;
+    if (!(_CK_HAS_SHORT_CUT(bounds, spot) & (bytes == 1u << bounds.granule_bits) &
+          !(offset & (bytes - 1))))
+        return _ck_touch(state, spot, skipped, bytes, how, fault, hash);
+    __global uchar *is_read = _CK_MARK(state, bounds, offset) + 1;
+    if (!*is_read)
+        *is_read = 1;
+    return 0;
+}
 
 _CK_INLINE uint _ck_hash(ulong low, ulong high)
 {

@@ -51,6 +51,9 @@ struct ck_shadowed {
     uint32_t marks, mark_count; /* the first is an offset in the buffer */
     uint32_t cells, cell_count; /* likewise; none if it cannot have a race */
     uint32_t group_stride;
+    /* The object's own, for the short cuts of reads. It is 0 unless the whole object has marks, and
+     * for a buffer unless they only have to show what was read. */
+    uint32_t first_mark;
     uint32_t lacked_marks, lacked_cells; /* the twin sets these, if some access did */
 };
 

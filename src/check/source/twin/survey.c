@@ -15,8 +15,8 @@ struct survey {
     bool has_changed;
 };
 
-static struct kf_function *next_callee(const struct kf_rewriter *r, const char *name, size_t *unit,
-                                       const struct kf_function *previous)
+struct kf_function *kf_next_callee(const struct kf_rewriter *r, const char *name, size_t *unit,
+                                   const struct kf_function *previous)
 {
     struct kf_function *function = previous ? previous->overload : NULL;
     for (;; function = function->overload) {
@@ -26,11 +26,6 @@ static struct kf_function *next_callee(const struct kf_rewriter *r, const char *
             return function;
     }
 }
-
-#define EACH_CALLEE(function, r, name)                                                             \
-    for (size_t unit = 0; !unit;)                                                                  \
-        for (struct kf_function * (function) = NULL;                                               \
-             ((function) = next_callee(r, name, &unit, function));)
 
 bool kf_is_collective(const char *name)
 {
@@ -44,7 +39,7 @@ bool kf_waits(const struct kf_rewriter *r, const struct kf_node *node)
     if (node->form == KF_E_CALL && !node->name->symbol && kf_is_collective(node->name->text))
         return true;
     if (node->form == KF_E_CALL && node->name->symbol) {
-        EACH_CALLEE (callee, r, node->name->text) {
+        KF_EACH_CALLEE (callee, r, node->name->text) {
             if (callee->waits)
                 return true;
         }
@@ -75,7 +70,7 @@ static bool surely_waits(struct kf_rewriter *r, const struct kf_node *call)
 {
     bool waits = call->name->symbol ? kf_waits(r, call) : kf_is_collective(call->name->text);
     kf_descend(&r->pool);
-    EACH_CALLEE (callee, r, call->name->text)
+    KF_EACH_CALLEE (callee, r, call->name->text)
         waits = waits && callee->body && kf_sure_wait(r, callee->body);
     kf_ascend(&r->pool);
     return waits;
@@ -117,7 +112,7 @@ unsigned kf_traits(const struct kf_rewriter *r, const struct kf_node *node)
         return traits;
     const char *name = node->name->text;
     if (node->name->symbol) {
-        EACH_CALLEE (callee, r, name)
+        KF_EACH_CALLEE (callee, r, name)
             traits |= callee->result_traits;
         return traits;
     }
@@ -154,7 +149,7 @@ static void find_functions(struct survey *s, const struct kf_node *node)
     if (++s->nodes >= MOST_NODES)
         return;
     if (node->form == KF_E_CALL && node->name->symbol) {
-        EACH_CALLEE (callee, s->r, node->name->text)
+        KF_EACH_CALLEE (callee, s->r, node->name->text)
             add_function(s, callee, unit - 1);
     }
     KF_EACH_CHILD (child, node)
@@ -172,7 +167,7 @@ static struct kf_symbol *variable_under(const struct kf_node *place)
 
 static void pass_arguments(struct survey *s, const struct kf_node *call)
 {
-    EACH_CALLEE (callee, s->r, call->name->text) {
+    KF_EACH_CALLEE (callee, s->r, call->name->text) {
         size_t i = 0;
         for (const struct kf_node *at = call->a; at && i < callee->parameter_count; at = at->next)
             add_traits(s, &callee->parameters[i++]->traits, kf_traits(s->r, at));
@@ -225,7 +220,7 @@ static void spread(struct survey *s, const struct kf_node *node, unsigned partin
 bool kf_survey(struct kf_rewriter *r, const char *kernel)
 {
     struct survey s = {r, kf_alloc(&r->pool, MOST_FUNCTIONS * sizeof(void *))};
-    EACH_CALLEE (function, r, kernel)
+    KF_EACH_CALLEE (function, r, kernel)
         add_function(&s, function, unit - 1);
     for (size_t i = 0; i < s.function_count; i++)
         find_functions(&s, s.functions[i]->body);
@@ -241,5 +236,6 @@ bool kf_survey(struct kf_rewriter *r, const char *kernel)
                 s.current->waits = s.has_changed = true;
         }
     } while (s.has_changed);
+    kf_find_openers(r, kernel, s.functions, s.function_count);
     return true;
 }

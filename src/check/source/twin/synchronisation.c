@@ -103,6 +103,12 @@ static bool may_fence(const struct kf_node *flags, const char *flag)
     return false;
 }
 
+bool kf_is_local_barrier(const struct kf_node *call)
+{
+    return call->a && kf_listed(call->name->text, "barrier work_group_barrier") &&
+           may_fence(call->a, "CLK_LOCAL_MEM_FENCE");
+}
+
 /* The arguments of _ck_pass. The shadow of local memory is global, so it needs that fence. */
 static const char *widen_fences(struct kf_rewriter *r, const struct kf_node *flags)
 {

@@ -2,6 +2,7 @@
  */
 #include "check/source/twin/rewriter.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 bool kf_may_be_shared(const struct kf_rewriter *r, const struct kf_operand *into)
@@ -27,11 +28,22 @@ unsigned kf_number_touch(struct kf_rewriter *r)
     return (unsigned)twin->touch_count << CK_MANNER_BITS;
 }
 
+/* A call up to its spot. */
+static const char *call_for(struct kf_rewriter *r, const struct kf_access *access,
+                            enum kf_space space, bool reads)
+{
+    if (reads && space == KF_IN_LOCAL)
+        return KF_TEXT(r, "_ck_touch_local(_ck, %s,", access->bounds);
+    if (reads && space == KF_IN_GLOBAL)
+        return KF_TEXT(r, "_ck_touch_input(_ck, %s,", access->bounds);
+    return space == KF_IN_PRIVATE ? "_ck_touch_generic(_ck," : "_ck_touch(_ck,";
+}
+
 /* A call for each run of lanes, as an expression that is 0 unless none of them had a value. */
 static const char *touch(struct kf_rewriter *r, const struct kf_access *access,
-                         const struct kf_operand *place, const char *how, const char *hash)
+                         const struct kf_operand *place, const char *function, const char *how,
+                         const char *hash)
 {
-    const char *function = place->space == KF_IN_PRIVATE ? "_ck_touch_generic" : "_ck_touch";
     const char *text = NULL;
     struct kf_run run = kf_next_run(place, 0);
     do {
@@ -39,8 +51,8 @@ static const char *touch(struct kf_rewriter *r, const struct kf_access *access,
         if (has_lanes)
             kf_note_width(r, place->space, run.bytes, run.offset | run.bytes);
         const char *call = KF_TEXT(
-            r, "%s(_ck, %s, %zu, %s, %uu%s%s, _CK_SITE(%zu), %s)", function, access->spot,
-            run.offset, has_lanes ? KF_TEXT(r, "%zu", run.bytes) : access->bytes, access->how, how,
+            r, "%s %s, %zu, %s, %uu%s%s, _CK_SITE(%zu), %s)", function, access->spot, run.offset,
+            has_lanes ? KF_TEXT(r, "%zu", run.bytes) : access->bytes, access->how, how,
             place->lanes.is_unsure ? " | _CK_ONLY_MARKS" : "", access->site, hash);
         text = text ? KF_TEXT(r, "_ck_both_unset(%s, %s)", text, call) : call;
         run = has_lanes ? kf_next_run(place, run.offset + run.bytes) : (struct kf_run){0};
@@ -51,8 +63,11 @@ static const char *touch(struct kf_rewriter *r, const struct kf_access *access,
 const char *kf_touch_read(struct kf_rewriter *r, const struct kf_access *access,
                           const struct kf_operand *place, bool will_write)
 {
+    const char *how = will_write ? " | _CK_ONLY_MARKS" : "";
+    if (!will_write && place->space == KF_IN_LOCAL)
+        how = KF_TEXT(r, " | _CK_UNLESS_WRITTEN(%" PRIu64 "ul)", r->openers);
     return KF_TEXT(r, "_ck_loaded(%s, %s, %zuu)",
-                   touch(r, access, place, will_write ? " | _CK_ONLY_MARKS" : "", "0"),
+                   touch(r, access, place, call_for(r, access, place->space, true), how, "0"),
                    access->spot, access->site);
 }
 
@@ -67,7 +82,9 @@ const char *kf_touch_write(struct kf_rewriter *r, const struct kf_access *access
                      access->anchor);
     if (unset && !place->lanes.is_unsure)
         how = KF_TEXT(r, "%s | _CK_STORES(%s)", how, unset);
-    return KF_TEXT(r, "%s (void)%s;", use, touch(r, access, place, how, hash));
+    r->openers_of_writes[place->space] |= r->openers;
+    return KF_TEXT(r, "%s (void)%s;", use,
+                   touch(r, access, place, call_for(r, access, place->space, false), how, hash));
 }
 
 const char *kf_hash_of_stored(const struct kf_operand *place)

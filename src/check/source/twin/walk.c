@@ -315,6 +315,7 @@ struct kf_operand kf_walk(struct kf_rewriter *r, const struct kf_node *node)
     if (++r->depth > DEEPEST)
         kf_give_up(&r->pool);
     struct kf_operand operand = walk_form(r, node);
+    r->openers = kf_openers_of(r->function, node);
     r->depth--;
     return operand;
 }
