@@ -147,6 +147,37 @@ static void a_result_that_is_being_summed_outlasts_its_inputs(void **state)
     close_scene(&s);
 }
 
+static void an_eviction_waits_for_no_later_command(void **state)
+{
+    (void)state;
+    struct scene s = open_scene(square, 2 * ROW_BYTES);
+    const struct connection *connection = &s.connections[0];
+    /* There no wait ends while the queue has a command behind a user event. */
+    if (connection->link->quirks.waiting_locks_queue) {
+        close_scene(&s);
+        skip();
+    }
+    for (size_t y = 0; y < 3; y++)
+        assert_tile(connection, &s.grid, (ferry_box){{0, y}, {SIDE, 1}});
+    /* One tile last served a hold, and the other a launch that found it valid. */
+    assert_tile(connection, &s.grid, (ferry_box){{0, 1}, {SIDE, 1}});
+    for (size_t i = 0; i < 2; i++)
+        OK(change_on(s.links[0], s.kernels[0], &s.grid, (ferry_box){{0, 2}, {SIDE, 1}}, true,
+                     INCREMENT));
+    cl_event later = new_user_event(connection);
+    OK(clEnqueueBarrierWithWaitList(connection->queue, 1, &later, NULL));
+    ferry_hold holds[2];
+    for (size_t i = 0; i < 2; i++)
+        OK(ferry_buffer_acquire_tile(s.grid.buffer, s.links[0], FERRY_ACCESS_OVERWRITE,
+                                     &(ferry_box){{0, 3 + i}, {SIDE, 1}}, &holds[i], NULL));
+    assert_int_equal(buffer_stats(s.grid.buffer).evictions, 3);
+    OK(clSetUserEventStatus(later, CL_COMPLETE));
+    for (size_t i = 0; i < 2; i++)
+        OK(ferry_buffer_cancel(&holds[i]));
+    OK(clReleaseEvent(later));
+    close_scene(&s);
+}
+
 static void a_prefetched_tile_does_not_move_again(void **state)
 {
     (void)state;
@@ -316,6 +347,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_array_may_be_many_times_the_budget),
         cmocka_unit_test(a_tile_that_is_in_use_outlasts_finished_results),
         cmocka_unit_test(a_result_that_is_being_summed_outlasts_its_inputs),
+        cmocka_unit_test(an_eviction_waits_for_no_later_command),
         cmocka_unit_test(a_prefetched_tile_does_not_move_again),
         cmocka_unit_test(a_window_may_slide_over_its_own_past),
         cmocka_unit_test(closing_a_link_saves_all_its_tiles),

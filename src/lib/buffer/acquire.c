@@ -69,14 +69,29 @@ static cl_int prepare(ferry_buffer *buffer, struct fy_hold *hold, struct fy_fetc
     return status;
 }
 
-/* The usual case, a loop on one link: nothing to learn, fetch, wait for or make stale. */
+/* Whether a use must show when it ends. Otherwise its eviction would wait for the whole queue, and
+ * the device would idle while the next copy arrives. */
+static bool may_be_evicted(const ferry_link *link)
+{
+    return atomic_load_explicit(&link->device->has_evicted, memory_order_relaxed);
+}
+
+static bool follows_all_uses(const ferry_buffer *buffer, const struct fy_hold *hold)
+{
+    const struct fy_copy *shared = buffer->shared;
+    bool is_host_idle = buffer->host_copy.uses.count == 0;
+    if (!hold->link)
+        return is_host_idle && (!shared || shared->uses.count == 0);
+    return fy_uses_sole_on(&hold->copy->uses, hold->link) && (hold->copy != shared || is_host_idle);
+}
+
+/* The usual case, a loop at one place: nothing to learn, fetch, wait for or make stale. */
 static bool is_ready(const ferry_buffer *buffer, const struct fy_hold *hold)
 {
     const struct fy_coherence *coherence = &buffer->coherence;
     const struct fy_copy *copy = hold->copy;
-    if (!fy_uses_sole_on(&copy->uses, hold->link) || !TAILQ_EMPTY(&coherence->changes) ||
-        !fy_box_is_empty(buffer->lost) ||
-        (copy == buffer->shared && buffer->host_copy.uses.count > 0))
+    if (!follows_all_uses(buffer, hold) || !TAILQ_EMPTY(&coherence->changes) ||
+        !fy_box_is_empty(buffer->lost))
         return false;
     fy_sheet_set valid = fy_box_map_throughout(&coherence->valid, &hold->part.reach);
     return fy_hold_writes(hold) ? valid == fy_only(copy->sheet) : valid & fy_only(copy->sheet);
@@ -126,7 +141,7 @@ cl_int fy_acquire(ferry_buffer *buffer, ferry_link *link, const struct fy_wish *
         *out = (ferry_hold){link ? NULL : buffer->host + part.host_offset, hold->copy->mem, buffer,
                             hold->id};
         hold->is_granted = true;
-        if (launch && hold->outcome)
+        if (launch && (hold->outcome || may_be_evicted(link)))
             launch->want_event = true;
     } else if (hold) {
         fy_hold_close(buffer, hold);
@@ -235,7 +250,10 @@ static cl_int check_and_end(ferry_buffer *buffer, uint64_t id, cl_event done, bo
         FY_TRY(FY_CALL(link->cl, clGetEventInfo, done, CL_EVENT_COMMAND_QUEUE,
                        sizeof(cl_command_queue), &queue, NULL));
     *closing = hold->closes_link ? link : NULL;
+    struct fy_uses *uses = &hold->copy->uses;
     end_hold(buffer, hold, done, queue, was_used);
+    if (link && !done && may_be_evicted(link))
+        fy_uses_mark_end(link->cl, uses, link);
     return CL_SUCCESS;
 }
 

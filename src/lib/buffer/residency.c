@@ -208,6 +208,7 @@ static cl_int evict_step(ferry_link *link, struct reuse *wanted)
 {
     struct obstacles obstacles = {link->cl};
     cl_int status = FY_UNAVAILABLE;
+    link->device->has_evicted = true;
     pthread_mutex_lock(&lists_lock);
     struct victim victim = choose_victim(link->device);
     if (victim.buffer) {

@@ -22,6 +22,16 @@ static cl_int make_waitable(const struct fy_driver *cl, struct fy_use *use)
     return CL_SUCCESS;
 }
 
+void fy_uses_mark_end(const struct fy_driver *cl, struct fy_uses *uses, const ferry_link *link)
+{
+    for (struct fy_use *use = uses->items; use < uses->items + uses->count; use++) {
+        cl_event marker;
+        if (!use->event && use->link == link &&
+            cl->clEnqueueMarkerWithWaitList(link->queue, 0, NULL, &marker) == CL_SUCCESS)
+            use->event = marker;
+    }
+}
+
 cl_int fy_uses_collect(const struct fy_driver *cl, struct fy_uses *uses,
                        const struct fy_intent *intent, struct fy_events *events)
 {

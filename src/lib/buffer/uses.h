@@ -38,6 +38,10 @@ static inline struct fy_use *fy_uses_sole_on(const struct fy_uses *uses, const f
     return uses->count == 1 && use->link == link && use->orders_queue && !use->event ? use : NULL;
 }
 
+/* Gives the link's uses that have no event a marker now. One that is refused is made when needed.
+ */
+void fy_uses_mark_end(const struct fy_driver *cl, struct fy_uses *uses, const ferry_link *link);
+
 /* A use that is about to be scheduled. */
 struct fy_intent {
     struct fy_box box;

@@ -27,6 +27,7 @@ struct fy_device {
     struct fy_quirks quirks;
 
     _Atomic size_t resident_bytes; /* counted against the device budget */
+    _Atomic bool has_evicted;
 
     struct fy_staging staging;
 
