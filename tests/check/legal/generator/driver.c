@@ -33,6 +33,8 @@ void study_driver(bool has_threads)
     driver.refuses_early_unmap = leave_out_if(old_rusticl, "an unmap before its map has ended");
     driver.statuses_lag = leave_out_if(platform_is("rusticl") || platform_is("NVIDIA"),
                                        "the status of a command that only its queue puts first");
+    driver.invalidates_early =
+        leave_out_if(platform_is("NVIDIA"), "a map that invalidates, behind unfinished commands");
     driver.deletes_late = leave_out_if(platform_is("Intel"), "a wait for a destructor callback");
     driver.maps_are_transfers = leave_out_if(platform_is("AMD"), "the type of a map's event");
 

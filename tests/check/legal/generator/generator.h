@@ -150,7 +150,7 @@ struct rows random_range(size_t size);
 extern struct driver {
     bool out_of_order, coarse_svm, fine_svm;
     bool flush_hides_commands, waiting_locks_queue, statuses_lag;
-    bool refuses_early_unmap, deletes_late, maps_are_transfers;
+    bool refuses_early_unmap, invalidates_early, deletes_late, maps_are_transfers;
     bool forbids_libc_threads, delays_signals; /* or rather, ThreadSanitizer does */
 } driver;
 void study_driver(bool has_threads);

@@ -9,6 +9,10 @@ void map_range(void)
     struct object *object = random_object();
     struct rows rows = random_range(object->size);
     unmap(object);
+    if (flags == CL_MAP_WRITE_INVALIDATE_REGION && driver.invalidates_early) {
+        wait_for(~(commands)0);
+        set_gate();
+    }
 
     trace("maps %zu bytes from %zu of object %d with flags %d", rows.size, rows.offset,
           (int)(object - NOW->objects), (int)flags);

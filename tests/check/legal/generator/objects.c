@@ -1,5 +1,7 @@
 #include "generator.h"
 
+#include <errno.h>
+
 struct object *random_object(void)
 {
     return &NOW->objects[below(NOW->object_count)];
@@ -62,6 +64,15 @@ static void add_sub_buffers(void)
                                        &(cl_buffer_region){origins[i], parts[i]->size}, NULL));
 }
 
+static uint8_t *new_svm(enum object_kind kind, size_t size)
+{
+    cl_svm_mem_flags grain = kind == FINE_SVM ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
+    uint8_t *bytes = clSVMAlloc(ctx, CL_MEM_READ_WRITE | grain, size, 0);
+    if (!bytes)
+        fail("%zu bytes of SVM were refused, with errno at %d", size, errno);
+    return bytes;
+}
+
 static void create_object(enum object_kind kind)
 {
     struct object *object = add_object(kind);
@@ -74,7 +85,7 @@ static void create_object(enum object_kind kind)
         if (kind == PLAIN)
             object->mem = BUFFER(CL_MEM_READ_WRITE, object->size, NULL);
         else
-            object->host = SVM(kind == FINE_SVM ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0, object->size);
+            object->host = new_svm(kind, object->size);
         write_rows(object, (struct rows){0, object->size, 1, object->size});
     }
 }
