@@ -242,9 +242,7 @@ static void *end_map(const struct map_call *call, void *bytes)
 {
     if (bytes)
         bo_count(BO_MAP, fy_request_bytes(&call->request), call->outcome);
-    /* NVIDIA ends a map that invalidates without waiting for anything. */
-    bool has_waited = bytes && call->blocking && call->flags != CL_MAP_WRITE_INVALIDATE_REGION;
-    bo_access_end(&call->access, has_waited && call->access.in_order);
+    bo_access_end(&call->access, bytes && call->blocking && call->access.in_order);
     return bytes;
 }
 

@@ -42,7 +42,8 @@ kernels_test(races ${forms} races divergence)
 kernels_test(unset ${forms} unset)
 kernels_test(more-races ${forms} epochs exits switches returns fences variables
     variables:-cl-std=CL3.0 orders:-cl-std=CL3.0 sub_groups:-cl-std=CL3.0 collectives:-cl-std=CL3.0
-    unset:-cl-std=CL3.0 races-1 races-2 races-3 races-4)
+    unset:-cl-std=CL3.0 races-1 races-2 races-3 races-4
+    races:-D_CK_NO_LONG_ATOMICS races-5:-D_CK_NO_LONG_ATOMICS)
 kernels_test(generated ${forms} 1)
 kernels_test(more-generated ${forms} 2 3 4 5 6:-cl-std=CL1.1 7:-cl-std=CL3.0)
 # Only the cache knows the source of a binary.

@@ -1,7 +1,7 @@
 /* Races, and bytes that have no value. shadow.h describes the buffer.
  *
  * A barrier starts a new epoch, and two accesses of one group race only within an epoch. A cell has
- * the last plain write, two reads that nothing orders, and a hash of what was written; in a kernel
+ * the last plain write, a hash of what it wrote, and two reads that nothing orders; in a kernel
  * with atomic functions, also two such writes. Of two, one is always another work-item's, so the
  * order in which they run does not matter. */
 typedef struct {
@@ -90,8 +90,8 @@ _CK_INLINE bool _ck_conflicts(uint other, uint4 me)
 _CK_INLINE uint _ck_first_conflict(uint4 cell, uint4 me)
 {
     return _ck_conflicts(cell.x, me)   ? cell.x
-           : _ck_conflicts(cell.y, me) ? cell.y
            : _ck_conflicts(cell.z, me) ? cell.z
+           : _ck_conflicts(cell.w, me) ? cell.w
                                        : 0;
 }
 
@@ -131,19 +131,31 @@ _CK_FUNCTION __attribute__((noinline)) void _ck_log_race(__global uchar *shadow,
 #define _CK_ATOMIC_WRITES(qualifier, cell) (uint4)0
 #endif
 
+#if defined cl_khr_int64_base_atomics && !defined _CK_NO_LONG_ATOMICS
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define _CK_HAS_LONG_ATOMICS
+#endif
+
 /* These return an access that conflicts, or 0. Each looks again after it has left its stamp, so of
  * two at the same moment one sees the other. */
 _CK_INLINE uint _ck_stamp_write(volatile __global uint *cell, uint4 me, uint hash, uint *agrees)
 {
-    uint4 before = *(__global uint4 *)cell;
-    cell[3] = hash;
+#ifdef _CK_HAS_LONG_ATOMICS
+    uint2 before = as_uint2(atom_xchg((volatile __global ulong *)cell, as_ulong((uint2)(me.x, hash))));
+    uint4 after = *(volatile __global uint4 *)cell;
+    uint writer = _ck_conflicts(before.x, me) ? before.x : 0;
+    bool is_same = before.y == hash;
+#else
+    uint2 before = *(__global uint2 *)cell;
+    cell[1] = hash;
     uint replaced = atomic_xchg(cell, me.x);
     uint4 after = *(volatile __global uint4 *)cell;
+    uint writer =
+        _ck_first_conflict((uint4)(before.x, 0, replaced, _ck_is_copy(me.x) ? 0 : after.x), me);
+    bool is_same = (after.y == hash) & (!_ck_conflicts(before.x, me) | (before.y == hash));
+#endif
     uint reader = _ck_first_conflict((uint4)(0, after.yzw), me);
     reader = reader ? reader : _ck_first_conflict(_CK_ATOMIC_WRITES(volatile, cell), me);
-    uint writer =
-        _ck_first_conflict((uint4)(before.x, replaced, _ck_is_copy(me.x) ? 0 : after.x, 0), me);
-    bool is_same = (after.w == hash) & (!_ck_conflicts(before.x, me) | (before.w == hash));
     *agrees = is_same & !reader;
     return writer && !(is_same && reader) ? writer : reader;
 }
@@ -158,11 +170,11 @@ _CK_INLINE bool _ck_is_there(uint2 seen, uint stamp)
 _CK_INLINE uint _ck_stamp_shared(volatile __global uint *cell, uint4 me)
 {
     bool is_atomic_write = (me.x & (_CK_BY_ATOMIC | _CK_BY_WRITING)) == (_CK_BY_ATOMIC | _CK_BY_WRITING);
-    volatile __global uint *pair = cell + 1 + 4 * is_atomic_write;
+    volatile __global uint *pair = cell + 2 + 4 * is_atomic_write;
     uint4 plain = *(__global uint4 *)cell, atomic = _CK_ATOMIC_WRITES(, cell);
     uint other = _ck_first_conflict(plain, me);
     other = other ? other : _ck_first_conflict(atomic, me);
-    uint2 seen = is_atomic_write ? atomic.yz : plain.yz;
+    uint2 seen = is_atomic_write ? atomic.zw : plain.zw;
     bool takes_first = !_ck_is_unordered(seen.x, me);
     bool takes_second = !_ck_is_unordered(seen.y, me) | (_ck_same_group(seen.x, seen.y, me.z) &
                                                          !_ck_same_group(seen.x, me.x, me.z));
@@ -252,7 +264,7 @@ _CK_FUNCTION __attribute__((noinline)) uint _ck_glance(__global uchar *shadow, u
         return _ck_visit(shadow, spot, bytes, how, fault, 0, me);
     do {
         __global uint *pair = (__global uint *)(own + object->cells) + _CK_CELL_WORDS * (size_t)at +
-                              1 + 4 * writes;
+                              2 + 4 * writes;
         uint2 seen = looks ? (uint2)(pair[0], pair[1]) : (uint2)0;
         bool is_full = seen.y && !(((seen.x ^ me.x) | (seen.y ^ me.x)) >> _CK_GROUP_SHIFT(me.z));
         if (marks[2 * at] < least || marks[2 * at] > _CK_WRITTEN ||
