@@ -91,6 +91,13 @@ static void *begin_thread(void *argument)
     return body(argument);
 }
 
+/* By the system call, so that the caller gets back exactly its own mask. The checker's
+ * pthread_sigmask never blocks its signals. */
+static void set_signal_mask(const sigset_t *mask, sigset_t *previous)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, previous, NSIG / CHAR_BIT);
+}
+
 bool fy_thread_start(pthread_t *thread, const char *name, void *(*body)(void *), void *argument)
 {
     /* Faults stay deliverable: the program may serve them, as mprotect-based schemes do. */
@@ -105,11 +112,11 @@ bool fy_thread_start(pthread_t *thread, const char *name, void *(*body)(void *),
     sem_init(&start.is_named, 0, 0);
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    set_signal_mask(&blocked, &previous);
     bool started = pthread_create(thread, NULL, begin_thread, &start) == 0;
     while (started && sem_wait(&start.is_named) != 0)
         continue; /* a signal came */
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    set_signal_mask(&previous, NULL);
     pthread_setcancelstate(cancel_state, NULL);
     sem_destroy(&start.is_named);
     return started;

@@ -5,7 +5,7 @@
 # no error or warning. Every fourth has one thread, since boost seldom stages beside others.
 #
 # MODE           check, unsampled (check --no-sampling), boost (with staging forced), pinned (the
-#                same with --keep-pinned) or trace; all by default
+#                same with --keep-pinned), both (check under boost) or trace; all by default
 # CASE_PLATFORM  a substring of the platform's name
 # CASE_SECONDS   the time limit of one run
 here=$(dirname "$0")
@@ -14,7 +14,7 @@ here=$(dirname "$0")
 clferry=${1:?the path of clferry} generator=${2:?the generator}
 first=${3:?the first seed} last=${4:?the last seed} episodes=${5:?the episodes of each thread}
 modes=("${@:6}")
-[ $# -gt 5 ] || modes=(check unsampled boost pinned trace)
+[ $# -gt 5 ] || modes=(check unsampled boost pinned both trace)
 
 # problem_in MODE
 problem_in() {
@@ -43,6 +43,7 @@ for seed in $(seq "$first" "$last"); do
         unsampled) launcher=("${check[@]}" --no-sampling --) ;;
         boost) launcher=("$clferry" boost --summary --path staged --) ;;
         pinned) launcher=("$clferry" boost --summary --path staged --keep-pinned --) ;;
+        both) launcher=("${check[@]}" -- "$clferry" boost --path staged --) ;;
         trace) launcher=("$clferry" trace --output /dev/null --) ;;
         *) fail "there is no mode \"$mode\"" ;;
         esac
