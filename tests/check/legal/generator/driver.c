@@ -25,6 +25,8 @@ void study_driver(bool has_threads)
                                          "out-of-order queues that several threads wait for");
     driver.coarse_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER), "SVM");
     driver.fine_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER), "fine-grain SVM");
+    driver.may_refuse_svm = leave_out_if(platform_is("NVIDIA") && has_threads,
+                                         "trust that SVM is granted while other threads work");
 
     bool old_rusticl = platform_is("rusticl") && strtol(version, NULL, 10) < 25;
     driver.flush_hides_commands = leave_out_if(

@@ -148,7 +148,7 @@ struct rows random_range(size_t size);
 
 /* driver.c: what the driver lacks or gets wrong without any help, and so is not generated. */
 extern struct driver {
-    bool out_of_order, coarse_svm, fine_svm;
+    bool out_of_order, coarse_svm, fine_svm, may_refuse_svm;
     bool flush_hides_commands, waiting_locks_queue, statuses_lag;
     bool refuses_early_unmap, invalidates_early, deletes_late, maps_are_transfers;
     bool forbids_libc_threads, delays_signals; /* or rather, ThreadSanitizer does */

@@ -1,7 +1,5 @@
 #include "generator.h"
 
-#include <errno.h>
-
 struct object *random_object(void)
 {
     return &NOW->objects[below(NOW->object_count)];
@@ -64,13 +62,15 @@ static void add_sub_buffers(void)
                                        &(cl_buffer_region){origins[i], parts[i]->size}, NULL));
 }
 
-static uint8_t *new_svm(enum object_kind kind, size_t size)
+/* The object becomes a plain buffer if the driver refuses as it is known to. */
+static void allocate_svm(struct object *object)
 {
-    cl_svm_mem_flags grain = kind == FINE_SVM ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    uint8_t *bytes = clSVMAlloc(ctx, CL_MEM_READ_WRITE | grain, size, 0);
-    if (!bytes)
-        fail("%zu bytes of SVM were refused, with errno at %d", size, errno);
-    return bytes;
+    cl_svm_mem_flags grain = object->kind == FINE_SVM ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
+    object->host = clSVMAlloc(ctx, CL_MEM_READ_WRITE | grain, object->size, 0);
+    if (!object->host && !driver.may_refuse_svm)
+        fail("%zu bytes of SVM were refused", object->size);
+    if (!object->host)
+        object->kind = PLAIN;
 }
 
 static void create_object(enum object_kind kind)
@@ -82,10 +82,10 @@ static void create_object(enum object_kind kind)
         object->mem = BUFFER(CL_MEM_COPY_HOST_PTR | (one_in(2) ? CL_MEM_ALLOC_HOST_PTR : 0),
                              object->size, object->expected);
     } else {
-        if (kind == PLAIN)
+        if (is_svm(object))
+            allocate_svm(object);
+        if (object->kind == PLAIN)
             object->mem = BUFFER(CL_MEM_READ_WRITE, object->size, NULL);
-        else
-            object->host = new_svm(kind, object->size);
         write_rows(object, (struct rows){0, object->size, 1, object->size});
     }
 }
