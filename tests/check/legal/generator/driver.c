@@ -25,18 +25,19 @@ void study_driver(bool has_threads)
                                          "out-of-order queues that several threads wait for");
     driver.coarse_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_COARSE_GRAIN_BUFFER), "SVM");
     driver.fine_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER), "fine-grain SVM");
-    driver.may_refuse_svm = leave_out_if(platform_is("NVIDIA") && has_threads,
-                                         "trust that SVM is granted while other threads work");
+    driver.refuses_concurrent_svm = leave_out_if(platform_is("NVIDIA") && has_threads,
+                                                 "threads that allocate and free SVM at once");
 
     bool old_rusticl = platform_is("rusticl") && strtol(version, NULL, 10) < 25;
     driver.flush_hides_commands = leave_out_if(
         old_rusticl, "trust in clFinish or a blocking call once the queue may have been flushed");
     driver.waiting_locks_queue = leave_out_if(old_rusticl, "user events on a shared queue");
-    driver.refuses_early_unmap = leave_out_if(old_rusticl, "an unmap before its map has ended");
+    driver.cannot_unmap_early =
+        leave_out_if(old_rusticl || platform_is("NVIDIA"), "an unmap before its map has ended");
     driver.statuses_lag = leave_out_if(platform_is("rusticl") || platform_is("NVIDIA"),
                                        "the status of a command that only its queue puts first");
-    driver.invalidates_early =
-        leave_out_if(platform_is("NVIDIA"), "a map that invalidates, behind unfinished commands");
+    driver.ends_empty_commands_early = leave_out_if(
+        platform_is("NVIDIA"), "a map or unmap that moves nothing, behind unfinished commands");
     driver.deletes_late = leave_out_if(platform_is("Intel"), "a wait for a destructor callback");
     driver.maps_are_transfers = leave_out_if(platform_is("AMD"), "the type of a map's event");
 

@@ -148,9 +148,9 @@ struct rows random_range(size_t size);
 
 /* driver.c: what the driver lacks or gets wrong without any help, and so is not generated. */
 extern struct driver {
-    bool out_of_order, coarse_svm, fine_svm, may_refuse_svm;
+    bool out_of_order, coarse_svm, fine_svm, refuses_concurrent_svm;
     bool flush_hides_commands, waiting_locks_queue, statuses_lag;
-    bool refuses_early_unmap, invalidates_early, deletes_late, maps_are_transfers;
+    bool cannot_unmap_early, ends_empty_commands_early, deletes_late, maps_are_transfers;
     bool forbids_libc_threads, delays_signals; /* or rather, ThreadSanitizer does */
 } driver;
 void study_driver(bool has_threads);

@@ -1,5 +1,13 @@
 #include "generator.h"
 
+static void prepare_for_empty_command(void)
+{
+    if (!driver.ends_empty_commands_early)
+        return;
+    wait_for(~(commands)0);
+    set_gate();
+}
+
 void map_range(void)
 {
     static const cl_map_flags choices[] = {CL_MAP_READ, CL_MAP_READ, CL_MAP_WRITE,
@@ -9,10 +17,8 @@ void map_range(void)
     struct object *object = random_object();
     struct rows rows = random_range(object->size);
     unmap(object);
-    if (flags == CL_MAP_WRITE_INVALIDATE_REGION && driver.invalidates_early) {
-        wait_for(~(commands)0);
-        set_gate();
-    }
+    if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
+        prepare_for_empty_command();
 
     trace("maps %zu bytes from %zu of object %d with flags %d", rows.size, rows.offset,
           (int)(object - NOW->objects), (int)flags);
@@ -48,10 +54,12 @@ void unmap(struct object *object)
     if (!view->bytes)
         return;
     /* Now and then a view is given up before it could be used. */
-    if (object->view_is_undefined || driver.refuses_early_unmap || (!NOW->gate && !one_in(4))) {
+    if (object->view_is_undefined || driver.cannot_unmap_early || (!NOW->gate && !one_in(4))) {
         wait_for(view->borrowers);
         touch_object(object);
     }
+    if (view->returned_access == LOADS && is_svm(object))
+        prepare_for_empty_command();
     trace("unmaps object %d", (int)(object - NOW->objects));
     struct command *c = begin_command(
         is_svm(object) ? CL_COMMAND_SVM_UNMAP : CL_COMMAND_UNMAP_MEM_OBJECT, object, NULL);

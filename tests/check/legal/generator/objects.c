@@ -62,15 +62,26 @@ static void add_sub_buffers(void)
                                        &(cl_buffer_region){origins[i], parts[i]->size}, NULL));
 }
 
-/* The object becomes a plain buffer if the driver refuses as it is known to. */
-static void allocate_svm(struct object *object)
+static void lock_svm(int (*change)(pthread_mutex_t *))
 {
-    cl_svm_mem_flags grain = object->kind == FINE_SVM ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    object->host = clSVMAlloc(ctx, CL_MEM_READ_WRITE | grain, object->size, 0);
-    if (!object->host && !driver.may_refuse_svm)
-        fail("%zu bytes of SVM were refused", object->size);
-    if (!object->host)
-        object->kind = PLAIN;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (driver.refuses_concurrent_svm)
+        OK(change(&lock));
+}
+
+static uint8_t *new_svm(enum object_kind kind, size_t size)
+{
+    lock_svm(pthread_mutex_lock);
+    uint8_t *bytes = SVM(kind == FINE_SVM ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0, size);
+    lock_svm(pthread_mutex_unlock);
+    return bytes;
+}
+
+static void free_svm(uint8_t *bytes)
+{
+    lock_svm(pthread_mutex_lock);
+    clSVMFree(ctx, bytes);
+    lock_svm(pthread_mutex_unlock);
 }
 
 static void create_object(enum object_kind kind)
@@ -82,10 +93,10 @@ static void create_object(enum object_kind kind)
         object->mem = BUFFER(CL_MEM_COPY_HOST_PTR | (one_in(2) ? CL_MEM_ALLOC_HOST_PTR : 0),
                              object->size, object->expected);
     } else {
-        if (is_svm(object))
-            allocate_svm(object);
-        if (object->kind == PLAIN)
+        if (kind == PLAIN)
             object->mem = BUFFER(CL_MEM_READ_WRITE, object->size, NULL);
+        else
+            object->host = new_svm(kind, object->size);
         write_rows(object, (struct rows){0, object->size, 1, object->size});
     }
 }
@@ -111,7 +122,7 @@ void release_objects(void)
         OK(clReleaseMemObject(NOW->parent));
     for (struct object *each = NOW->objects; each < end; each++) {
         if (is_svm(each))
-            clSVMFree(ctx, each->host);
+            free_svm(each->host);
         else
             OK(clReleaseMemObject(each->mem));
     }
