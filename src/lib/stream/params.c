@@ -6,8 +6,8 @@ enum { FEWEST_CHUNKS_PER_LINK = 8, MOST_PORTS = 64 };
 
 #define LARGEST_CHUNK_BYTES (64 * FY_MIB)
 #define SMALLEST_CHUNK_BYTES (4 * FY_MIB)
-/* Larger blocks move no faster, and no longer stay cached between a source and the upload. */
-#define LARGEST_BLOCK_BYTES (8 * FY_MIB)
+/* A source fills larger blocks more slowly, since together they no longer stay cached. */
+#define LARGEST_BLOCK_BYTES (2 * FY_MIB)
 
 /* An input or an output, for what the two have in common. */
 struct side {
@@ -46,8 +46,9 @@ static size_t default_chunk_items(const ferry_ports_params *params)
         most_bytes = side.has_function ? LARGEST_BLOCK_BYTES : most_bytes;
     }
     size_t halos = 2 * params->halo_items;
-    size_t items = fy_clamp(params->item_count / params->link_count / FEWEST_CHUNKS_PER_LINK,
-                            SMALLEST_CHUNK_BYTES / largest, most_bytes / largest);
+    size_t items =
+        fy_clamp(params->item_count / params->link_count / FEWEST_CHUNKS_PER_LINK,
+                 fy_min(SMALLEST_CHUNK_BYTES, most_bytes) / largest, most_bytes / largest);
     /* Or most of what moves would be halo. */
     items = fy_max(items, halos);
     for (size_t i = 0; i < params->link_count; i++) {
