@@ -196,6 +196,7 @@ static void a_refused_call_leaks_nothing(void **state)
     if (!first_device->svm)
         skip();
     struct connection connection = open_with(faulty_driver(), first_device, NULL);
+    connection.link->quirks.refuses_concurrent_svm = false;
     long references = faults.references;
     long call = 0;
     long failures = 0;
@@ -213,6 +214,54 @@ static void a_refused_call_leaks_nothing(void **state)
     connection_close(&connection);
 }
 
+static void *use_arenas(void *link)
+{
+    cl_int status = CL_SUCCESS;
+    for (size_t i = 0; i < 15 && status == CL_SUCCESS; i++) {
+        ferry_arena *arena = NULL;
+        status = use_briefly(link, &arena);
+        OK(ferry_arena_destroy(arena));
+    }
+    return status == CL_SUCCESS ? link : NULL;
+}
+
+static void threads_may_allocate_from_their_arenas_at_once(void **state)
+{
+    (void)state;
+    if (!first_device->svm)
+        skip();
+    struct connection connection = open_on(first_device, 0, NULL);
+    pthread_t threads[3];
+    for (size_t i = 0; i < FY_COUNT(threads); i++)
+        OK(pthread_create(&threads[i], NULL, use_arenas, connection.link));
+    size_t successes = 0;
+    for (size_t i = 0; i < FY_COUNT(threads); i++) {
+        void *result;
+        OK(pthread_join(threads[i], &result));
+        successes += result != NULL;
+    }
+    assert_int_equal(successes, FY_COUNT(threads));
+    connection_close(&connection);
+}
+
+static void a_driver_that_refuses_by_chance_is_asked_again(void **state)
+{
+    (void)state;
+    if (!first_device->svm)
+        skip();
+    struct connection connection = open_with(faulty_driver(), first_device, NULL);
+    connection.link->quirks.refuses_concurrent_svm = true;
+    ferry_arena *arena;
+    void *block;
+    OK(ferry_arena_create(connection.link, &(ferry_arena_params){.kind = FERRY_ARENA_COARSE},
+                          &arena));
+    faults.refuse_call = 1;
+    OK(ferry_arena_alloc(arena, FY_PAGE_BYTES, 0, &block));
+    assert_true(atomic_exchange(&faults.refuse_call, 0) <= 0);
+    OK(ferry_arena_destroy(arena));
+    connection_close(&connection);
+}
+
 int main(int argc, char **argv)
 {
     select_devices(argc, argv);
@@ -224,6 +273,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(only_offsets_cross_contexts),
         cmocka_unit_test(offsets_are_chosen_only_when_allowed),
         cmocka_unit_test(a_refused_call_leaks_nothing),
+        cmocka_unit_test(threads_may_allocate_from_their_arenas_at_once),
+        cmocka_unit_test(a_driver_that_refuses_by_chance_is_asked_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

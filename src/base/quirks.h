@@ -39,6 +39,9 @@ struct fy_quirks {
      * has yet to return. */
     bool unmap_races_with_maps;
 
+    /* clSVMAlloc often gives NULL while another thread allocates or frees SVM. */
+    bool refuses_concurrent_svm;
+
     /* clEnqueueCopyBufferRect has been shown to work on a sub-buffer. PoCL 3.1 crashes. */
     bool copies_rects_of_sub_buffers;
     /* A sub-buffer crashes it if it is made while only the device has its parent's bytes. */

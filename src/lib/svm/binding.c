@@ -156,7 +156,7 @@ static cl_int list_nothing(ferry_link *link, struct fy_pointers *list)
 {
     pthread_mutex_lock(&link->lock);
     if (!link->empty_svm)
-        link->empty_svm = link->cl->clSVMAlloc(link->context, CL_MEM_READ_WRITE, 1, 0);
+        link->empty_svm = fy_svm_alloc(link->cl, &link->quirks, link->context, 0, 1);
     const void *pointer = link->empty_svm;
     pthread_mutex_unlock(&link->lock);
     return pointer ? add(list, pointer)

@@ -10,6 +10,17 @@ void __asan_poison_memory_region(const volatile void *begin, size_t bytes) __att
 void __asan_unpoison_memory_region(const volatile void *begin, size_t bytes) __attribute__((weak));
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
+/* No lock of ours would do, since the other thread may be the caller's own. */
+void *fy_svm_alloc(const struct fy_driver *cl, const struct fy_quirks *quirks, cl_context context,
+                   cl_svm_mem_flags grain, size_t bytes)
+{
+    enum { MOST_ATTEMPTS = 64 };
+    void *memory = NULL;
+    for (int left = quirks->refuses_concurrent_svm ? MOST_ATTEMPTS : 1; left && !memory; left--)
+        memory = cl->clSVMAlloc(context, CL_MEM_READ_WRITE | grain, bytes, 0);
+    return memory;
+}
+
 void fy_slabs_mark(const ferry_arena *arena, const void *begin, size_t bytes, bool usable)
 {
     /* The other kinds are copied whole, with a memcpy that the sanitizer would report. */
@@ -55,8 +66,7 @@ static char *obtain(ferry_arena *arena, size_t bytes)
     }
     /* A driver may refuse to align to a page, so there is a page to spare. */
     cl_svm_mem_flags grain = arena->kind == FERRY_ARENA_FINE ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
-    return arena->cl->clSVMAlloc(arena->context, CL_MEM_READ_WRITE | grain, bytes + FY_PAGE_BYTES,
-                                 0);
+    return fy_svm_alloc(arena->cl, &arena->quirks, arena->context, grain, bytes + FY_PAGE_BYTES);
 }
 
 static void give_back(ferry_arena *arena, void *allocation, size_t bytes)
