@@ -83,6 +83,10 @@ endforeach()
 
 clferry_test(sharing.pocl-basic pocl env POCL_DEVICES=basic $<TARGET_FILE:test_sharing> pocl pocl
     a_prefetch_*)
+foreach(suite buffer_random sharing tiles)
+    clferry_test(${suite}.early-writes stand-in
+        env OPENCL_LAYERS=$<TARGET_FILE:early_writes> $<TARGET_FILE:test_${suite}> pocl pocl)
+endforeach()
 clferry_test_program(large_pages)
 target_link_options(test_large_pages PRIVATE LINKER:--wrap=sysconf,--wrap=mmap,--wrap=mprotect)
 clferry_test(large_pages.pocl pocl test_large_pages pocl pocl)

@@ -372,6 +372,39 @@ static void a_user_event_of_the_program_causes_no_deadlock(void **state)
     close_scene(&s);
 }
 
+/* NVIDIA takes the source of a small write too early, and so does a stand-in for it. */
+static void an_upload_beside_a_hold_waits_for_its_source(void **state)
+{
+    (void)state;
+    enum { PART = 1000 };
+    struct connection writer = open_on(first_device, 0, NULL);
+    struct connection readers[] = {open_on(second_device, 0, NULL), open_beside(&writer, 0)};
+    cl_kernel kernel = new_increment_kernel(&writer);
+    cl_mem ballast = new_buffer(&writer, SIZE, 1);
+    for (const struct connection *reader = readers; reader < readers + 2; reader++) {
+        ferry_buffer *buffer = new_coherent(3 * PART, 1, FERRY_BUFFER_NO_ZERO_COPY);
+        unsigned char *model = new_pattern(3 * PART, 1);
+        increment_on(&writer, kernel, buffer, 0, PART, model);
+        ferry_hold holds[2];
+        for (size_t i = 0; i < 2; i++)
+            OK(ferry_buffer_acquire(buffer, i ? reader->link : writer.link, FERRY_ACCESS_WRITE,
+                                    (i + 1) * PART, PART, &holds[i], NULL));
+        for (size_t i = 0; i < 16; i++)
+            OK(enqueue_increment(writer.queue, kernel, ballast, 0, SIZE, 0, NULL, NULL));
+        assert_on_link(reader, buffer, model, PART);
+        for (size_t i = 0; i < 2; i++)
+            OK(ferry_buffer_release(&holds[i], NULL));
+        OK(ferry_buffer_destroy(buffer));
+        free(model);
+    }
+    OK(clFinish(writer.queue));
+    OK(clReleaseMemObject(ballast));
+    OK(clReleaseKernel(kernel));
+    connection_close(&readers[1]);
+    connection_close(&readers[0]);
+    connection_close(&writer);
+}
+
 static void one_contexts_pinned_memory_serves_another(void **state)
 {
     (void)state;
@@ -438,6 +471,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_link_with_open_holds_is_destroyed_with_the_last),
         cmocka_unit_test(the_librarys_read_waits_where_a_plain_one_overtakes),
         cmocka_unit_test(a_user_event_of_the_program_causes_no_deadlock),
+        cmocka_unit_test(an_upload_beside_a_hold_waits_for_its_source),
         cmocka_unit_test(one_contexts_pinned_memory_serves_another),
         cmocka_unit_test(a_prefetch_may_be_under_way_during_an_acquire),
     };

@@ -29,6 +29,7 @@ static const struct row rows[] = {
     {"NVIDIA CUDA", "NVIDIA", .type = CL_DEVICE_TYPE_GPU,
      .quirks = {.guards_are_safe = true,
                 .large_calls_wait = true,
+                .takes_sources_early = true,
                 .refuses_concurrent_svm = true,
                 .overstates_group_size = true,
                 .copies_rects_of_sub_buffers = true,

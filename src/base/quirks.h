@@ -30,6 +30,8 @@ struct fy_quirks {
     /* A non-blocking call with more than 32 MiB of ordinary memory waits for the commands before
      * it, unless a user event holds those up. */
     bool large_calls_wait;
+    /* A small write takes its source when it is enqueued, whatever it waits for. */
+    bool takes_sources_early;
     /* A command is ended twice if it fails while it is enqueued, or as the one before it ends. */
     bool ends_failed_commands_twice;
     /* Out of order, a barrier with a wait list replaces the previous one without waiting for it. */

@@ -68,10 +68,21 @@ static cl_int CL_API_CALL write_buffer(cl_command_queue queue, cl_mem buffer, cl
                                      event);
 }
 
+/* A device with that fault has memory of its own. */
+static cl_int CL_API_CALL get_device_info(cl_device_id device, cl_device_info name, size_t size,
+                                          void *value, size_t *size_out)
+{
+    cl_int status = next.clGetDeviceInfo(device, name, size, value, size_out);
+    if (status == CL_SUCCESS && value && name == CL_DEVICE_HOST_UNIFIED_MEMORY)
+        *(cl_bool *)value = CL_FALSE;
+    return status;
+}
+
 const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
 {
     static cl_icd_dispatch hooks;
     hooks = next = *below;
+    hooks.clGetDeviceInfo = get_device_info;
     hooks.clEnqueueMapBuffer = map;
     hooks.clEnqueueWriteBuffer = write_buffer;
     return &hooks;

@@ -7,6 +7,7 @@
 #include "lib/transfer/patience.h"
 #include "lib/transfer/route.h"
 #include "lib/transfer/scheduler.h"
+#include "lib/transfer/whole.h"
 
 /* A driver may copy ordinary memory inside the call, as NVIDIA 580 does on an idle queue. */
 #define LARGEST_SMALL_BYTES (64 * FY_KIB)
@@ -18,6 +19,7 @@ struct move {
     struct fy_box box;   /* which both have room for */
     fy_sheet_set unless; /* as in fy_need */
     bool is_rescue;
+    bool source_is_unfilled; /* the host's bytes, which a direct move must not take yet */
 
     struct fy_move_job *job; /* has the boxes, even of a direct move; NULL once it is handed on */
     struct fy_box hull;
@@ -87,6 +89,18 @@ static cl_int collect_conflicts(const struct move *move, const ferry_link *link,
     return fy_collect_uses(move->buffer, move->to, move->hull, true, link, events);
 }
 
+/* Adds the unfinished uses that fill the source of an upload. A plain write cannot be put behind
+ * those, since a driver may take a small source when it is enqueued, as NVIDIA 580 does. */
+static cl_int collect_fillers(const struct move *move, struct fy_events *events)
+{
+    if (move->from->link || move->job->same_memory)
+        return CL_SUCCESS;
+    cl_int status = fy_collect_uses(move->buffer, move->from, move->hull, false, NULL, events);
+    if (fy_events_ended(move->buffer->cl, events))
+        fy_events_release(move->buffer->cl, events);
+    return status;
+}
+
 /* After this the move's uses can be recorded without failing. */
 static cl_int expect(struct move *move)
 {
@@ -128,6 +142,12 @@ static cl_int enqueue_box(const struct move *move, ferry_link *link, struct fy_b
     FY_TRY(fy_check_unfailed(link->cl, waits));
     if (move->from->link && move->to->link) {
         FY_TRY(fy_move_job_enqueue_copy(move->job, box, link->queue, waits, &event));
+    } else if (move->source_is_unfilled) {
+        struct fy_request request = fy_move_job_request(move->job, box);
+        request.link = link;
+        if (fy_whole_submit(&request, FERRY_PATH_PLAIN, waits, &event) != CL_SUCCESS)
+            return FY_FAIL(CL_OUT_OF_RESOURCES, "%s: an upload to %s could not be put off",
+                           move->buffer->label, link->label);
     } else {
         struct fy_request request = fy_move_job_request(move->job, box);
         request.link = link;
@@ -184,12 +204,15 @@ static cl_int enqueue_direct(struct move *move, ferry_link *link, bool fenced)
     return status;
 }
 
-/* FY_UNAVAILABLE if the fetch's link would need a gate for it. */
+/* FY_UNAVAILABLE if the fetch's link would need a gate for it, or its source is yet to be filled.
+ */
 static cl_int start_direct(struct move *move)
 {
     struct fy_ordering *ordering = &move->fetch->ordering;
     struct fy_events first = {0};
-    cl_int status = collect_conflicts(move, ordering->link, &first);
+    cl_int status = collect_fillers(move, &first);
+    if (status == CL_SUCCESS)
+        status = first.count ? FY_UNAVAILABLE : collect_conflicts(move, ordering->link, &first);
     if (status == CL_SUCCESS)
         status = fy_needs_gate(ordering->link, &first)
                      ? FY_UNAVAILABLE
@@ -199,11 +222,30 @@ static cl_int start_direct(struct move *move)
     return enqueue_direct(move, ordering->link, false);
 }
 
+/* Waits for the source and returns FY_AGAIN, unless the queue is to go behind a gate. */
+static cl_int see_to_source(struct move *move, const ferry_link *link)
+{
+    struct fy_ordering *ordering = &move->fetch->ordering;
+    struct fy_events fillers = {0};
+    cl_int status = collect_fillers(move, &fillers);
+    if (status == CL_SUCCESS && fillers.count > 0) {
+        if (fy_gates_at_once(move->buffer, ordering, link, &fillers))
+            move->source_is_unfilled =
+                link->context_has_one_device || link->quirks.takes_sources_early;
+        else
+            status = fy_order_on_host_unlocking(move->buffer, ordering, link, &fillers);
+    }
+    fy_events_release(move->buffer->cl, &fillers);
+    return status;
+}
+
 static cl_int start_on_holders_queue(struct move *move, ferry_link *link)
 {
     struct fy_ordering *ordering = &move->fetch->ordering;
     struct fy_events first = {0};
-    cl_int status = collect_conflicts(move, link, &first);
+    cl_int status = see_to_source(move, link);
+    if (status == CL_SUCCESS)
+        status = collect_conflicts(move, link, &first);
     if (status == CL_SUCCESS)
         status = fy_order_after(move->buffer, ordering, link, &first);
     fy_events_release(move->buffer->cl, &first);

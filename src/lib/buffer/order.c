@@ -61,8 +61,8 @@ bool fy_needs_gate(const ferry_link *link, const struct fy_events *events)
     return has_foreign_event(link, events);
 }
 
-static cl_int wait_unlocking(ferry_buffer *buffer, struct fy_ordering *ordering,
-                             const ferry_link *link, const struct fy_events *events)
+cl_int fy_order_on_host_unlocking(ferry_buffer *buffer, struct fy_ordering *ordering,
+                                  const ferry_link *link, const struct fy_events *events)
 {
     /* The link may be another holder's, who can destroy it meanwhile. */
     const struct fy_driver *cl = link->cl;
@@ -82,7 +82,7 @@ cl_int fy_order_after(ferry_buffer *buffer, struct fy_ordering *ordering, ferry_
     if (events->count == 0)
         return CL_SUCCESS;
     if (fy_needs_gate(link, events) && !fy_gates_at_once(buffer, ordering, link, events))
-        return wait_unlocking(buffer, ordering, link, events);
+        return fy_order_on_host_unlocking(buffer, ordering, link, events);
     cl_event barrier;
     if (has_foreign_event(link, events)) {
         FY_TRY(fy_scheduler_bridge(link, events, true, &barrier));

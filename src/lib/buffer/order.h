@@ -26,6 +26,10 @@ bool fy_gates_at_once(const ferry_buffer *buffer, struct fy_ordering *ordering,
 /* Whether the queue could wait for the events only through a user event. */
 bool fy_needs_gate(const ferry_link *link, const struct fy_events *events);
 
+/* Waits for the events on this thread, unless they seem stuck. FY_AGAIN, or an error. */
+cl_int fy_order_on_host_unlocking(ferry_buffer *buffer, struct fy_ordering *ordering,
+                                  const ferry_link *link, const struct fy_events *events);
+
 /* Makes later commands of the link wait for the events, which may be of any contexts. Where that
  * would take a gate that is not allowed, it waits for them itself and returns FY_AGAIN. */
 cl_int fy_order_after(ferry_buffer *buffer, struct fy_ordering *ordering, ferry_link *link,
