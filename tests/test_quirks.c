@@ -24,6 +24,8 @@ static const struct driver {
      GPU,
      {.guards_are_safe = true,
       .large_calls_wait = true,
+      .takes_sources_early = true,
+      .refuses_concurrent_svm = true,
       .overstates_group_size = true,
       .copies_rects_of_sub_buffers = true,
       .builds_deep_twins = true,
