@@ -264,6 +264,22 @@ COMMAND(clEnqueueNDRangeKernel,
          const size_t *global, const size_t *local),
         (queue, kernel, dimensions, offset, global, local))
 
+/* Out of order, a barrier of PoCL 3.1 cancels the previous one. Under another name the library
+ * cannot know that, so the marker that mends it is put in here. */
+static cl_int CL_API_CALL sound_barrier(cl_command_queue queue, cl_uint count,
+                                        const cl_event *waits, cl_event *event)
+{
+    if (count == 0 || is_in_order(queue))
+        return on_clEnqueueBarrierWithWaitList(queue, count, waits, event);
+    cl_event marker;
+    cl_int status = next.clEnqueueMarkerWithWaitList(queue, count, waits, &marker);
+    if (status != CL_SUCCESS)
+        return status;
+    status = next.clEnqueueBarrierWithWaitList(queue, 1, &marker, event);
+    next.clReleaseEvent(marker);
+    return status;
+}
+
 const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
 {
     static cl_icd_dispatch hooks;
@@ -274,10 +290,6 @@ const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
     }
     hooks = next = *below;
     is_xe2 = strcmp(kind, "xe2") == 0;
-    if (strcmp(kind, "nameless") != 0) {
-        hooks.clGetPlatformInfo = get_platform_info;
-        hooks.clGetDeviceInfo = get_device_info;
-    }
     hooks.clEnqueueMapBuffer = map;
     hooks.clEnqueueUnmapMemObject = unmap;
     hooks.clSetUserEventStatus = set_user_event;
@@ -290,5 +302,10 @@ const cl_icd_dispatch *fy_layer_start(const cl_icd_dispatch *below)
     HOOK(clEnqueueBarrierWithWaitList);
     HOOK(clEnqueueCopyBuffer);
     HOOK(clEnqueueNDRangeKernel);
+    if (strcmp(kind, "nameless") != 0) {
+        hooks.clGetPlatformInfo = get_platform_info;
+        hooks.clGetDeviceInfo = get_device_info;
+        hooks.clEnqueueBarrierWithWaitList = sound_barrier;
+    }
     return &hooks;
 }
