@@ -114,11 +114,13 @@ static inline cl_device_svm_capabilities fy_arena_needs(ferry_arena_kind kind)
 /* Whether the heap, the holds and their maps agree. Takes the arena's locks. */
 bool fy_arena_is_valid(ferry_arena *arena);
 
+/* clSVMAlloc, asked again on a driver that refuses by chance. */
+void *fy_svm_alloc(const struct fy_driver *cl, const struct fy_quirks *quirks, cl_context context,
+                   cl_svm_mem_flags grain, size_t bytes);
+
 /* All of these take a locked arena. */
 
 /* slabs.c */
-void *fy_svm_alloc(const struct fy_driver *cl, const struct fy_quirks *quirks, cl_context context,
-                   cl_svm_mem_flags grain, size_t bytes);
 cl_int fy_slabs_reserve(ferry_arena *arena);
 cl_int fy_slabs_grow(ferry_arena *arena, size_t least_bytes);
 void fy_slabs_finish(ferry_arena *arena);
