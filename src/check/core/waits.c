@@ -14,6 +14,8 @@
 #define PATIENCE_ONCE_RUNNING_NS (500 * FY_NS_PER_MS)
 /* For a callback, which stalls the driver and may need a lock that this thread has. */
 #define FIRST_CALLBACK_PATIENCE_NS (100 * FY_NS_PER_MS)
+/* Each later pause is half as long. */
+#define FIRST_PAUSE_MS 128
 #define SPIN_NS (100 * FY_NS_PER_US)
 
 static CK_GUARDED struct ck_clock awaiting_host;
@@ -147,4 +149,13 @@ bool ck_await_predecessors_unlocking(struct ck_enqueue *enqueue, struct ck_patie
 bool ck_await_command_unlocking(struct ck_enqueue *enqueue, struct ck_patience patience)
 {
     return await_unlocking(enqueue, enqueue->event ? *enqueue->event : NULL, 0, patience);
+}
+
+void ck_pause_for_rival_unlocking(const bool *has_raced)
+{
+    static unsigned next_ms = FIRST_PAUSE_MS;
+    unsigned pause_ms = next_ms;
+    next_ms /= 2;
+    for (unsigned ms = 0; !*has_raced && ms < pause_ms; ms++)
+        ck_sleep_unlocking(FY_NS_PER_MS);
 }

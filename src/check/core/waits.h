@@ -1,4 +1,5 @@
-/* Waiting for the driver on the checker's own account. Each wait is bounded. */
+/* Waiting for the driver, or for another thread, on the checker's own account. Each wait is
+ * bounded. */
 #ifndef CK_WAITS_H
 #define CK_WAITS_H
 
@@ -25,5 +26,9 @@ CK_LOCKED bool ck_await_command_unlocking(struct ck_enqueue *enqueue, struct ck_
 
 /* Waits for the command of a blocking call, which may have returned before it. */
 CK_UNLOCKED void ck_confirm_end(cl_event event);
+
+/* Two threads that share an object without a lock rarely meet by chance. One that is inside a call
+ * has the program's lock, if there is one, so whoever arrives during this pause has none. */
+CK_LOCKED void ck_pause_for_rival_unlocking(const bool *has_raced);
 
 #endif

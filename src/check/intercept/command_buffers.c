@@ -20,6 +20,7 @@ static void *CL_API_CALL create(cl_uint count, const cl_command_queue *queues,
     if (handle) {
         struct ck_command_buffer *buffer = ck_object_create(
             &ck_command_buffer_class, handle, queue ? &queue->object : NULL, ck_here());
+        buffer->creator = ck_thread.number;
         buffer->in_order = !queue || queue->order.in_order;
         buffer->allows_simultaneous_use = flags & SIMULTANEOUS_USE;
     }

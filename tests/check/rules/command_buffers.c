@@ -212,12 +212,11 @@ SCENARIO(command_buffer_released_twice, "error over-release")
 
 static pthread_barrier_t meeting;
 
-static void *finalise_many_times(void *commands)
+static void *finalise_at_meeting(void *commands)
 {
     cl_int (*call)(void *) = CALL(cl_int, clFinalizeCommandBufferKHR, (void *));
     pthread_barrier_wait(&meeting);
-    for (int n = 0; n < 300000; n++)
-        call(commands); // BUG
+    call(commands); // BUG
     return NULL;
 }
 
@@ -225,5 +224,19 @@ SCENARIO(finalised_by_two_threads, "error cmdbuf-thread-race")
 {
     void *commands = create(q, 0);
     OK(pthread_barrier_init(&meeting, NULL, 2));
-    on_two_threads(finalise_many_times, commands, commands);
+    on_two_threads(finalise_at_meeting, commands, commands);
+}
+
+SCENARIO(finalised_by_another_thread, "legal extension-not-modelled")
+{
+    cl_mem mem = counting();
+    void *commands = create(q, 0);
+    record_add_one(commands, mem, NULL);
+    pthread_t thread;
+    OK(pthread_create(&thread, NULL, finalise, commands));
+    OK(pthread_join(thread, NULL));
+    OK(submit(commands, NULL, NULL));
+    VERIFY_BUFFER(mem, N, i + 1);
+    release(commands);
+    RELEASE(mem);
 }

@@ -16,6 +16,7 @@ struct ck_command_buffer {
     struct ck_object object; /* its parent is its first queue */
     struct ck_recorded *commands;
     unsigned count;
+    unsigned creator; /* a thread */
     bool in_order, allows_simultaneous_use;
     struct ck_origin submitted; /* last */
 };

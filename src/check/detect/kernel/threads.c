@@ -1,8 +1,9 @@
 /* Threads that are inside calls on one kernel at the same time. */
 #include "check/detect/kernel/kernel.h"
 
-/* The first pause that lets another thread show a race; each later one is half. */
-enum { FIRST_PAUSE_MS = 128, INTRUDER_PATIENCE_MS = 1000 };
+#include "check/core/waits.h"
+
+enum { INTRUDER_PATIENCE_MS = 1000 };
 
 struct caller {
     unsigned thread; /* or 0 */
@@ -74,11 +75,8 @@ void ck_note_launching(const struct ck_command *launch)
         callers->launching = (struct caller){ck_thread.number, ck_here()};
 }
 
-/* Two threads that share a kernel without a lock rarely meet by chance. One that is inside its
- * launch has the program's lock, if there is one, so whoever arrives meanwhile has none. */
 void ck_pause_for_race_unlocking(struct ck_kernel *kernel)
 {
-    static unsigned budget_ms = FIRST_PAUSE_MS;
     if (kernel->creator == ck_thread.number || kernel->last_setter != ck_thread.number ||
         ck_thread.callback)
         return;
@@ -86,10 +84,7 @@ void ck_pause_for_race_unlocking(struct ck_kernel *kernel)
     if (callers->has_paused)
         return;
     callers->has_paused = true;
-    unsigned patience = budget_ms;
-    budget_ms /= 2;
-    for (unsigned ms = 0; !callers->has_raced && ms < patience; ms++)
-        ck_sleep_unlocking(FY_NS_PER_MS);
+    ck_pause_for_rival_unlocking(&callers->has_raced);
 }
 
 void ck_note_launched(struct ck_kernel *kernel)

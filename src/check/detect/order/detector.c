@@ -50,7 +50,7 @@ CK_LOCKED static void judge_order(const struct ck_command *command)
 
 const struct ck_detector ck_order_detector = {
     .finish = finish,
-    .object_entered_unlocking = ck_note_finalising,
+    .object_entered_unlocking = ck_note_finalising_unlocking,
     .object_left = ck_note_finalised,
     .object_releasing_unlocking = judge_release,
     .command_described = judge_description,

@@ -2,11 +2,13 @@
 #include "check/detect/order/order.h"
 
 #include "check/core/model/extensions.h"
+#include "check/core/waits.h"
 
 /* Of a command buffer. */
 struct finalising {
     struct ck_state state;
     struct ck_where place; /* of the thread that is at it, if any */
+    bool has_raced;
 };
 
 static const struct ck_state_class finalising_class = {sizeof(struct finalising)};
@@ -96,14 +98,18 @@ void ck_judge_command_buffer_release(const struct ck_object *object)
     judge_recorded_uses((const struct ck_command_buffer *)object, false);
 }
 
-void ck_note_finalising(struct ck_object *object)
+void ck_note_finalising_unlocking(struct ck_object *object)
 {
     if (object->class->kind != CK_KIND_COMMAND_BUFFER)
         return;
     struct finalising *finalising = ck_state_of(&object->states, &finalising_class);
-    if (finalising->place.stack)
+    if (finalising->place.stack) {
         report_finalising_twice(&object->label, ck_here(), finalising->place);
+        finalising->has_raced = true;
+    }
     finalising->place = ck_here();
+    if (((struct ck_command_buffer *)object)->creator != ck_thread.number && !ck_thread.callback)
+        ck_pause_for_rival_unlocking(&finalising->has_raced);
 }
 
 void ck_note_finalised(struct ck_object *object)

@@ -35,7 +35,7 @@ CK_LOCKED void ck_judge_last_flush(struct ck_queue *queue, bool at_exit);
 /* extensions.c */
 CK_LOCKED void ck_judge_extension_command(const struct ck_command *command);
 CK_LOCKED void ck_judge_command_buffer_release(const struct ck_object *object);
-CK_LOCKED void ck_note_finalising(struct ck_object *object);
+CK_LOCKED void ck_note_finalising_unlocking(struct ck_object *object);
 void ck_note_finalised(struct ck_object *object);
 
 #endif
