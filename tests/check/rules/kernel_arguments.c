@@ -167,12 +167,11 @@ static void share_kernel(void)
     OK(pthread_barrier_init(&meeting, NULL, 2));
 }
 
-/* Long enough that the calls overlap even where the threads take turns on one core. The faster
- * thread goes on until the slower has had its rounds too. */
+/* Too few rounds to meet by chance. The faster thread goes on until the slower has had its own. */
 static bool keeps_racing(long round)
 {
     static atomic_int done;
-    if (round == 300000)
+    if (round == 2)
         done++;
     return done < 2;
 }

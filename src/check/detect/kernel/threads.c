@@ -13,7 +13,8 @@ struct caller {
 struct callers {
     struct ck_state state;
     struct caller setting, launching;
-    bool has_paused, has_raced;
+    unsigned latest; /* the thread that changed or cloned it last */
+    bool has_paused_setting, has_paused_launch, has_raced;
 };
 
 static const struct ck_state_class callers_class = {sizeof(struct callers)};
@@ -57,6 +58,14 @@ void ck_note_setting_unlocking(struct ck_object *object)
             ck_sleep_unlocking(FY_NS_PER_MS);
     }
     callers->setting = (struct caller){ck_thread.number, ck_here()};
+    /* A creator that hands its kernel on is too common to spend a pause on. */
+    bool takes_over = callers->latest && callers->latest != ck_thread.number &&
+                      callers->latest != kernel->creator;
+    callers->latest = ck_thread.number;
+    if (takes_over && !callers->has_paused_setting && !callers->has_raced && !ck_thread.callback) {
+        callers->has_paused_setting = true;
+        ck_pause_for_rival_unlocking(&callers->has_raced);
+    }
 }
 
 void ck_note_set(struct ck_object *object)
@@ -81,9 +90,9 @@ void ck_pause_for_race_unlocking(struct ck_kernel *kernel)
         ck_thread.callback)
         return;
     struct callers *callers = callers_of(kernel);
-    if (callers->has_paused)
+    if (callers->has_paused_launch)
         return;
-    callers->has_paused = true;
+    callers->has_paused_launch = true;
     ck_pause_for_rival_unlocking(&callers->has_raced);
 }
 
