@@ -32,10 +32,12 @@ void study_driver(bool has_threads)
     driver.flush_hides_commands = leave_out_if(
         old_rusticl, "trust in clFinish or a blocking call once the queue may have been flushed");
     driver.waiting_locks_queue = leave_out_if(old_rusticl, "user events on a shared queue");
-    driver.cannot_unmap_early =
-        leave_out_if(old_rusticl || platform_is("NVIDIA"), "an unmap before its map has ended");
+    driver.cannot_unmap_early = leave_out_if(old_rusticl, "an unmap before its map has ended");
+    driver.drops_resized_mappings =
+        leave_out_if(platform_is("NVIDIA"),
+                     "a map of another size at the offset of an unmap that has not ended");
     driver.statuses_lag = leave_out_if(platform_is("rusticl") || platform_is("NVIDIA"),
-                                       "the status of a command that only its queue puts first");
+                                       "the status of an earlier command of the same queue");
     driver.ends_empty_commands_early = leave_out_if(
         platform_is("NVIDIA"), "a map or unmap that moves nothing, behind unfinished commands");
     driver.deletes_late = leave_out_if(platform_is("Intel"), "a wait for a destructor callback");

@@ -87,6 +87,7 @@ struct command {
     int gate;                       /* the number of the last gate that it follows, or 0 */
     cl_int last_status;
     const struct region *target; /* of a read, for a callback to compare */
+    struct rows unmapped;        /* of an unmap's object */
     struct callback callback;
 };
 
@@ -105,6 +106,8 @@ struct episode {
     int gates_made, callbacks_set;
     uint8_t *stack;
     size_t stack_used;
+    char history[64 << 10]; /* its trace, which a failure prints */
+    size_t history_size;
 };
 
 struct worker {
@@ -150,7 +153,8 @@ struct rows random_range(size_t size);
 extern struct driver {
     bool out_of_order, coarse_svm, fine_svm, refuses_concurrent_svm;
     bool flush_hides_commands, waiting_locks_queue, statuses_lag;
-    bool cannot_unmap_early, ends_empty_commands_early, deletes_late, maps_are_transfers;
+    bool cannot_unmap_early, drops_resized_mappings, ends_empty_commands_early;
+    bool deletes_late, maps_are_transfers;
     bool forbids_libc_threads, delays_signals; /* or rather, ThreadSanitizer does */
 } driver;
 void study_driver(bool has_threads);

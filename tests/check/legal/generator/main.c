@@ -1,6 +1,7 @@
 /* usage: generator [--seed N] [--episodes N] [--first N] [--threads N] [--trace]
  *
- * Each thread runs that many episodes, from the given one on. CASE_PLATFORM chooses the driver. */
+ * Each thread runs that many episodes, from the given one on. CASE_PLATFORM chooses the driver.
+ * A failure prints the trace of its episode, since it may not come again; --trace prints all. */
 #include "generator.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-enum { MAX_THREADS = 16, WORKER_STACK = 128 << 10 };
+enum { MAX_THREADS = 16, WORKER_STACK = 128 << 10, LINE = 400 };
 
 _Thread_local struct worker *me;
 uint64_t seed = 1;
@@ -18,36 +19,51 @@ static uint64_t episodes = 20, first_episode, threads = 3;
 static pthread_barrier_t all_idle;
 
 /* Without stdio's streams, which need more stack than some threads have. */
-__attribute__((format(printf, 1, 0))) static void say(const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static size_t format_line(char line[LINE], const char *format,
+                                                                va_list arguments)
 {
-    char line[400];
-    int size = snprintf(line, sizeof line, "seed %llu: ", (unsigned long long)seed);
+    int size = snprintf(line, LINE, "seed %llu: ", (unsigned long long)seed);
     if (me)
-        size += snprintf(line + size, sizeof line - size, "thread %d, episode %u, %s: ", me->number,
+        size += snprintf(line + size, LINE - size, "thread %d, episode %u, %s: ", me->number,
                          me->episode_number, me->step);
-    vsnprintf(line + size, sizeof line - size - 1, format, arguments);
+    vsnprintf(line + size, LINE - size, format, arguments);
     size_t length = strlen(line);
     line[length] = '\n';
-    if (write(STDERR_FILENO, line, length + 1) < 0)
+    return length + 1;
+}
+
+static void say(const char *text, size_t size)
+{
+    if (write(STDERR_FILENO, text, size) < 0)
         _exit(2);
 }
 
 void fail(const char *format, ...)
 {
+    char line[LINE];
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments);
+    size_t size = format_line(line, format, arguments);
     va_end(arguments);
+    if (me && !tracing)
+        say(NOW->history, NOW->history_size);
+    say(line, size);
     _exit(1);
 }
 
 void trace(const char *format, ...)
 {
+    char line[LINE];
     va_list arguments;
     va_start(arguments, format);
-    if (tracing)
-        say(format, arguments);
+    size_t size = format_line(line, format, arguments);
     va_end(arguments);
+    if (tracing) {
+        say(line, size);
+    } else if (size <= sizeof NOW->history - NOW->history_size) {
+        memcpy(NOW->history + NOW->history_size, line, size);
+        NOW->history_size += size;
+    }
 }
 
 void take(sem_t *semaphore, const char *awaited)

@@ -8,6 +8,15 @@ static void prepare_for_empty_command(void)
     set_gate();
 }
 
+static void await_unmaps_of_other_sizes(const struct object *object, struct rows rows)
+{
+    for (struct command *each = NOW->commands; each < NOW->commands + NOW->command_count; each++) {
+        if (each->type == CL_COMMAND_UNMAP_MEM_OBJECT && (each->self & object->users) &&
+            each->unmapped.offset == rows.offset && each->unmapped.size != rows.size)
+            wait_for(each->self);
+    }
+}
+
 void map_range(void)
 {
     static const cl_map_flags choices[] = {CL_MAP_READ, CL_MAP_READ, CL_MAP_WRITE,
@@ -17,6 +26,8 @@ void map_range(void)
     struct object *object = random_object();
     struct rows rows = random_range(object->size);
     unmap(object);
+    if (driver.drops_resized_mappings)
+        await_unmaps_of_other_sizes(object, rows);
     if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
         prepare_for_empty_command();
 
@@ -63,6 +74,7 @@ void unmap(struct object *object)
     trace("unmaps object %d", (int)(object - NOW->objects));
     struct command *c = begin_command(
         is_svm(object) ? CL_COMMAND_SVM_UNMAP : CL_COMMAND_UNMAP_MEM_OBJECT, object, NULL);
+    c->unmapped = (struct rows){view->expected - object->expected, view->size};
     end_command(c, is_svm(object) ? clEnqueueSVMUnmap(c->queue->handle, view->bytes, WAITS_OF(c))
                                   : clEnqueueUnmapMemObject(c->queue->handle, object->mem,
                                                             view->bytes, WAITS_OF(c)));
