@@ -376,3 +376,81 @@ SCENARIO(columns_published_beside_those_that_are_written, "legal")
     publish_left_half(mem);
     VERIFY_BUFFER(mem, N, is_on_the_left(i) ? -i : i);
 }
+
+/* By a call that no library sees. The first words get the values that they had. */
+static void refill_and_load(int *array)
+{
+    int *fresh = numbers(N), file = memfd_create("input", 0);
+    FILL(fresh, N, i < 4 ? 7 : -i);
+    EXPECT(write(file, fresh, BYTES) == BYTES);
+    EXPECT(syscall(SYS_pread64, file, array, BYTES, 0) == BYTES);
+    VERIFY((volatile int *)array, N, i < 4 ? 7 : -i);
+}
+
+static cl_mem all_sevens(int *storage)
+{
+    FILL(storage, N, 7);
+    cl_mem mem = wrap(storage);
+    SEVENS(mem);
+    FINISH(q);
+    return mem;
+}
+
+static int *invalidated_sevens(void)
+{
+    return MAP(CL_MAP_WRITE_INVALIDATE_REGION, all_sevens(numbers(N)));
+}
+
+static int *released_sevens(void)
+{
+    int *storage = numbers(N);
+    RELEASE(all_sevens(storage));
+    return storage;
+}
+
+static int *sevens_of_failed_read(void)
+{
+    int *target = numbers(N);
+    FILL(target, N, 7);
+    cl_event gate = new_gate(), read;
+    READ(counting(), target, .on = new_queue(0), .async = true, .after = gate, .event = &read);
+    OK(clSetUserEventStatus(gate, -1));
+    EXPECT(clWaitForEvents(1, &read) != CL_SUCCESS);
+    return target;
+}
+
+static int *(*const spoilt_arrays[])(void) = {invalidated_sevens, released_sevens,
+                                              sevens_of_failed_read};
+
+SCENARIO(spoilt_arrays_refilled_by_the_system, "legal")
+{
+    for (size_t n = 0; n < sizeof spoilt_arrays / sizeof *spoilt_arrays; n++)
+        refill_and_load(spoilt_arrays[n]());
+}
+
+static int *_Atomic errand;
+
+static void *fill_errands(void *unused)
+{
+    for (;; usleep(100)) {
+        if (errand) {
+            FILL((volatile int *)errand, N, 7);
+            errand = NULL;
+        }
+    }
+    return unused;
+}
+
+/* The thread was running before the watchpoints were set, and it changes no byte. */
+SCENARIO(spoilt_arrays_refilled_by_a_worker, "legal|warning hostptr-read-after-release")
+{
+    pthread_t worker;
+    OK(pthread_create(&worker, NULL, fill_errands, NULL));
+    usleep(10000);
+    for (size_t n = 0; n < sizeof spoilt_arrays / sizeof *spoilt_arrays; n++) {
+        int *array = errand = spoilt_arrays[n]();
+        while (errand)
+            sched_yield();
+        VERIFY((volatile int *)array, N, 7);
+    }
+}

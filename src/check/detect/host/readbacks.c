@@ -24,11 +24,9 @@ CK_LOCKED static void forget(void)
 
 CK_LOCKED static void watch(__attribute__((unused)) struct ck_reminder *arrival)
 {
+    struct ck_tripwire_spec spec = ck_spec_for_undefined(latest.addresses, CK_RANK_RESTING);
     if (!ck_watching_is_paused())
-        ck_tripwire_set(&latest.tripwires, &(struct ck_tripwire_spec){
-                                               fy_region_linear(latest.addresses.begin, WORD_BYTES),
-                                               CK_TRIPS_ON_FIRST_LOAD, .snapshot = true,
-                                               .points = 1, .rank = CK_RANK_RESTING});
+        ck_tripwire_set(&latest.tripwires, &spec);
 }
 
 /* A short run among others may be the padding of a struct, which code copies with the rest. */
@@ -86,7 +84,7 @@ bool ck_judge_readback(const struct ck_touch *touch)
     if (!latest.tripwires || touch->stores || !touch->undisturbed || touch->place.call ||
         touch->by_c_library || !fy_spans_meet(ck_hull(&touch->bytes), latest.addresses))
         return false;
-    ck_find(CK_UNDEFINED_CONTENTS_USED, CK_WARNING,
+    ck_find(CK_UNDEFINED_CONTENTS_USED, ck_by_threads(CK_WARNING),
             "the host read what came from " CK_BYTES " of " CK_LABEL
             ", which nothing had given a value",
             CK_BYTES_OF(latest.offsets, 0), CK_LABEL_OF(latest.object));

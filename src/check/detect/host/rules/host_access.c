@@ -57,7 +57,7 @@ CK_LOCKED static bool judge_ended_transfer(const struct ck_touch *touch,
                                            const struct ck_transfer *transfer)
 {
     if (transfer->failed && !touch->stores && touch->undisturbed) {
-        ck_find(CK_FAILED_COMMAND_RESULT_USED, CK_WARNING,
+        ck_find(CK_FAILED_COMMAND_RESULT_USED, ck_by_threads(CK_WARNING),
                 "%s the destination of a transfer that failed", ck_toucher(touch).text);
         at_transfer(touch, transfer);
         ck_fix("check the status of the wait, or of the event, before @0");
@@ -150,8 +150,10 @@ CK_LOCKED static bool judge_stale_read(const struct ck_touch *touch,
     if (fy_span_is_empty(stale))
         return false;
     bool deleted = buffer->state == CK_BUFFER_DELETED;
+    enum ck_severity severity = ck_severity_if(certain);
     ck_find(deleted ? CK_HOSTPTR_READ_AFTER_RELEASE : CK_HOSTPTR_STALE_READ,
-            ck_severity_if(certain), "%s of the memory behind " CK_LABEL " after %s %s them, %s",
+            deleted ? ck_by_threads(severity) : severity,
+            "%s of the memory behind " CK_LABEL " after %s %s them, %s",
             ck_touched(touch, stale, 0).text, CK_LABEL_OF(buffer->memory->view.label),
             ck_actor(&writer->origin, NULL).text, certain ? "wrote" : "may have written",
             deleted ? "and a release does not write them back" : "without mapping them");

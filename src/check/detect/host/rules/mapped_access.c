@@ -119,7 +119,7 @@ CK_LOCKED static enum ck_verdict judge_allowed(const struct ck_touch *touch,
     if (touch->stores || !touch->undisturbed || mapping->ambiguous)
         return CK_ALLOWED;
     if (mapping->flags == CL_MAP_WRITE_INVALIDATE_REGION) {
-        report(CK_INVALIDATED_DATA_USED, CK_WARNING, touch, mapping,
+        report(CK_INVALIDATED_DATA_USED, ck_by_threads(CK_WARNING), touch, mapping,
                "before storing to them, but CL_MAP_WRITE_INVALIDATE_REGION left them undefined");
         ck_fix("map with CL_MAP_WRITE at @1 to keep the contents");
     } else if (mapping->root->flags & CL_MEM_HOST_WRITE_ONLY) {

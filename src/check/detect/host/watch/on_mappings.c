@@ -84,10 +84,7 @@ CK_LOCKED static void watch_mapping(struct ck_mapping *mapping, bool is_alone, b
              !(root->flags & CL_MEM_HOST_WRITE_ONLY)))
             return;
         /* No guard: the program may have the system, or another process, fill it. */
-        spec = (struct ck_tripwire_spec){.bytes = fy_region_linear(hull.begin, TELLING_BYTES),
-                                         .trips = CK_TRIPS_ON_FIRST_LOAD,
-                                         .snapshot = true,
-                                         .points = 1};
+        spec = ck_spec_for_undefined(hull, CK_RANK_URGENT);
     }
     ck_tripwire_set(&ck_exposed_of(root)->tripwires, &spec);
 }

@@ -32,6 +32,18 @@ struct ck_tripwire_spec ck_spec_for(struct fy_region bytes, enum ck_trips trips,
                                      .rank = rank};
 }
 
+struct ck_tripwire_spec ck_spec_for_undefined(struct fy_span bytes, unsigned rank)
+{
+    /* The first words often get the values that they had, so the copy goes well past them. */
+    enum { COPIED_BYTES = 64 << 10 };
+    return (struct ck_tripwire_spec){
+        .bytes = fy_region_linear(bytes.begin, fy_min(fy_span_bytes(bytes), COPIED_BYTES)),
+        .trips = CK_TRIPS_ON_FIRST_LOAD,
+        .snapshot = true,
+        .points = 1,
+        .rank = rank};
+}
+
 void ck_watch_transfer(struct ck_transfer *transfer)
 {
     struct ck_tripwire_spec spec =
@@ -53,6 +65,7 @@ void ck_watch_lingering(struct ck_transfer *transfer)
         &transfer->tripwires,
         &(struct ck_tripwire_spec){.bytes = transfer->bytes,
                                    .trips = transfer->failed ? CK_TRIPS_ON_FIRST_LOAD : trips,
+                                   .snapshot = transfer->failed,
                                    .points = 1,
                                    .rank = CK_RANK_RESTING});
 }
@@ -137,13 +150,8 @@ void ck_watch_deleted(struct ck_memory *root)
     if (ck_watching_is_paused() || !ck_exposed_of(root)->is_sampled)
         return;
     /* It is the program's memory again, so it gets no guard. */
-    ck_tripwire_set(&ck_exposed_of(root)->tripwires,
-                    &(struct ck_tripwire_spec){
-                        .bytes = fy_region_linear(stale.begin, fy_min(8, stale.end - stale.begin)),
-                        .trips = CK_TRIPS_ON_FIRST_LOAD,
-                        .snapshot = true,
-                        .points = 1,
-                        .rank = CK_RANK_RESTING});
+    struct ck_tripwire_spec spec = ck_spec_for_undefined(stale, CK_RANK_RESTING);
+    ck_tripwire_set(&ck_exposed_of(root)->tripwires, &spec);
 }
 
 /* Returns whether the driver may still be busy with it, so that more can be watched later. */

@@ -46,6 +46,8 @@ enum { CK_RANK_URGENT = 0, CK_RANK_RESTING = 1, CK_RANK_REMOTE = 2 };
 /* A guard needs the driver to be done, since it may pin the pages or pass them to the system. */
 CK_LOCKED struct ck_tripwire_spec ck_spec_for(struct fy_region bytes, enum ck_trips trips,
                                               struct fy_span room, unsigned rank);
+/* For bytes that the program may load once it has stored to them. */
+struct ck_tripwire_spec ck_spec_for_undefined(struct fy_span bytes, unsigned rank);
 CK_LOCKED void ck_watch_mappings(struct ck_memory *root, const struct ck_mapping *fresh);
 
 #endif
