@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <getopt.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 
@@ -17,6 +18,7 @@ bool tracing;
 
 static uint64_t episodes = 20, first_episode, threads = 3;
 static pthread_barrier_t all_idle;
+static struct worker *workers[MAX_THREADS + 1];
 
 /* Without stdio's streams, which need more stack than some threads have. */
 __attribute__((format(printf, 2, 0))) static size_t format_line(char line[LINE], const char *format,
@@ -64,6 +66,14 @@ void trace(const char *format, ...)
         memcpy(NOW->history + NOW->history_size, line, size);
         NOW->history_size += size;
     }
+}
+
+/* A time limit ends a program that hangs with this signal. */
+static void on_termination(int number)
+{
+    for (uint64_t i = 0; i <= threads; i++)
+        say(workers[i]->episode.history, workers[i]->episode.history_size);
+    _exit(128 + number);
 }
 
 void take(sem_t *semaphore, const char *awaited)
@@ -141,11 +151,11 @@ int main(int argc, char **argv)
     open_device();
     study_driver(threads > 1);
     build_kernels();
-    struct worker *workers[MAX_THREADS + 1];
     for (int i = 0; i <= (int)threads; i++)
         workers[i] = new_worker(i, i ? workers[0] : NULL);
     int spare = spare_descriptors();
     start_signals();
+    OK(sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_termination}, NULL));
     me = workers[0];
     on_small_stack(transfer_on_idle_queue);
 

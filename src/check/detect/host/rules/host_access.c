@@ -12,6 +12,8 @@ struct ck_phrase ck_toucher(const struct ck_touch *touch)
     const char *who = touch->place.call && !touch->since.stack ? touch->place.call : "the host";
     if (touch->command)
         snprintf(result.text, sizeof result.text, "%s %s", who, touch->stores ? "writes" : "reads");
+    else if (touch->may_store)
+        snprintf(result.text, sizeof result.text, "%s read or wrote", who);
     else
         snprintf(result.text, sizeof result.text, "%s %s", who, touch->stores ? "wrote" : "read");
     return result;
@@ -35,6 +37,8 @@ void ck_at_touch(const struct ck_touch *touch)
         ck_at_command("enqueued", &touch->command->origin);
     else if (touch->since.stack)
         ck_at("wrote before", touch->place);
+    else if (touch->may_store)
+        ck_at("host access", touch->place);
     else
         ck_at(touch->stores ? "host write" : "host read", touch->place);
 }

@@ -43,6 +43,7 @@ struct ck_touch {
     bool is_within;                   /* it was to some of the bytes, as a watchpoint tells */
     bool by_c_library;                /* which mostly just copies */
     const struct ck_memory *near;     /* whose mappings it lies beside, or NULL */
+    bool may_store;                   /* it is judged as a load, but cannot be told from a store */
     struct ck_moment under;           /* a launch that it came before the wait for, if any */
 };
 

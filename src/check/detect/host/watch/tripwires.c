@@ -242,7 +242,13 @@ bool ck_tripwires_fault(uintptr_t address, struct ck_touch *touch)
 
 void ck_tripwires_trap(const struct ck_hit *hit, struct ck_touch *touch)
 {
-    judge(hit->owner, touch);
+    struct ck_tripwire *tripwire = hit->owner;
+    /* Where no copy can be trusted, the driver may be writing. A load is the lesser offence. */
+    if (touch && hit->is_inferred && !tripwire->spec.snapshot) {
+        touch->stores = false;
+        touch->may_store = true;
+    }
+    judge(tripwire, touch);
 }
 
 void ck_tripwires_system_access(struct fy_span span, bool stores, struct ck_touch *touch)

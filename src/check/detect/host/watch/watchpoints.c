@@ -292,8 +292,8 @@ bool ck_watchpoint_take_hit(const siginfo_t *info, const struct ck_registers *ov
     if (!found[0])
         return false;
     *hit = (struct ck_hit){found[0]->owner, found[0]->word, was_stored_to(found[0], found[1])};
-    /* A value that has changed proves no store: the driver may have written it. */
-    bool surely_stores = hit->stores && (found[1] || found[0]->type == HW_BREAKPOINT_W);
+    hit->is_inferred = hit->stores && !found[1] && found[0]->type != HW_BREAKPOINT_W;
+    bool surely_stores = hit->stores && !hit->is_inferred;
     bool ignored = overreader && !surely_stores && may_be_overread(found[0], overreader);
     if (!ignored || ++found[0]->ignored >= MAX_IGNORED_HITS)
         disarm(mine, hit->owner, hit->word.begin);

@@ -35,6 +35,7 @@ struct ck_hit {
     void *owner;
     struct fy_span word;
     bool stores;
+    bool is_inferred; /* `stores` is, from a changed value, which the driver may have written */
 };
 
 bool ck_is_watchpoint_signal(const siginfo_t *info);
