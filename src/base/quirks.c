@@ -46,6 +46,9 @@ static const struct row rows[] = {
 
     {POCL, .type = CL_DEVICE_TYPE_CPU,
      .quirks = {.guards_are_safe = true, .builds_deep_twins = true}},
+    /* Seen in 5.0. From its source: a launch's end is counted against the wrong entry of a cache.
+     */
+    {POCL, .type = CL_DEVICE_TYPE_CPU, .mended_in = 7, .quirks = {.widening_launch_aborts = true}},
     {POCL, .in_version = "pocl-remote",
      .quirks = {.guards_are_safe = true,
                 .misreports_unified_memory = true,

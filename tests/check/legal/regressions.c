@@ -454,3 +454,35 @@ SCENARIO(spoilt_arrays_refilled_by_a_worker, "legal|warning hostptr-read-after-r
         VERIFY((volatile int *)array, N, 7);
     }
 }
+
+static void enqueue_spinning(cl_command_queue queue, cl_kernel k, cl_mem mem, size_t items,
+                             cl_int rounds)
+{
+    ARG(k, 0, mem);
+    ARG(k, 1, rounds);
+    OK(clEnqueueNDRangeKernel(queue, k, 1, NULL, &items, &(size_t){1}, 0, NULL, NULL));
+    OK(clFlush(queue));
+}
+
+/* Some drivers abort if a kernel's widest launch so far begins while another runs. This program's
+ * is its first, which a twin takes. */
+SCENARIO(widest_launch_comes_first, "legal")
+{
+    cl_kernel k = build("kernel void k(global int *a, int rounds) {"
+                        "  uint x = a[get_global_id(0)];"
+                        "  for (int i = 0; i < rounds; i++) x = x * x + 3;"
+                        "  if (x == 2 && rounds) a[get_global_id(0)] = 0;"
+                        "}");
+    cl_command_queue other = second_queue();
+    cl_mem first = counting(), second = counting();
+    enqueue_spinning(q, k, first, N, 0);
+    /* Until both widths have been checked, and launches are sampled. */
+    for (volatile int round = 0; round < 70; round++) { /* volatile, to keep one call site */
+        FINISH(q);
+        FINISH(other);
+        enqueue_spinning(q, k, first, 1, round == 69 ? 20000000 : 0);
+        enqueue_spinning(other, k, second, round == 0 || round == 69 ? 2 : 1, 0);
+    }
+    FINISH(other);
+    VERIFY_BUFFER(first, N, i);
+}

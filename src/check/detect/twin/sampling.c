@@ -51,6 +51,29 @@ static bool lacks_descriptors(void)
     return lacks;
 }
 
+/* The driver takes a kernel and its twin for two. So a launch that is not the program's widest so
+ * far could still be the widest for one of them, and goes to the other. */
+CK_LOCKED static bool avoid_widening(struct ck_sampling *sampling, const struct ck_command *launch,
+                                     bool is_sampled)
+{
+    const struct ck_ndrange *range = &launch->kernel->decided_for;
+    size_t width = 0;
+    for (size_t i = 0; i < range->dimensions && i < CK_DIMENSIONS; i++)
+        width = fy_max(width, range->global[i]);
+    if (sampling->launches == 1)
+        sampling->first_queue = launch->origin.queue;
+    sampling->may_overlap |=
+        sampling->first_queue != launch->origin.queue || !launch->queue->order.in_order;
+    bool fits_twin = width <= sampling->widest_twin;
+    bool fits_original = width <= sampling->widest_original ||
+                         (!sampling->widest_original && width == sampling->widest_twin);
+    if (sampling->may_overlap && fits_twin != fits_original)
+        is_sampled = fits_twin;
+    size_t *widest = is_sampled ? &sampling->widest_twin : &sampling->widest_original;
+    *widest = fy_max(*widest, width);
+    return is_sampled;
+}
+
 bool ck_is_sampled(struct ck_subject *subject, const struct ck_command *launch)
 {
     struct ck_sampling *sampling = &subject->sampling;
@@ -62,6 +85,8 @@ bool ck_is_sampled(struct ck_subject *subject, const struct ck_command *launch)
     bool by_shape = is_new && is_due(++sampling->new_shapes, FIRST_SHAPES);
     bool is_sampled =
         is_due(++sampling->launches, FIRST_LAUNCHES) || by_shape || !ck_options.sampling;
+    if (launch->queue->quirks.widening_launch_aborts)
+        is_sampled = avoid_widening(sampling, launch, is_sampled);
     /* A driver may open files at a kernel's first launch, and the program made that one when it
      * still could. So the one that ran then goes on. */
     if (!shape->has_run_original && lacks_descriptors())

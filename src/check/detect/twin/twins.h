@@ -45,6 +45,9 @@ struct ck_sampling {
         uint32_t hash;
         bool has_run_original;
     } shapes[CK_REMEMBERED_SHAPES];
+    size_t widest_original, widest_twin; /* the largest global size in any dimension */
+    unsigned long first_queue;
+    bool may_overlap;
 };
 
 /* A kernel function of one build of a program. */
