@@ -8,6 +8,10 @@ set(regressions ${CMAKE_CURRENT_SOURCE_DIR}/scenarios.sh ${tool} $<TARGET_FILE:l
 clferry_checked_test(check.regressions.pocl ${regressions} "!(finish_after_long_*)")
 clferry_checked_test(check.regressions.rusticl env CASE_PLATFORM=rusticl ${regressions})
 clferry_checked_test(check.regressions.intel ${with_intel} ${regressions} "!(finish_after_long_*)")
+# NVIDIA's driver overflows the least stack by itself.
+clferry_checked_test(check.regressions.gpu env CASE_PLATFORM=gpu ${regressions}
+    "!(finish_after_long_*|*_least_stack)")
+clferry_label_test(check.regressions.gpu gpu)
 
 set(parts blocks descriptors device_work driver episode main maps objects order random regions
     signals statuses transfers)

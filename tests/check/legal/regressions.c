@@ -486,3 +486,18 @@ SCENARIO(widest_launch_comes_first, "legal")
     FINISH(other);
     VERIFY_BUFFER(first, N, i);
 }
+
+/* A driver may put one buffer's mapping right after another's, and fill it only then. */
+SCENARIO(mappings_side_by_side, "legal")
+{
+    for (size_t bytes = 64; bytes <= BYTES / 2; bytes *= 2) {
+        cl_mem first = counting(), second = counting();
+        SEVENS(second);
+        int *before = MAP(CL_MAP_READ, first, .size = bytes);
+        volatile int *after = MAP(CL_MAP_READ, second, .size = sizeof(int));
+        VERIFY(after, 1, 7);
+        UNMAP(second, (int *)after);
+        UNMAP(first, before);
+        FINISH(q);
+    }
+}

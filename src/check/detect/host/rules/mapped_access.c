@@ -43,6 +43,22 @@ CK_LOCKED static enum right best_right(const struct ck_touch *touch, uintptr_t a
     return right;
 }
 
+/* A watchpoint's word may lie across the edge of a mapping, and any of its bytes may be the one. */
+CK_LOCKED static enum right right_to_begin(const struct ck_touch *touch,
+                                           const struct ck_mapping **best)
+{
+    enum right right = NO_MAPPING;
+    for (size_t i = 0; i < (touch->is_within ? touch->bytes.width : 1); i++) {
+        const struct ck_mapping *mapping = NULL;
+        enum right given = best_right(touch, touch->bytes.offset + i, &mapping);
+        if (given > right) {
+            right = given;
+            *best = mapping;
+        }
+    }
+    return right;
+}
+
 CK_LOCKED static void report(enum ck_rule rule, enum ck_severity severity,
                              const struct ck_touch *touch, const struct ck_mapping *mapping,
                              const char *circumstance)
@@ -107,7 +123,8 @@ CK_LOCKED static enum ck_verdict judge_allowed(const struct ck_touch *touch,
 {
     const struct ck_mapping *last = mapping;
     uintptr_t end = ck_hull(&touch->bytes).end;
-    while (last->range.end < end && !mapping->root->host && !mapping->ambiguous) {
+    while (last->range.end < end && !touch->is_within && !mapping->root->host &&
+           !mapping->ambiguous) {
         const struct ck_mapping *next = NULL;
         enum right right = best_right(touch, last->range.end, &next);
         if (right == TOO_MANY)
@@ -149,7 +166,7 @@ CK_LOCKED static void report_store(const struct ck_touch *touch, const struct ck
 enum ck_verdict ck_judge_mapped_touch(const struct ck_touch *touch)
 {
     const struct ck_mapping *mapping = NULL;
-    switch (best_right(touch, touch->bytes.offset, &mapping)) {
+    switch (right_to_begin(touch, &mapping)) {
     case NO_MAPPING:
         return judge_beside(touch);
     case UNMAPPED:
