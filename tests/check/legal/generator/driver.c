@@ -27,6 +27,8 @@ void study_driver(bool has_threads)
     driver.fine_svm = !leave_out_if(!has_svm(CL_DEVICE_SVM_FINE_GRAIN_BUFFER), "fine-grain SVM");
     driver.refuses_concurrent_svm = leave_out_if(platform_is("NVIDIA") && has_threads,
                                                  "threads that allocate and free SVM at once");
+    driver.releases_deadlock = leave_out_if(platform_is("NVIDIA") && has_threads,
+                                            "a release while other threads have commands running");
 
     bool old_rusticl = platform_is("rusticl") && strtol(version, NULL, 10) < 25;
     driver.flush_hides_commands = leave_out_if(

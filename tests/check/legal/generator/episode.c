@@ -118,9 +118,13 @@ void run_episode(void)
     poll_statuses();
     await_callbacks();
     touch_everything();
+    if (driver.releases_deadlock)
+        meet_other_workers();
     release_events();
     release_objects();
     free_blocks();
+    if (driver.releases_deadlock)
+        meet_other_workers();
     NOW->stack = NULL;
 }
 

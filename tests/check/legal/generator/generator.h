@@ -135,6 +135,8 @@ extern _Thread_local struct worker *me;
 extern uint64_t seed;
 extern bool tracing;
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Returns once every worker that runs beside this one has called it. */
+void meet_other_workers(void);
 void trace(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Fails if nothing is posted within a minute. */
 void take(sem_t *semaphore, const char *awaited);
@@ -151,7 +153,7 @@ struct rows random_range(size_t size);
 
 /* driver.c: what the driver lacks or gets wrong without any help, and so is not generated. */
 extern struct driver {
-    bool out_of_order, coarse_svm, fine_svm, refuses_concurrent_svm;
+    bool out_of_order, coarse_svm, fine_svm, refuses_concurrent_svm, releases_deadlock;
     bool flush_hides_commands, waiting_locks_queue, statuses_lag;
     bool cannot_unmap_early, drops_resized_mappings, ends_empty_commands_early;
     bool deletes_late, maps_are_transfers;

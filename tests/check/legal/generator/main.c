@@ -17,7 +17,7 @@ uint64_t seed = 1;
 bool tracing;
 
 static uint64_t episodes = 20, first_episode, threads = 3;
-static pthread_barrier_t all_idle;
+static pthread_barrier_t all_idle, meeting;
 static struct worker *workers[MAX_THREADS + 1];
 
 /* Without stdio's streams, which need more stack than some threads have. */
@@ -83,6 +83,12 @@ void take(sem_t *semaphore, const char *awaited)
         if (errno != EINTR)
             fail("%s never came", awaited);
     }
+}
+
+void meet_other_workers(void)
+{
+    if (me != workers[0])
+        pthread_barrier_wait(&meeting);
 }
 
 static void parse(int argc, char **argv)
@@ -163,6 +169,7 @@ int main(int argc, char **argv)
     pthread_attr_t attributes;
     OK(pthread_attr_init(&attributes));
     OK(pthread_attr_setstacksize(&attributes, WORKER_STACK));
+    OK(pthread_barrier_init(&meeting, NULL, threads));
     OK(pthread_barrier_init(&all_idle, NULL, threads + 1));
     for (uint64_t i = 0; i < threads; i++)
         OK(pthread_create(&handles[i], &attributes, work, workers[i + 1]));
