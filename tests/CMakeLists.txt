@@ -28,6 +28,9 @@ if(CLFERRY_SANITIZE)
         TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/driver-races.supp)
 endif()
 
+set(CLFERRY_INTEL_DRIVER ${PROJECT_SOURCE_DIR}/build-intel-driver CACHE PATH "Prefix of Intel's driver")
+set(with_intel ${PROJECT_SOURCE_DIR}/tests/check/cases/with_intel.sh ${CLFERRY_INTEL_DRIVER})
+
 include(long-tests.cmake)
 
 function(clferry_label_test name label)
@@ -74,6 +77,10 @@ foreach(suite ${suites})
     clferry_test(${suite}.rusticl rusticl test_${suite} rusticl pocl)
     clferry_test(${suite}.gpu gpu test_${suite} gpu gpu)
 endforeach()
+# Intel's CPU driver is the only one that it finds. Its C++ runtime would come before a sanitizer's.
+if(NOT CLFERRY_SANITIZE)
+    clferry_test(ordering.intel intel ${with_intel} $<TARGET_FILE:test_ordering> 0 0)
+endif()
 clferry_test(channel.brief.pocl pocl test_channel pocl pocl legal/*/random_traffic)
 clferry_test(ordering.pocl-two-devices pocl
     env "POCL_DEVICES=pthread pthread" $<TARGET_FILE:test_ordering> pocl pocl)

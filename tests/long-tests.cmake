@@ -8,6 +8,7 @@ set(long_tests
     "probe\\.(pocl-basic|two-platforms)"
     "(arena.*|arguments|buffer.*|channel.*|copy|faults|launch|memory)\\.intel-.*"
     "(sharing|stream.*|threads|tiles|transfers|tuner)\\.intel-.*"
+    "(ordering|boost\\..*)\\.intel"
     "check\\.(intel|new-pocl)\\..*"
     "check\\.(generated|regressions)\\.(intel|rusticl)"
     "check\\.(generated\\.rocm|rocm\\.cases|rusticl\\..*|cases\\.all-drivers)"

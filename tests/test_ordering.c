@@ -144,6 +144,24 @@ static void barriers_order_transfers_out_of_order(void **state)
     close_scene(&scene);
 }
 
+static void a_write_takes_its_source_after_the_barrier(void **state)
+{
+    (void)state;
+    struct scene scene = open_scene(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_command_queue queue = scene.connection.queue;
+    cl_mem other = new_buffer(&scene.connection, SIZE, 3);
+    cl_event gate = new_user_event(&scene.connection);
+    OK(clEnqueueReadBuffer(queue, other, CL_FALSE, 0, SIZE, scene.host, 1, &gate, NULL));
+    OK(clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL));
+    OK(ferry_write(scene.link, scene.buffer, CL_FALSE, 0, SIZE, scene.host, 0, NULL, NULL));
+    let_things_run();
+    set_and_release(gate, CL_COMPLETE);
+    OK(clFinish(queue));
+    assert_buffer_has_pattern(&scene.connection, scene.buffer, SIZE, 3);
+    OK(clReleaseMemObject(other));
+    close_scene(&scene);
+}
+
 /* clFinish must still wait after the library has flushed the queue. */
 static void finishing_the_queue_covers_what_the_library_flushed(void **state)
 {
@@ -282,6 +300,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(nothing_moves_before_the_wait_list_is_complete),
         cmocka_unit_test(events_have_the_callers_command_type_and_queue),
         cmocka_unit_test(a_held_transfer_does_not_hold_others_out_of_order),
+        cmocka_unit_test(a_write_takes_its_source_after_the_barrier),
         cmocka_unit_test(barriers_order_transfers_out_of_order),
         cmocka_unit_test(finishing_the_queue_covers_what_the_library_flushed),
         cmocka_unit_test(another_queue_can_wait_for_a_transfer),

@@ -38,7 +38,10 @@ static const struct row rows[] = {
                 .reaches_wrapped_memory = true}},
 
     {"Intel(R) OpenCL", "Intel", .type = CL_DEVICE_TYPE_CPU,
-     .quirks = {.guards_are_safe = true, .builds_deep_twins = true, .vectoriser_crashes = true}},
+     .quirks = {.guards_are_safe = true,
+                .builds_deep_twins = true,
+                .vectoriser_crashes = true,
+                .markers_overtake_barriers = true}},
     /* From the source of compute-runtime: Xe2 and later ignore gates, and integrated GPUs keep
      * pinned memory to one context. No standard query tells those from Intel's other GPUs. */
     {"Intel", .type = CL_DEVICE_TYPE_GPU,

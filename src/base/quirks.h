@@ -62,6 +62,8 @@ struct fy_quirks {
     /* After a barrier under a condition, all work-items may take the branches that the first one
      * takes. Those inside a function that is not inlined are safe. */
     bool miscompiles_tails;
+    /* Out of order, a marker with a wait list does not wait for earlier barriers. */
+    bool markers_overtake_barriers;
     /* It may abort if a kernel's widest launch so far begins while another launch of it runs. */
     bool widening_launch_aborts;
     /* Asking for a program's binary compiles every kernel once more. It caches builds itself. */

@@ -326,7 +326,8 @@ static cl_int close_mapping(struct bo_mapping *mapping, const struct bo_access *
         if (BO_QUERY(clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, context) &&
             context != fy_event_context(&bo_driver, mapping->mapped))
             return CL_INVALID_CONTEXT;
-        FY_TRY(bo_below.clEnqueueMarkerWithWaitList(queue, waits.count, waits.events, &unmapped));
+        struct fy_quirks quirks = access->engine ? access->engine->quirks : (struct fy_quirks){0};
+        FY_TRY(fy_enqueue_marker(&bo_driver, &quirks, queue, waits, &unmapped));
     }
     pthread_mutex_lock(&bo_lock);
     unlist_mapping(mapping);

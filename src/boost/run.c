@@ -34,8 +34,8 @@ static bool enqueue_head(const struct bo_call *call, cl_event *head)
     const struct fy_quirks *quirks = &call->access.engine->quirks;
     if (quirks->flush_hides_commands && !bo_queue_close(&call->access))
         return false;
-    bool is_enqueued = bo_below.clEnqueueMarkerWithWaitList(call->queue, call->waits.count,
-                                                            call->waits.events, head) == CL_SUCCESS;
+    bool is_enqueued =
+        fy_enqueue_marker(&bo_driver, quirks, call->queue, call->waits, head) == CL_SUCCESS;
     if (is_enqueued)
         fy_queue_flush(&bo_driver, quirks, call->queue);
     if (quirks->flush_hides_commands)

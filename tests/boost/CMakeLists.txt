@@ -46,6 +46,8 @@ clferry_test(boost.pins.auto.gpu gpu
 clferry_test(boost.pins.remote remote
     ${PROJECT_SOURCE_DIR}/tests/with_remote.sh ${CLFERRY_POCL_REMOTE} ${pins} 1 1)
 if(NOT CLFERRY_SANITIZE)
+    clferry_test(boost.meaning.staged.intel intel ${with_intel}
+        ${tool} boost --summary --path staged -- $<TARGET_FILE:test_boost_meaning> 0 0)
     clferry_test(boost.pins.checked pocl env CLFERRY_TEST_LEGAL=1
         ${tool} check --warnings-as-errors -- ${pins} pocl pocl)
     add_library(optional_library MODULE optional_library.c)

@@ -73,6 +73,25 @@ static void events_are_the_programs_own(void **state)
     end();
 }
 
+static void a_transfer_with_a_wait_list_still_follows_a_barrier(void **state)
+{
+    (void)state;
+    enum { FILLS = 60 };
+    begin(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    cl_event fills[FILLS];
+    OK(read_all(cl.queue, buffer, sink, LARGE));
+    for (unsigned char i = 0; i < FILLS; i++)
+        OK(clEnqueueFillBuffer(cl.queue, buffer, &i, 1, 0, LARGE, i > 0, i ? &fills[i - 1] : NULL,
+                               &fills[i]));
+    OK(clEnqueueBarrierWithWaitList(cl.queue, 0, NULL, NULL));
+    OK(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, LARGE, sink, 1, fills, NULL));
+    memset(source, FILLS - 1, LARGE);
+    assert_same_bytes(sink, source, LARGE);
+    for (size_t i = 0; i < FILLS; i++)
+        OK(clReleaseEvent(fills[i]));
+    end();
+}
+
 static void times_span_the_transfer_and_follow_the_queue(void **state)
 {
     (void)state;
@@ -427,6 +446,7 @@ int main(int argc, char **argv)
         cmocka_set_skip_filter("bad_*");
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(events_are_the_programs_own),
+        cmocka_unit_test(a_transfer_with_a_wait_list_still_follows_a_barrier),
         cmocka_unit_test(times_span_the_transfer_and_follow_the_queue),
         cmocka_unit_test(a_call_behind_a_user_event_returns),
         cmocka_unit_test(a_callback_may_transfer),

@@ -143,6 +143,14 @@ CK_LOCKED static bool await_unlocking(struct ck_enqueue *enqueue, cl_event event
 
 bool ck_await_predecessors_unlocking(struct ck_enqueue *enqueue, struct ck_patience patience)
 {
+    const struct ck_queue *queue = enqueue->command.queue;
+    if (queue->quirks.markers_overtake_barriers && !queue->order.in_order && enqueue->wait_count) {
+        ck_unlock();
+        bool has_drained = await_marker(enqueue, 0, patience);
+        ck_lock();
+        if (!has_drained)
+            return false;
+    }
     return await_unlocking(enqueue, NULL, enqueue->wait_count, patience);
 }
 

@@ -34,6 +34,53 @@ cl_int fy_events_retain(const struct fy_driver *cl, struct fy_events *events, cl
     return CL_SUCCESS;
 }
 
+cl_int fy_create_complete_event(const struct fy_driver *cl, cl_context context, cl_event *event)
+{
+    cl_int status;
+    cl_event made = cl->clCreateUserEvent(context, &status);
+    FY_TRY(fy_check(status, "clCreateUserEvent"));
+    status = FY_CALL(cl, clSetUserEventStatus, made, CL_COMPLETE);
+    if (status == CL_SUCCESS)
+        *event = made;
+    else
+        cl->clReleaseEvent(made);
+    return status;
+}
+
+/* A barrier that waits for nothing follows the earlier ones, and holds up no more than they do. */
+static cl_int mark_after_barriers(const struct fy_driver *cl, cl_command_queue queue,
+                                  struct fy_waits waits, cl_event *event)
+{
+    cl_context context;
+    cl_event nothing;
+    cl_event both[2] = {NULL, NULL};
+    FY_TRY(FY_CALL(cl, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context,
+                   NULL));
+    FY_TRY(fy_create_complete_event(cl, context, &nothing));
+    cl_int status =
+        FY_CALL(cl, clEnqueueMarkerWithWaitList, queue, waits.count, waits.events, &both[0]);
+    if (status == CL_SUCCESS)
+        status = FY_CALL(cl, clEnqueueBarrierWithWaitList, queue, 1, &nothing, &both[1]);
+    if (status == CL_SUCCESS)
+        status = FY_CALL(cl, clEnqueueMarkerWithWaitList, queue, 2, both, event);
+    for (size_t i = 0; i < 2 && both[i]; i++)
+        cl->clReleaseEvent(both[i]);
+    cl->clReleaseEvent(nothing);
+    return status;
+}
+
+cl_int fy_enqueue_marker(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                         cl_command_queue queue, struct fy_waits waits, cl_event *event)
+{
+    cl_command_queue_properties properties = 0;
+    if (quirks->markers_overtake_barriers && waits.count > 0)
+        FY_TRY(FY_CALL(cl, clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES, sizeof properties,
+                       &properties, NULL));
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return mark_after_barriers(cl, queue, waits, event);
+    return FY_CALL(cl, clEnqueueMarkerWithWaitList, queue, waits.count, waits.events, event);
+}
+
 cl_int fy_events_add_marker(const struct fy_driver *cl, const struct fy_quirks *quirks,
                             struct fy_events *events, cl_command_queue queue)
 {

@@ -39,6 +39,14 @@ static inline void fy_events_push(struct fy_events *events, cl_event event, bool
 cl_int fy_events_retain(const struct fy_driver *cl, struct fy_events *events, cl_event event,
                         bool must_poll);
 
+/* A marker that also follows the queue's barriers on every driver. With an empty list it waits for
+ * all earlier commands. */
+cl_int fy_enqueue_marker(const struct fy_driver *cl, const struct fy_quirks *quirks,
+                         cl_command_queue queue, struct fy_waits waits, cl_event *event);
+
+/* An event for a wait list that must have one, and need wait for nothing. */
+cl_int fy_create_complete_event(const struct fy_driver *cl, cl_context context, cl_event *event);
+
 /* Enqueues and flushes a marker for all that is on the queue, and adds its event. */
 cl_int fy_events_add_marker(const struct fy_driver *cl, const struct fy_quirks *quirks,
                             struct fy_events *events, cl_command_queue queue);

@@ -16,18 +16,13 @@ cl_int fy_job_keep(struct fy_job *job, cl_mem buffer)
 cl_int fy_enqueue_ready_marker(ferry_link *link, struct fy_waits waits, cl_event *event)
 {
     const struct fy_driver *cl = link->cl;
-    cl_int status = CL_SUCCESS;
     cl_event nothing = NULL;
     /* With no wait list, a marker waits for every earlier command even out of order. */
     if (!link->in_order && waits.count == 0) {
-        nothing = cl->clCreateUserEvent(link->context, &status);
-        FY_TRY(fy_check(status, "clCreateUserEvent"));
-        status = FY_CALL(cl, clSetUserEventStatus, nothing, CL_COMPLETE);
+        FY_TRY(fy_create_complete_event(cl, link->context, &nothing));
         waits = (struct fy_waits){1, &nothing};
     }
-    if (status == CL_SUCCESS)
-        status =
-            FY_CALL(cl, clEnqueueMarkerWithWaitList, link->queue, waits.count, waits.events, event);
+    cl_int status = fy_enqueue_marker(cl, &link->quirks, link->queue, waits, event);
     if (nothing)
         cl->clReleaseEvent(nothing);
     fy_link_flush(link);

@@ -227,9 +227,9 @@ cl_int fy_scheduler_bridge(ferry_link *link, struct fy_events *events, bool barr
     cl_event gate;
     cl_int status = fy_job_add_gate(job, link->context, FY_GATE_PAUSE, &gate);
     if (status == CL_SUCCESS)
-        status = barrier
-                     ? fy_enqueue_barrier(link, (struct fy_waits){1, &gate}, tail)
-                     : FY_CALL(link->cl, clEnqueueMarkerWithWaitList, link->queue, 1, &gate, tail);
+        status = barrier ? fy_enqueue_barrier(link, (struct fy_waits){1, &gate}, tail)
+                         : fy_enqueue_marker(link->cl, &link->quirks, link->queue,
+                                             (struct fy_waits){1, &gate}, tail);
     if (status != CL_SUCCESS) {
         fy_job_abandon(job);
         return status;

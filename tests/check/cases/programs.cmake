@@ -29,6 +29,4 @@ function(clferry_checked_test name)
     endif()
 endfunction()
 
-set(CLFERRY_INTEL_DRIVER ${PROJECT_SOURCE_DIR}/build-intel-driver CACHE PATH "Prefix of Intel's driver")
-set(with_intel ${PROJECT_SOURCE_DIR}/tests/check/cases/with_intel.sh ${CLFERRY_INTEL_DRIVER})
 set(with_rocm ${PROJECT_SOURCE_DIR}/tests/check/rocm/with_rocm.sh $<TARGET_FILE:rocm_stand_in>)
