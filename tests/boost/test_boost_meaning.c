@@ -80,9 +80,9 @@ static void a_transfer_with_a_wait_list_still_follows_a_barrier(void **state)
     begin(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     cl_event fills[FILLS];
     OK(read_all(cl.queue, buffer, sink, LARGE));
-    for (unsigned char i = 0; i < FILLS; i++)
-        OK(clEnqueueFillBuffer(cl.queue, buffer, &i, 1, 0, LARGE, i > 0, i ? &fills[i - 1] : NULL,
-                               &fills[i]));
+    for (size_t i = 0; i < FILLS; i++)
+        OK(clEnqueueFillBuffer(cl.queue, buffer, &(unsigned char){i}, 1, 0, LARGE, i > 0,
+                               i ? &fills[i - 1] : NULL, &fills[i]));
     OK(clEnqueueBarrierWithWaitList(cl.queue, 0, NULL, NULL));
     OK(clEnqueueReadBuffer(cl.queue, buffer, CL_TRUE, 0, LARGE, sink, 1, fills, NULL));
     memset(source, FILLS - 1, LARGE);

@@ -448,7 +448,8 @@ SCENARIO(spoilt_arrays_refilled_by_a_worker, "legal|warning hostptr-read-after-r
     OK(pthread_create(&worker, NULL, fill_errands, NULL));
     usleep(10000);
     for (size_t n = 0; n < sizeof spoilt_arrays / sizeof *spoilt_arrays; n++) {
-        int *array = errand = spoilt_arrays[n]();
+        int *array = spoilt_arrays[n]();
+        errand = array;
         while (errand)
             sched_yield();
         VERIFY((volatile int *)array, N, 7);
