@@ -502,3 +502,21 @@ SCENARIO(mappings_side_by_side, "legal")
         FINISH(q);
     }
 }
+
+static void *look_at(void *event)
+{
+    EXPECT(status_of(event) > CL_RUNNING);
+    return NULL;
+}
+
+/* As a pool's users do, who take another item if this one is busy. Together they are no loop. */
+SCENARIO(unflushed_event_looked_at_by_many_threads, "legal")
+{
+    cl_mem mem = counting();
+    cl_event gate = new_gate(), filled;
+    SEVENS(mem, .after = gate, .event = &filled);
+    for (int n = 0; n < 40; n++)
+        on_thread(look_at, filled);
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    VERIFY_BUFFER(mem, N, 7);
+}

@@ -2,7 +2,8 @@
  */
 #include "check/detect/order/order.h"
 
-/* Queries with no other call between them are a wait once they are this many, or last this long. */
+/* A thread's queries with no other call between them are a wait once they are this many, or last
+ * this long. */
 enum { POLLS_OF_A_LOOP = 16, POLLS_OF_A_SLOW_LOOP = 3, GRACE_MS = 1000 };
 #define SLOW_LOOP_NS (200 * FY_NS_PER_MS)
 
@@ -19,6 +20,7 @@ struct polls {
     struct ck_state state;
     bool is_judged;
     uint32_t in_a_row;
+    unsigned poller; /* a thread */
     uint64_t first_ns, poller_calls;
 };
 
@@ -171,8 +173,9 @@ void ck_note_poll_unlocking(struct ck_event *event, cl_int status)
     uint64_t calls = ck_this_thread()->calls_but_polls;
     if (polls->is_judged)
         return;
-    if (polls->in_a_row == 0 || polls->poller_calls != calls)
-        *polls = (struct polls){polls->state, .first_ns = now, .poller_calls = calls};
+    if (polls->poller != ck_thread.number || polls->poller_calls != calls)
+        *polls = (struct polls){polls->state, .poller = ck_thread.number, .first_ns = now,
+                                .poller_calls = calls};
     polls->is_judged =
         ++polls->in_a_row >= POLLS_OF_A_LOOP ||
         (polls->in_a_row >= POLLS_OF_A_SLOW_LOOP && now - polls->first_ns >= SLOW_LOOP_NS);
