@@ -1,6 +1,7 @@
 #include "check/core/findings.h"
 
 #include "check/core/model/blind_spots.h"
+#include "check/core/thread.h"
 #include "check/report/text.h"
 
 #include <stdarg.h>
@@ -202,12 +203,22 @@ const char *ck_verb(const struct ck_use *use)
     return "may use";
 }
 
+static enum ck_severity lowered_if(bool is_doubtful, enum ck_severity severity)
+{
+    return is_doubtful && severity != CK_NOTE ? severity - 1 : severity;
+}
+
 enum ck_severity ck_by_order(enum ck_severity severity)
 {
-    return ck_blind_spots.order && severity != CK_NOTE ? severity - 1 : severity;
+    return lowered_if(ck_blind_spots.order, severity);
 }
 
 enum ck_severity ck_by_arguments(enum ck_severity severity)
 {
-    return ck_blind_spots.arguments && severity != CK_NOTE ? severity - 1 : severity;
+    return lowered_if(ck_blind_spots.arguments, severity);
+}
+
+enum ck_severity ck_by_threads(enum ck_severity severity)
+{
+    return lowered_if(ck_program_has_threads(), severity);
 }

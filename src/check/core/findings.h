@@ -53,6 +53,9 @@ static inline enum ck_severity ck_severity_if(bool certain)
 CK_LOCKED enum ck_severity ck_by_order(enum ck_severity severity);
 /* One step lower if a kernel's argument may have been replaced unseen. */
 CK_LOCKED enum ck_severity ck_by_arguments(enum ck_severity severity);
+/* One step lower if the program has threads. For a load that an earlier store would have made
+ * legal: no copy shows another thread's store of the same values. */
+CK_LOCKED enum ck_severity ck_by_threads(enum ck_severity severity);
 
 /* For ck_unlock. */
 CK_LOCKED struct ck_draft *ck_take_drafts(void);

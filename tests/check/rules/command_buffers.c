@@ -232,9 +232,7 @@ SCENARIO(finalised_by_another_thread, "legal extension-not-modelled")
     cl_mem mem = counting();
     void *commands = create(q, 0);
     record_add_one(commands, mem, NULL);
-    pthread_t thread;
-    OK(pthread_create(&thread, NULL, finalise, commands));
-    OK(pthread_join(thread, NULL));
+    on_thread(finalise, commands);
     OK(submit(commands, NULL, NULL));
     VERIFY_BUFFER(mem, N, i + 1);
     release(commands);

@@ -47,13 +47,6 @@ struct ck_touch {
     struct ck_moment under;           /* a launch that it came before the wait for, if any */
 };
 
-/* For a load that an earlier store would have made legal. No copy shows one of the same values, and
- * another thread may have made it. */
-static inline enum ck_severity ck_by_threads(enum ck_severity severity)
-{
-    return ck_program_has_threads() && severity != CK_NOTE ? severity - 1 : severity;
-}
-
 /* True if there is no more to learn from watching that memory. */
 CK_LOCKED bool ck_judge_touch(const struct ck_touch *touch);
 /* "the host read", "write() read" */
