@@ -39,7 +39,9 @@ void study_driver(bool has_threads)
         leave_out_if(platform_is("NVIDIA"),
                      "a map of another size at the offset of an unmap that has not ended");
     driver.statuses_lag = leave_out_if(platform_is("rusticl") || platform_is("NVIDIA"),
-                                       "the status of an earlier command of the same queue");
+                                       "the status of a command that only its queue puts first");
+    driver.listed_statuses_lag = leave_out_if(
+        platform_is("NVIDIA"), "the status of a command of the same queue in a wait list");
     driver.ends_empty_commands_early = leave_out_if(
         platform_is("NVIDIA"), "a map or unmap that moves nothing, behind unfinished commands");
     driver.deletes_late = leave_out_if(platform_is("Intel"), "a wait for a destructor callback");

@@ -154,7 +154,7 @@ struct rows random_range(size_t size);
 /* driver.c: what the driver lacks or gets wrong without any help, and so is not generated. */
 extern struct driver {
     bool out_of_order, coarse_svm, fine_svm, refuses_concurrent_svm, releases_deadlock;
-    bool flush_hides_commands, waiting_locks_queue, statuses_lag;
+    bool flush_hides_commands, waiting_locks_queue, statuses_lag, listed_statuses_lag;
     bool cannot_unmap_early, drops_resized_mappings, ends_empty_commands_early;
     bool deletes_late, maps_are_transfers;
     bool forbids_libc_threads, delays_signals; /* or rather, ThreadSanitizer does */

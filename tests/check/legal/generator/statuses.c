@@ -26,8 +26,9 @@ static cl_int next_status(struct command *command)
 static cl_int poll_with_predecessors(struct command *command)
 {
     cl_int status = next_status(command);
-    commands before =
-        driver.statuses_lag ? command->listed & ~command->queue->enqueued : command->earlier;
+    commands before = driver.statuses_lag ? command->listed : command->earlier;
+    if (driver.listed_statuses_lag)
+        before &= ~command->queue->enqueued;
     for (struct command *each = NOW->commands; status <= CL_RUNNING && each < command; each++) {
         if ((each->self & before) && each->event_out && each->last_status != CL_COMPLETE &&
             next_status(each) != CL_COMPLETE)
